@@ -1,0 +1,114 @@
+// What a back end computes. docs/methods.md has the formulas.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "growmlp/network.hpp"
+#include "growmlp/rows.hpp"
+
+namespace growmlp {
+
+enum class Objective : std::uint8_t {
+  /// Squared error of the best linear read-out, which is solved for. Needs a centred fold.
+  criterion,
+  /// Squared error of the network as it stands.
+  squared_error,
+  /// The outputs are logits: softmax, or the logistic function for one output. Needs a plain fold.
+  cross_entropy,
+};
+
+struct Request {
+  Objective objective = Objective::criterion;
+  bool gradient = true;
+  /// Also measure the loss on the rows that each fold holds out.
+  bool held_out = false;
+  /// This many layers, from the first, get a gradient of zero.
+  size_t frozen_layers = 0;
+};
+
+/// The least ridge that keeps the scatter of repeated and saturated units positive definite.
+inline constexpr double kLeastRidge = 1e-12;
+
+struct Penalties {
+  /// Multiplies the output layer's squared weights. Biases are never penalised.
+  double ridge = kLeastRidge;
+  /// Multiplies the hidden layers' squared weights.
+  double decay = 0;
+};
+
+struct Losses {
+  /// The weighted mean over training rows, plus the penalties. NaN if the member failed.
+  double training = NAN;
+  /// The weighted mean over held-out rows, if asked for. Zero if there are none.
+  double held_out = 0;
+  /// J = tr(C'A), for the criterion objective.
+  double criterion = 0;
+
+  bool failed() const { return !std::isfinite(training); }
+};
+
+/// One of a batch of networks that share an architecture and a data set.
+struct Member {
+  /// Evaluating the criterion overwrites the output layer with the read-out that it solved for.
+  std::span<double> weights;
+  const Fold* fold = nullptr;
+  Penalties penalties{};
+  /// As long as `weights`, if a gradient is asked for. Zero for a solved read-out.
+  std::span<double> gradient{};
+  Losses losses{};
+};
+
+struct Candidate {
+  size_t index = 0;
+  double gain = 0;
+};
+
+/// Adds up the sums of processes that each hold a share of the rows, and gives all the total.
+class Reduction {
+ public:
+  virtual ~Reduction() = default;
+  virtual void sum(std::span<double> values) = 0;
+};
+
+/// A data set resident on a back end. Every operation is a sum over rows, a small solve, and
+/// perhaps a second sum. A member that fails does not disturb the others. One call at a time.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Sets each member's losses, and its gradient if asked.
+  virtual void evaluate(const Architecture& shape, const Request& request,
+                        std::span<Member> members) = 0;
+
+  /// Ranks units that could join the last hidden layer by how far each would lower the criterion's
+  /// loss. `units` holds an equal number of them for each member in turn, each a bias and weights.
+  /// Returns the best `keep` of each member in turn, best first, ties by index. Where a gain
+  /// cannot be computed it is minus infinity.
+  virtual std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
+                                        std::span<const double> units, size_t keep) = 0;
+
+  /// How far the criterion's loss rises if the read-out loses a unit of the last hidden layer:
+  /// members x units, NaN for a failed member. In a cascade that is not the cost of removing it.
+  virtual std::vector<double> drop_costs(const Architecture& shape,
+                                         std::span<const Member> members) = 0;
+
+  /// The states of one layer, or the outputs, for every row: rows x units, row-major.
+  virtual std::vector<double> forward(const Network& network, size_t layer) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  /// "reference", "cpu" or "cuda".
+  virtual std::string name() const = 0;
+  virtual std::string description() const = 0;
+  /// The back end, `rows` and `reduction` must outlive the engine.
+  virtual std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const = 0;
+};
+
+}  // namespace growmlp

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace growmlp {
+
+/// A fault in what the user gave: a file, a table, an option. The message names the place.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace growmlp

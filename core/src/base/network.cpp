@@ -1,0 +1,132 @@
+#include "growmlp/network.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace growmlp {
+namespace {
+
+std::vector<Layer> layers_of(const Network& network) {
+  return {network.shape.layers().begin(), network.shape.layers().end()};
+}
+
+size_t last_hidden(const Network& network) {
+  if (network.shape.hidden().empty()) throw std::invalid_argument("there is no hidden layer");
+  return network.shape.hidden().size() - 1;
+}
+
+/// A network of other layers that keeps the weights of the first `kept`.
+Network rebuilt(const Network& network, const std::vector<Layer>& layers, size_t kept) {
+  Network result(Architecture(network.shape.inputs(), layers));
+  std::copy_n(network.weights.begin(), network.shape.layers()[kept].offset, result.weights.begin());
+  return result;
+}
+
+/// Copies a unit but for its weight at `skipped`, if it has one there.
+void copy_skipping(std::span<const double> from, size_t skipped, std::span<double> to) {
+  for (size_t i = 0; i < to.size(); ++i) to[i] = from[i < skipped ? i : i + 1];
+}
+
+}  // namespace
+
+Architecture::Architecture(size_t inputs, const std::vector<Layer>& layers) : inputs_(inputs) {
+  if (layers.empty() || layers.back().cascade || layers.back().activation == Activation::radial) {
+    throw std::invalid_argument("a network ends in an output layer, neither cascaded nor radial");
+  }
+  size_t previous = 0;
+  size_t signal = inputs;
+  size_t offset = 0;
+  for (const Layer& layer : layers) {
+    PlacedLayer placed{layer, layer.shortcuts ? 0 : previous, signal, offset, 0};
+    placed.width = 1 + placed.fan_in(layer.units);
+    layers_.push_back(placed);
+    previous = signal;
+    signal += layer.units;
+    offset = placed.row(layer.units);
+  }
+}
+
+size_t Architecture::parameter_count() const {
+  size_t count = 0;
+  for (const PlacedLayer& layer : layers_) {
+    for (size_t unit = 0; unit < layer.units; ++unit) count += 1 + layer.fan_in(unit);
+  }
+  return count;
+}
+
+Network::Network(Architecture architecture)
+    : shape(std::move(architecture)), weights(shape.weight_count()) {}
+
+std::span<double> Network::unit(size_t layer, size_t index) {
+  const PlacedLayer& placed = shape.layers()[layer];
+  return {weights.data() + placed.row(index), 1 + placed.fan_in(index)};
+}
+
+std::span<const double> Network::unit(size_t layer, size_t index) const {
+  const PlacedLayer& placed = shape.layers()[layer];
+  return {weights.data() + placed.row(index), 1 + placed.fan_in(index)};
+}
+
+Network with_unit(const Network& network, std::span<const double> unit) {
+  const size_t last = last_hidden(network);
+  std::vector<Layer> layers = layers_of(network);
+  const size_t added = layers[last].units++;
+  Network result = rebuilt(network, layers, last);
+  if (unit.size() != result.unit(last, added).size()) {
+    throw std::invalid_argument("a new unit needs a bias and one weight for each signal it reads");
+  }
+  for (const size_t layer : {last, last + 1}) {
+    for (size_t old = 0; old < network.shape.layers()[layer].units; ++old) {
+      std::ranges::copy(network.unit(layer, old), result.unit(layer, old).begin());
+    }
+  }
+  std::ranges::copy(unit, result.unit(last, added).begin());
+  return result;
+}
+
+Network without_unit(const Network& network, size_t index) {
+  const size_t last = last_hidden(network);
+  std::vector<Layer> layers = layers_of(network);
+  if (index >= layers[last].units) throw std::invalid_argument("there is no such unit");
+  --layers[last].units;
+  Network result = rebuilt(network, layers, last);
+  const size_t signal = network.shape.layers()[last].first_signal + index;
+  for (const size_t layer : {last, last + 1}) {
+    const size_t column = 1 + signal - network.shape.layers()[layer].first_read;
+    for (size_t unit = 0; unit < layers[layer].units; ++unit) {
+      const size_t old = layer == last && unit >= index ? unit + 1 : unit;
+      copy_skipping(network.unit(layer, old), column, result.unit(layer, unit));
+    }
+  }
+  return result;
+}
+
+Network with_layer(const Network& network, const Layer& layer) {
+  std::vector<Layer> layers = layers_of(network);
+  layers.insert(layers.end() - 1, layer);
+  return rebuilt(network, layers, network.shape.hidden().size());
+}
+
+double unit_state(Activation activation, std::span<const double> unit, const double* reads) {
+  double sum = 0;
+  if (activation == Activation::radial) {
+    for (size_t k = 1; k < unit.size(); ++k) sum += std::pow(reads[k - 1] - unit[k], 2);
+    return activate(activation, -std::exp(unit[0]) * sum);
+  }
+  for (size_t k = 1; k < unit.size(); ++k) sum += unit[k] * reads[k - 1];
+  return activate(activation, unit[0] + sum);
+}
+
+void propagate(const Architecture& shape, std::span<const double> weights,
+               std::span<double> signals) {
+  for (const PlacedLayer& layer : shape.layers()) {
+    for (size_t unit = 0; unit < layer.units; ++unit) {
+      signals[layer.first_signal + unit] =
+          unit_state(layer.activation, weights.subspan(layer.row(unit), 1 + layer.fan_in(unit)),
+                     signals.data() + layer.first_read);
+    }
+  }
+}
+
+}  // namespace growmlp

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "growmlp/backend.hpp"
+
+namespace growmlp {
+
+/// A back end, or why there is none.
+struct PluginResult {
+  std::unique_ptr<Backend> backend;
+  std::string reason;
+};
+
+}  // namespace growmlp
+
+/// What the CUDA plug-in exports. It is only ever loaded by the library that it was built with.
+extern "C" void growmlp_open_plugin(growmlp::PluginResult& result);

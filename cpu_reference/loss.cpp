@@ -1,0 +1,88 @@
+#include "loss.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace growmlp::reference {
+namespace {
+
+// Both return one row's loss, and write its derivative by each output to `pull`.
+
+double squared_error(std::span<const double> outputs, std::span<const double> y, double* pull) {
+  double loss = 0;
+  for (size_t c = 0; c < y.size(); ++c) {
+    loss += (outputs[c] - y[c]) * (outputs[c] - y[c]);
+    pull[c] = 2 * (outputs[c] - y[c]);
+  }
+  return loss;
+}
+
+double cross_entropy(std::span<const double> logits, std::span<const double> y, double* pull) {
+  // A single logit competes with an implied one of zero.
+  const bool binary = logits.size() == 1;
+  const double top = binary ? std::max(logits[0], 0.0) : std::ranges::max(logits);
+  double total = binary ? std::exp(-top) : 0;
+  for (const double logit : logits) total += std::exp(logit - top);
+  double loss = top + std::log(total);
+  for (size_t c = 0; c < y.size(); ++c) {
+    loss -= y[c] * logits[c];
+    pull[c] = std::exp(logits[c] - top) / total - y[c];
+  }
+  return loss;
+}
+
+/// `pull` holds the loss's derivative by each signal: complete for the outputs, zero elsewhere.
+void back_propagate(const Architecture& shape, std::span<const double> signals,
+                    std::span<double> pull, double row_weight, Member& member) {
+  for (size_t index = shape.layers().size(); index-- > 0;) {
+    const PlacedLayer& layer = shape.layers()[index];
+    for (size_t unit = layer.units; unit-- > 0;) {
+      const double* w = &member.weights[layer.row(unit)];
+      double* gradient = &member.gradient[layer.row(unit)];
+      const size_t self = layer.first_signal + unit;
+      const double delta = pull[self] * slope(layer.activation, signals[self]);
+      if (layer.activation != Activation::radial) gradient[0] += row_weight * delta;
+      for (size_t k = 1; k <= layer.fan_in(unit); ++k) {
+        const size_t read = layer.first_read + k - 1;
+        if (layer.activation == Activation::radial) {
+          const double gap = signals[read] - w[k];
+          const double force = delta * std::exp(w[0]) * gap;
+          gradient[0] -= row_weight * force * gap;
+          gradient[k] += row_weight * 2 * force;
+          pull[read] -= 2 * force;
+        } else {
+          gradient[k] += row_weight * delta * signals[read];
+          pull[read] += delta * w[k];
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void sum_loss(const Sample& sample, const Architecture& shape, const Request& request,
+              Member& member) {
+  const size_t first_output = shape.output().first_signal;
+  const auto row_loss =
+      request.objective == Objective::cross_entropy ? cross_entropy : squared_error;
+  if (request.gradient) std::ranges::fill(member.gradient, 0.0);
+  std::vector<double> pull(shape.signal_count());
+  std::array<double, 2> sums{};
+  for (size_t n = 0; n < sample.signals.rows; ++n) {
+    const auto signals = sample.signals.row(n);
+    std::ranges::fill(pull, 0.0);
+    const double loss =
+        row_loss(signals.subspan(first_output), sample.Y.row(n), &pull[first_output]);
+    sums[0] += sample.training[n] * loss;
+    sums[1] += sample.held_out[n] * loss;
+    if (request.gradient) back_propagate(shape, signals, pull, sample.training[n], member);
+  }
+  sample.reduce(sums);
+  if (request.gradient) sample.reduce(member.gradient);
+  member.losses.training = sums[0];
+  member.losses.held_out = sums[1];
+}
+
+}  // namespace growmlp::reference
