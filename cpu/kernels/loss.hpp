@@ -1,0 +1,54 @@
+#pragma once
+
+#include "kernels/math.hpp"
+
+namespace growmlp::cpu::GROWMLP_ISA {
+
+template <class Real>
+void squared_error(const Comparison<Real>& job) {
+  const Comparison<Real> local = job;  // Stores through the columns cannot change a copy.
+  for (size_t c = 0; c < local.count; ++c) {
+    const auto offset = static_cast<Real>(local.offsets[c]);
+    const auto scale = static_cast<Real>(local.scales[c]);
+    for (size_t r = 0; r < local.rows; r += kLanes<Real>) {
+      const size_t cell = c * kStride<Real> + r;
+      const auto error = at(local.outputs + cell) - (at(local.targets + cell) - offset) * scale;
+      at(local.losses + r) = (c == 0 ? Vector<Real>{} : at(local.losses + r)) + error * error;
+      at(local.pulls + cell) = (error + error) * at(local.row_weights + r);
+    }
+  }
+}
+
+template <class Real>
+void cross_entropy(const Comparison<Real>& job) {
+  using V = Vector<Real>;
+  const Comparison<Real> local = job;
+  // A single logit competes with an implied one of zero.
+  const bool binary = local.count == 1;
+  const size_t end = local.count * kStride<Real>;
+  for (size_t r = 0; r < local.rows; r += kLanes<Real>) {
+    V top = binary ? V{} : at(local.outputs + r);
+    for (size_t cell = r; cell < end; cell += kStride<Real>) {
+      const V logit = at(local.outputs + cell);
+      top = logit > top ? logit : top;
+    }
+    V total = binary ? VectorMath<Real>::exp(-top) : V{};
+    V loss = top;
+    for (size_t cell = r; cell < end; cell += kStride<Real>) {
+      const V logit = at(local.outputs + cell);
+      at(local.pulls + cell) = VectorMath<Real>::exp(logit - top);
+      total += at(local.pulls + cell);
+      loss -= logit * at(local.targets + cell);
+    }
+    const V share = 1 / total;
+    const V weight = at(local.row_weights + r);
+    for (size_t cell = r; cell < end; cell += kStride<Real>) {
+      at(local.pulls + cell) = (at(local.pulls + cell) * share - at(local.targets + cell)) * weight;
+    }
+    for (size_t lane = 0; lane < kLanes<Real>; ++lane) {
+      local.losses[r + lane] = loss[lane] + static_cast<Real>(__builtin_log(total[lane]));
+    }
+  }
+}
+
+}  // namespace growmlp::cpu::GROWMLP_ISA

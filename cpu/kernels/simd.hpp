@@ -1,0 +1,73 @@
+// Vectors of this translation unit's instruction set. All that is compiled per instruction set
+// stays in a namespace of its own and calls no shared inline function, because the linker would be
+// free to hand its AVX-512 copy of one to the baseline.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "kernels.hpp"
+
+namespace growmlp::cpu::GROWMLP_ISA {
+
+#if defined(__AVX512F__)
+inline constexpr size_t kVectorBytes = 64;
+#elif defined(__AVX2__)
+inline constexpr size_t kVectorBytes = 32;
+#else
+inline constexpr size_t kVectorBytes = 16;
+#endif
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr size_t kRegisters = 32;
+#else
+inline constexpr size_t kRegisters = 16;
+#endif
+
+template <class Real>
+struct Format;
+
+template <>
+struct Format<double> {
+  using Vector = double __attribute__((vector_size(kVectorBytes)));
+  using Bits = std::uint64_t __attribute__((vector_size(kVectorBytes)));
+  static constexpr unsigned kMantissaBits = 52;
+  /// Adding this rounds to a whole k, and leaves the biased exponent of 2^k in the low bits.
+  static constexpr double kRounder = 0x1.8p52 + 1023;
+  /// Keeps the square of an exponential clear of overflow and of slow subnormal numbers.
+  static constexpr double kLargestExponent = 300;
+};
+
+template <class Real>
+using Vector = typename Format<Real>::Vector;
+template <class Real>
+inline constexpr size_t kLanes = kVectorBytes / sizeof(Real);
+
+template <class Real>
+[[gnu::always_inline]] inline Vector<Real>& at(Real* address) {
+  return *reinterpret_cast<Vector<Real>*>(address);
+}
+
+template <class Real>
+[[gnu::always_inline]] inline Vector<Real> at(const Real* address) {
+  return *reinterpret_cast<const Vector<Real>*>(address);
+}
+
+inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+template <size_t Value>
+struct Constant {
+  static constexpr size_t kValue = Value;
+};
+
+/// Calls `body(Constant<value>{})` for a value in [First, Last] that is known only at run time.
+template <size_t First, size_t Last, class Body>
+[[gnu::always_inline]] inline void with_constant(size_t value, const Body& body) {
+  if (Last == First || value == Last) {
+    body(Constant<Last>{});
+  } else if constexpr (Last > First) {
+    with_constant<First, Last - 1>(value, body);
+  }
+}
+
+}  // namespace growmlp::cpu::GROWMLP_ISA

@@ -1,0 +1,19 @@
+// Compiled once per instruction set. The build defines its namespace, its name and its table.
+#include "kernels/combine.hpp"
+#include "kernels/cross.hpp"
+#include "kernels/loss.hpp"
+#include "kernels/solve.hpp"
+
+namespace growmlp::cpu {
+namespace GROWMLP_ISA {
+
+template <class Real>
+constexpr TileKernels<Real> kTileKernels{combine<Real>,  cross<Real>,         finish<Real>,
+                                         multiply<Real>, squared_error<Real>, cross_entropy<Real>};
+
+}  // namespace GROWMLP_ISA
+
+const Kernels GROWMLP_ISA_TABLE{GROWMLP_ISA_NAME, GROWMLP_ISA::kTileKernels<double>,
+                                GROWMLP_ISA::eliminate, GROWMLP_ISA::substitute};
+
+}  // namespace growmlp::cpu

@@ -1,0 +1,154 @@
+#include "operations.hpp"
+
+#include "base/contract.hpp"
+
+namespace growmlp::cpu {
+namespace {
+
+/// Each thread keeps at most this much of the hidden states, and computes the rest again.
+constexpr size_t kKeptBytes = size_t{16} << 20U;
+
+}  // namespace
+
+template <class Real>
+typename Operations<Real>::Keeping Operations<Real>::keep_states(const Architecture& shape) {
+  const size_t tile_size = (shape.output().first_signal - shape.inputs()) * kStride<Real>;
+  if (tile_size == 0) return {};
+  const size_t tiles = std::min(team_.tiles().size(), kKeptBytes / sizeof(Real) / tile_size);
+  for (Seat<Real>& seat : team_.seats()) seat.kept_states.reserve(tiles * tile_size);
+  return {tiles, tile_size};
+}
+
+template <class Real>
+const double* Operations<Real>::sum_scatter(const Lead<Real>& lead, const Fold& fold,
+                                            const ScatterLayout& layout, const Keeping& keeping) {
+  const Seat<Real>& seat = lead.seat;
+  return team_.sum_over_rows(lead, layout.size(), [&](auto& worker, size_t index, double* sums) {
+    const Tile<Real>& tile = team_.tiles()[index];
+    if (!tile.has_training_rows(fold)) return;
+    worker.bind(seat.network, tile, keeping.place(seat, index));
+    worker.weigh_rows(fold);
+    worker.compute_hidden();
+    worker.add_scatter(layout, seat.candidates.data(), sums);
+  });
+}
+
+template <class Real>
+const double* Operations<Real>::sum_loss(const Lead<Real>& lead, const Fold& fold,
+                                         const Request& request, size_t size,
+                                         const Keeping& keeping) {
+  const Seat<Real>& seat = lead.seat;
+  return team_.sum_over_rows(lead, size, [&](auto& worker, size_t index, double* sums) {
+    const Tile<Real>& tile = team_.tiles()[index];
+    const bool trained = tile.has_training_rows(fold);
+    if (!trained && !request.held_out) return;
+    Real* kept = trained ? keeping.place(seat, index) : nullptr;
+    worker.bind(seat.network, tile, kept);
+    worker.weigh_rows(fold);
+    if (kept == nullptr) worker.compute_hidden();
+    worker.compute_outputs();
+    worker.add_loss(request, fold, sums);
+  });
+}
+
+template <class Real>
+void Operations<Real>::evaluate(const Architecture& shape, const Request& request,
+                                std::span<Member> members) {
+  const PlacedLayer& output = shape.output();
+  const bool solves = request.objective == Objective::criterion;
+  const ScatterLayout layout{solves ? output.reads() : 0, output.units};
+  const size_t gradient_size =
+      request.gradient ? (solves ? output.offset : shape.weight_count()) : 0;
+  team_.prepare(shape, std::max(layout.size(), 2 + gradient_size));
+  for (Seat<Real>& seat : team_.seats()) seat.solver.prepare(layout, 0);
+  const Keeping keeping = solves ? keep_states(shape) : Keeping{};
+
+  team_.for_each_member(members.size(), [&](const Lead<Real>& lead, size_t index) {
+    Member& member = members[index];
+    Seat<Real>& seat = lead.seat;
+    member.losses = {};
+    seat.network.set(member.weights);
+    if (solves) {
+      seat.solver.solve_readout(sum_scatter(lead, *member.fold, layout, keeping), output, member);
+      seat.network.set(member.weights, output.offset);
+    }
+    if (request.gradient) seat.network.transpose();
+    const double* sums = sum_loss(lead, *member.fold, request, 2 + gradient_size, keeping);
+    member.losses.training = sums[0];
+    member.losses.held_out = sums[1];
+    std::copy_n(sums + 2, gradient_size, member.gradient.begin());
+    finish_member(shape, request, member);
+  });
+}
+
+template <class Real>
+std::vector<double> Operations<Real>::gains(const Architecture& shape,
+                                            std::span<const Member> members,
+                                            std::span<const double> units, size_t per_member) {
+  const size_t width = growing_layer(shape).width;
+  const ScatterLayout layout{shape.output().reads(), shape.output().units, per_member};
+  team_.prepare(shape, layout.size());
+  for (Seat<Real>& seat : team_.seats()) {
+    seat.solver.prepare(layout, per_member);
+    seat.candidates.reserve(per_member * width);
+  }
+  std::vector<double> all(members.size() * per_member);
+  team_.for_each_member(members.size(), [&](const Lead<Real>& lead, size_t index) {
+    const Member& member = members[index];
+    const auto own_units = units.subspan(index * per_member * width, per_member * width);
+    const auto own_gains = std::span(all).subspan(index * per_member, per_member);
+    lead.seat.network.set(member.weights);
+    std::ranges::copy(own_units, lead.seat.candidates.data());
+    lead.seat.solver.gains(sum_scatter(lead, *member.fold, layout, {}), member, own_gains);
+    for (size_t j = 0; j < per_member; ++j) {
+      own_gains[j] -= member.penalties.decay * squared_length(own_units.subspan(j * width, width));
+    }
+  });
+  return all;
+}
+
+template <class Real>
+std::vector<double> Operations<Real>::drop_costs(const Architecture& shape,
+                                                 std::span<const Member> members) {
+  const PlacedLayer& layer = growing_layer(shape);
+  const ScatterLayout layout{shape.output().reads(), shape.output().units};
+  team_.prepare(shape, layout.size());
+  for (Seat<Real>& seat : team_.seats()) seat.solver.prepare(layout, layer.units);
+  std::vector<double> all(members.size() * layer.units);
+  team_.for_each_member(members.size(), [&](const Lead<Real>& lead, size_t index) {
+    const Member& member = members[index];
+    const auto costs = std::span(all).subspan(index * layer.units, layer.units);
+    lead.seat.network.set(member.weights);
+    lead.seat.solver.drop_costs(sum_scatter(lead, *member.fold, layout, {}), member, costs);
+    for (size_t j = 0; j < layer.units; ++j) {
+      costs[j] -= member.penalties.decay *
+                  squared_length(member.weights.subspan(layer.row(j), layer.width));
+    }
+  });
+  return all;
+}
+
+template <class Real>
+std::vector<double> Operations<Real>::forward(const Network& network, size_t layer) {
+  const PlacedLayer& wanted = network.shape.layers()[layer];
+  team_.prepare(network.shape, 0);
+  PackedNetwork<Real>& packed = team_.seats()[0].network;
+  packed.set(network.weights);
+  std::vector<double> states(rows_ * wanted.units);
+  team_.for_each_tile([&](TileWorker<Real>& worker, size_t index) {
+    const Tile<Real>& tile = team_.tiles()[index];
+    worker.bind(packed, tile, nullptr);
+    worker.compute_hidden();
+    if (layer == network.shape.hidden().size()) worker.compute_outputs();
+    double* out = states.data() + index * kTileRows<Real> * wanted.units;
+    for (size_t unit = 0; unit < wanted.units; ++unit) {
+      const Real* column = worker.signal(wanted.first_signal + unit);
+      for (size_t r = 0; r < tile.rows; ++r) out[r * wanted.units + unit] = column[r];
+    }
+  });
+  return states;
+}
+
+template class Operations<double>;
+
+}  // namespace growmlp::cpu

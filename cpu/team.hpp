@@ -1,0 +1,127 @@
+// How threads divide a batch, and the fixed order of the sums that makes the division invisible.
+#pragma once
+
+#include <omp.h>
+
+#include <span>
+#include <vector>
+
+#include "tile_worker.hpp"
+
+namespace growmlp::cpu {
+
+/// What one thread owns. The first group serves the member that it leads, the second the rows
+/// that it sums, for that member or another thread's.
+template <class Real>
+struct alignas(kAlignment) Seat {
+  PackedNetwork<Real> network;
+  ScatterSolver solver;
+  Aligned<double> totals;
+  Aligned<Real> kept_states;
+  Aligned<Real> candidates;
+
+  TileWorker<Real> worker;
+  Aligned<double> partial;
+
+  Seat(const Kernels& kernels, const TileKernels<Real>& tile_kernels)
+      : solver(kernels), worker(tile_kernels) {}
+};
+
+/// The seat that leads a member, and whether all threads share its rows.
+template <class Real>
+struct Lead {
+  Seat<Real>& seat;
+  bool shares_rows;
+};
+
+template <class Real>
+class Team {
+ public:
+  Team(const RowSource& rows, Reduction* reduction, size_t threads, const Kernels& kernels,
+       const TileKernels<Real>& tile_kernels)
+      : tiles_(rows), reduction_(reduction) {
+    for (size_t i = 0; i < threads; ++i) seats_.emplace_back(kernels, tile_kernels);
+  }
+
+  const TileStore<Real>& tiles() const { return tiles_; }
+  std::span<Seat<Real>> seats() { return seats_; }
+
+  /// Allocates before threads start, where running out of memory can still be an exception.
+  void prepare(const Architecture& shape, size_t longest_sum) {
+    for (Seat<Real>& seat : seats_) {
+      seat.network.prepare(shape);
+      seat.worker.prepare(shape);
+      seat.totals.reserve(longest_sum);
+      seat.partial.reserve(longest_sum);
+    }
+  }
+
+  /// Calls body(lead, member). Threads take whole members while there are enough to go round, and
+  /// share the rows of those left over.
+  template <class Body>
+  void for_each_member(size_t count, const Body& body) {
+    const size_t threads = seats_.size();
+    const bool many_rows = chunk_count() >= 2 * threads;
+    // A reduction must see the members in the same order in every process.
+    const size_t alone = reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (alone > 1 && threads > 1)
+    for (size_t member = 0; member < alone; ++member) body(Lead<Real>{own_seat(), false}, member);
+    for (size_t member = alone; member < count; ++member) {
+      body(Lead<Real>{seats_[0], true}, member);
+    }
+  }
+
+  /// Calls add(worker, tile index, sums) for every tile and returns the `size` sums. Tiles are
+  /// summed in chunks, and the chunks in order, whoever computes them.
+  template <class Add>
+  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add) {
+    double* totals = lead.seat.totals.data();
+    const auto sum_chunk = [&](Seat<Real>& seat, size_t chunk) {
+      double* sums = chunk == 0 ? totals : seat.partial.data();
+      std::fill_n(sums, size, 0.0);
+      const size_t end = std::min(tiles_.size(), (chunk + 1) * kChunkTiles);
+      for (size_t tile = chunk * kChunkTiles; tile < end; ++tile) add(seat.worker, tile, sums);
+    };
+    const auto add_chunk = [&](const Seat<Real>& seat, size_t chunk) {
+      const double* sums = seat.partial.data();
+      for (size_t i = 0; i < (chunk == 0 ? 0 : size); ++i) totals[i] += sums[i];
+    };
+    const size_t chunks = chunk_count();
+    if (lead.shares_rows) {
+#pragma omp parallel for ordered schedule(static, 1) num_threads(seats_.size())
+      for (size_t chunk = 0; chunk < chunks; ++chunk) {
+        sum_chunk(own_seat(), chunk);
+#pragma omp ordered
+        add_chunk(own_seat(), chunk);
+      }
+    } else {
+      for (size_t chunk = 0; chunk < chunks; ++chunk) {
+        sum_chunk(lead.seat, chunk);
+        add_chunk(lead.seat, chunk);
+      }
+    }
+    if (reduction_ != nullptr) reduction_->sum({totals, size});
+    return totals;
+  }
+
+  /// Calls body(worker, tile index) for every tile, in any order.
+  template <class Body>
+  void for_each_tile(const Body& body) {
+#pragma omp parallel for num_threads(seats_.size()) if (tiles_.size() > kChunkTiles)
+    for (size_t tile = 0; tile < tiles_.size(); ++tile) body(own_seat().worker, tile);
+  }
+
+ private:
+  static constexpr size_t kChunkTiles = 4;
+
+  size_t chunk_count() const {
+    return std::max<size_t>(1, round_up(tiles_.size(), kChunkTiles) / kChunkTiles);
+  }
+  Seat<Real>& own_seat() { return seats_[omp_get_thread_num()]; }
+
+  TileStore<Real> tiles_;
+  Reduction* reduction_;
+  std::vector<Seat<Real>> seats_;
+};
+
+}  // namespace growmlp::cpu

@@ -1,0 +1,224 @@
+#include "tile_worker.hpp"
+
+#include "radial.hpp"
+
+namespace growmlp::cpu {
+
+template <class Real>
+void TileWorker<Real>::prepare(const Architecture& shape) {
+  const PlacedLayer& output = shape.output();
+  const size_t units = shape.signal_count() - shape.inputs();
+  own_states_.reserve((units - output.units) * kStride<Real>);
+  outputs_.reserve(output.units * kStride<Real>);
+  deltas_.reserve(units * kStride<Real>);
+  weighted_.reserve((output.width + output.units) * kStride<Real>);
+  candidates_.reserve(kCandidateGroup * kStride<Real>);
+  spare_.reserve(3 * kStride<Real>);
+  signals_.resize(shape.signal_count());
+  reads_.resize(1 + shape.signal_count());
+  left_.resize(output.width + output.units);
+  delta_columns_.resize(shape.signal_count());
+  for (size_t unit = 0; unit < units; ++unit) {
+    delta_columns_[shape.inputs() + unit] = deltas_.data() + unit * kStride<Real>;
+  }
+}
+
+template <class Real>
+Real* TileWorker<Real>::state(size_t signal) const {
+  const size_t first_output = shape().output().first_signal;
+  return signal < first_output ? states_ + (signal - shape().inputs()) * kStride<Real>
+                               : outputs_.data() + (signal - first_output) * kStride<Real>;
+}
+
+template <class Real>
+Real* TileWorker<Real>::delta(size_t signal) const {
+  return deltas_.data() + (signal - shape().inputs()) * kStride<Real>;
+}
+
+template <class Real>
+void TileWorker<Real>::bind(const PackedNetwork<Real>& network, const Tile<Real>& tile,
+                            Real* states) {
+  network_ = &network;
+  tile_ = &tile;
+  states_ = states != nullptr ? states : own_states_.data();
+  for (size_t s = 0; s < signals_.size(); ++s) {
+    signals_[s] = s < shape().inputs() ? tile.inputs + s * kStride<Real> : state(s);
+  }
+}
+
+template <class Real>
+void TileWorker<Real>::weigh_rows(const Fold& fold) {
+  const Tile<Real>& tile = *tile_;
+  plain_ = tile.unit_weights && !tile.has_held_out_rows(fold);
+  row_weights_[0] = tile.weights;
+  if (!tile.has_held_out_rows(fold)) return;
+  Real* training = spare_.data() + kStride<Real>;
+  Real* held_out = training + kStride<Real>;
+  for (size_t r = 0; r < tile.padded; ++r) {
+    training[r] = tile.weights[r] * static_cast<Real>(fold.trains_on(tile.parts[r]));
+    held_out[r] = tile.weights[r] - training[r];
+  }
+  row_weights_[0] = training;
+  row_weights_[1] = held_out;
+}
+
+template <class Real>
+const Real* const* TileWorker<Real>::reads_of(const PlacedLayer& layer) {
+  reads_[0] = tile_->ones;
+  std::copy_n(signals_.data() + layer.first_read, layer.width - 1, reads_.data() + 1);
+  return reads_.data();
+}
+
+template <class Real>
+void TileWorker<Real>::compute_units(const PlacedLayer& layer, const Real* const* reads,
+                                     size_t fan_in, const Real* weights, size_t count,
+                                     Real* states) {
+  const size_t rows = tile_->padded;
+  if (layer.activation == Activation::radial) {
+    for (size_t u = 0; u < count; ++u) {
+      radial_exponent(weights + u * layer.width, reads + 1, fan_in, states + u * kStride<Real>,
+                      rows);
+    }
+    kernels_->finish(layer.activation, states, nullptr, count, rows);
+  } else {
+    kernels_->combine(
+        {reads, 1 + fan_in, weights, layer.width, states, count, rows, layer.activation});
+  }
+  // Padding must add nothing to an unweighted sum.
+  for (size_t u = 0; u < count && tile_->rows < rows; ++u) {
+    std::fill(states + u * kStride<Real> + tile_->rows, states + u * kStride<Real> + rows, Real{0});
+  }
+}
+
+template <class Real>
+void TileWorker<Real>::compute_layer(const PlacedLayer& layer) {
+  const Real* const* reads = reads_of(layer);
+  const size_t step = layer.cascade ? 1 : layer.units;
+  for (size_t unit = 0; unit < layer.units; unit += step) {
+    compute_units(layer, reads, layer.fan_in(unit), network_->unit(layer, unit), step,
+                  state(layer.first_signal + unit));
+  }
+}
+
+template <class Real>
+void TileWorker<Real>::compute_hidden() {
+  for (const PlacedLayer& layer : shape().hidden()) compute_layer(layer);
+}
+
+template <class Real>
+void TileWorker<Real>::compute_outputs() {
+  compute_layer(shape().output());
+}
+
+template <class Real>
+void TileWorker<Real>::add_scatter(const ScatterLayout& layout, const Real* candidates,
+                                   double* sums) {
+  const size_t rows = tile_->padded;
+  const size_t count = layout.features;
+  const size_t stride = layout.stride();
+  const Real* const* features = signals_.data() + shape().output().first_read;
+  std::copy_n(features, count, left_.data());
+  left_[count] = tile_->ones;
+  for (size_t c = 0; c < layout.targets; ++c) {
+    left_[count + 1 + c] = tile_->targets + c * kStride<Real>;
+  }
+  for (size_t i = 0; i < left_.size() && !plain_; ++i) {
+    Real* weighted = weighted_.data() + i * kStride<Real>;
+    kernels_->multiply(left_[i], row_weights_[0], weighted, rows);
+    left_[i] = weighted;
+  }
+  kernels_->cross({left_.data(), count, features, count, rows, sums, stride, true});
+  kernels_->cross({left_.data() + count, 1 + layout.targets, features, count, rows,
+                   sums + layout.ones_row(), stride});
+  if (layout.candidates == 0) return;
+
+  const PlacedLayer& layer = shape().hidden().back();
+  const Real* const* reads = reads_of(layer);
+  const Real* columns[kCandidateGroup];
+  for (size_t j = 0; j < kCandidateGroup; ++j) columns[j] = candidates_.data() + j * kStride<Real>;
+  for (size_t first = 0; first < layout.candidates; first += kCandidateGroup) {
+    const size_t group = std::min(kCandidateGroup, layout.candidates - first);
+    compute_units(layer, reads, layer.width - 1, candidates + first * layer.width, group,
+                  candidates_.data());
+    double* own_sums = sums + count + first;
+    kernels_->cross({left_.data(), left_.size(), columns, group, rows, own_sums, stride});
+    for (size_t j = 0; j < group; ++j) {
+      kernels_->multiply(columns[j], columns[j], candidates_.data() + j * kStride<Real>, rows);
+    }
+    kernels_->cross({row_weights_, 1, columns, group, rows, own_sums + layout.squares_row(), 0});
+  }
+}
+
+template <class Real>
+void TileWorker<Real>::add_loss(const Request& request, const Fold& fold, double* sums) {
+  const size_t rows = tile_->padded;
+  const PlacedLayer& output = shape().output();
+  const Real* losses = spare_.data();
+  const auto compare = request.objective == Objective::cross_entropy ? kernels_->cross_entropy
+                                                                     : kernels_->squared_error;
+  compare({outputs_.data(), tile_->targets, output.units, fold.offsets.data(), fold.scales.data(),
+           row_weights_[0], rows, spare_.data(), delta(output.first_signal)});
+  const size_t kinds = tile_->has_held_out_rows(fold) ? 2 : 1;
+  kernels_->cross({&losses, 1, row_weights_, kinds, rows, sums, 0});
+  if (!request.gradient || !tile_->has_training_rows(fold)) return;
+
+  double* gradient = sums + 2;
+  kernels_->finish(output.activation, delta(output.first_signal), outputs_.data(), output.units,
+                   rows);
+  if (request.objective != Objective::criterion) add_gradient(output, gradient);
+  for (size_t index = shape().hidden().size(); index-- > request.frozen_layers;) {
+    pull_back(index);
+    add_gradient(shape().layers()[index], gradient);
+  }
+}
+
+template <class Real>
+void TileWorker<Real>::pull_back(size_t layer_index) {
+  const PlacedLayer& layer = shape().layers()[layer_index];
+  const auto& readers = network_->readers(layer_index);
+  if (layer.cascade || readers.any_radial) {
+    for (size_t unit = layer.units; unit-- > 0;) pull_back_unit(layer_index, unit);
+    return;
+  }
+  kernels_->combine({delta_columns_.data() + readers.first_signal, readers.count,
+                     network_->outgoing(layer_index, 0), readers.count, delta(layer.first_signal),
+                     layer.units, tile_->padded, layer.activation, state(layer.first_signal)});
+}
+
+template <class Real>
+void TileWorker<Real>::pull_back_unit(size_t layer_index, size_t unit) {
+  const PlacedLayer& layer = shape().layers()[layer_index];
+  const auto& readers = network_->readers(layer_index);
+  const size_t self = layer.first_signal + unit;
+  const size_t skipped = layer.cascade ? unit + 1 : 0;
+  kernels_->combine({delta_columns_.data() + readers.first_signal + skipped,
+                     readers.count - skipped, network_->outgoing(layer_index, unit) + skipped, 0,
+                     delta(self), 1, tile_->padded, Activation::linear});
+  for (const PlacedLayer& reader : shape().hidden()) {
+    if (reader.activation != Activation::radial || !network_->reads(reader, layer)) continue;
+    for (size_t j = &reader == &layer ? unit + 1 : 0; j < reader.units; ++j) {
+      add_radial_pull(network_->unit(reader, j), self - reader.first_read, signals_[self],
+                      delta(reader.first_signal + j), delta(self), tile_->padded);
+    }
+  }
+  kernels_->finish(layer.activation, delta(self), signals_[self], 1, tile_->padded);
+}
+
+template <class Real>
+void TileWorker<Real>::add_gradient(const PlacedLayer& layer, double* gradient) {
+  const Real* const* reads = reads_of(layer);
+  if (layer.activation == Activation::radial) {
+    for (size_t unit = 0; unit < layer.units; ++unit) {
+      add_radial_gradient(network_->unit(layer, unit), reads + 1, layer.fan_in(unit),
+                          delta(layer.first_signal + unit), tile_->padded,
+                          gradient + layer.row(unit));
+    }
+    return;
+  }
+  kernels_->cross({delta_columns_.data() + layer.first_signal, layer.units, reads, layer.width,
+                   tile_->padded, gradient + layer.offset, layer.width, false, 1 + layer.reads()});
+}
+
+template class TileWorker<double>;
+
+}  // namespace growmlp::cpu

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <vector>
+
+#include "growmlp/backend.hpp"
+#include "packed_network.hpp"
+#include "scatter.hpp"
+#include "tiles.hpp"
+
+namespace growmlp::cpu {
+
+/// One thread's scratch memory, and the steps that it takes on one tile for one member.
+template <class Real>
+class TileWorker {
+ public:
+  explicit TileWorker(const TileKernels<Real>& kernels) : kernels_(&kernels) {}
+
+  /// Allocates all that the steps need.
+  void prepare(const Architecture& shape);
+
+  /// `states` is where the hidden units' columns are kept, or null for the worker's own scratch.
+  void bind(const PackedNetwork<Real>& network, const Tile<Real>& tile, Real* states);
+  void weigh_rows(const Fold& fold);
+
+  void compute_hidden();
+  void compute_outputs();
+  const Real* signal(size_t index) const { return signals_[index]; }
+
+  /// `candidates` holds `layout.candidates` units for the last hidden layer.
+  void add_scatter(const ScatterLayout& layout, const Real* candidates, double* sums);
+  /// `sums` holds the training loss, the held-out loss, then the gradient if it is asked for.
+  void add_loss(const Request& request, const Fold& fold, double* sums);
+
+ private:
+  static constexpr size_t kCandidateGroup = 12;
+
+  const Architecture& shape() const { return network_->shape(); }
+  Real* state(size_t signal) const;
+  Real* delta(size_t signal) const;
+  /// The bias's column of ones, then the signals that a layer reads.
+  const Real* const* reads_of(const PlacedLayer& layer);
+  void compute_units(const PlacedLayer& layer, const Real* const* reads, size_t fan_in,
+                     const Real* weights, size_t count, Real* states);
+  void compute_layer(const PlacedLayer& layer);
+  void pull_back(size_t layer_index);
+  void pull_back_unit(size_t layer_index, size_t unit);
+  void add_gradient(const PlacedLayer& layer, double* gradient);
+
+  const TileKernels<Real>* kernels_;
+  const PackedNetwork<Real>* network_ = nullptr;
+  const Tile<Real>* tile_ = nullptr;
+  Real* states_ = nullptr;
+  /// Each row's weight where it is trained on, and where it is held out.
+  const Real* row_weights_[2] = {};
+  bool plain_ = false;
+
+  Aligned<Real> own_states_;
+  Aligned<Real> outputs_;
+  Aligned<Real> deltas_;
+  Aligned<Real> weighted_;
+  Aligned<Real> candidates_;
+  Aligned<Real> spare_;
+  std::vector<const Real*> signals_;
+  std::vector<const Real*> delta_columns_;
+  std::vector<const Real*> reads_;
+  std::vector<const Real*> left_;
+};
+
+}  // namespace growmlp::cpu
