@@ -1,0 +1,78 @@
+// Views of device memory, passed by value to kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "device.hpp"
+#include "growmlp/backend.hpp"
+
+namespace growmlp::cuda {
+
+/// `count` runs of numbers for each member: columns of row values, or rows of weights or sums.
+struct Lines {
+  double* data = nullptr;
+  size_t count = 0;
+  size_t stride = 0;
+  /// Zero if all members share them.
+  size_t member_stride = 0;
+
+  GROWMLP_ANYWHERE double* line(size_t member, size_t index) const {
+    return data + member * member_stride + index * stride;
+  }
+  Lines slice(size_t first, size_t length) const {
+    return {data + first * stride, length, stride, member_stride};
+  }
+  /// The same lines, less their first `skipped` numbers.
+  Lines from(size_t skipped) const { return {data + skipped, count, stride, member_stride}; }
+};
+
+/// What is uploaded for each member: these, its fold's offsets and scales, then its weights.
+enum RecordField : std::uint8_t { kRidge, kDecay, kTrainingWeight, kTrainingParts, kRecordFields };
+
+/// A group of members on one tile of rows.
+struct Batch {
+  size_t members = 0;
+  size_t inputs = 0;
+  size_t targets = 0;
+  /// A whole number of chunks. Padding rows have a weight of zero.
+  size_t rows = 0;
+  size_t chunk_rows = 0;
+  /// Columns of ones, inputs, targets and row weights.
+  Lines data;
+  const std::uint8_t* parts = nullptr;
+  Lines records;
+  /// A column for each unit, hidden or output.
+  Lines states;
+  Lines deltas;
+
+  GROWMLP_ANYWHERE double field(size_t member, RecordField which) const {
+    return records.line(member, 0)[which];
+  }
+  GROWMLP_ANYWHERE double signal(size_t member, size_t index, size_t row) const {
+    return index < inputs ? data.line(0, 1 + index)[row] : states.line(member, index - inputs)[row];
+  }
+  GROWMLP_ANYWHERE double coded_target(size_t member, size_t target, size_t row) const {
+    const double* offsets = records.line(member, 0) + kRecordFields;
+    return (data.line(0, 1 + inputs + target)[row] - offsets[target]) * offsets[targets + target];
+  }
+  GROWMLP_ANYWHERE double row_weight(size_t row) const {
+    return data.line(0, 1 + inputs + targets)[row];
+  }
+  GROWMLP_ANYWHERE bool trains_on(size_t member, size_t row) const {
+    return ((static_cast<std::uint32_t>(field(member, kTrainingParts)) >> parts[row]) & 1U) != 0;
+  }
+
+  Lines ones() const { return data.slice(0, 1); }
+  Lines weights_of(const PlacedLayer& layer) const {
+    return {records.data + kRecordFields + 2 * targets + layer.offset, layer.units, layer.width,
+            records.member_stride};
+  }
+  Lines states_of(const PlacedLayer& layer) const {
+    return states.slice(layer.first_signal - inputs, layer.units);
+  }
+  Lines deltas_of(const PlacedLayer& layer) const {
+    return deltas.slice(layer.first_signal - inputs, layer.units);
+  }
+};
+
+}  // namespace growmlp::cuda

@@ -1,0 +1,72 @@
+#include "device.hpp"
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace growmlp::cuda {
+namespace {
+
+[[noreturn]] void fail(const char* action, const std::string& cause) {
+  throw std::runtime_error("The GPU failed while " + std::string(action) + ": " + cause +
+                           ". The cpu device does the same work without it.");
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status != cudaSuccess) fail(action, cudaGetErrorString(status));
+}
+
+void check(cublasStatus_t status, const char* action) {
+  if (status != CUBLAS_STATUS_SUCCESS) fail(action, cublasGetStatusString(status));
+}
+
+void check(cusolverStatus_t status, const char* action) {
+  if (status != CUSOLVER_STATUS_SUCCESS) fail(action, "cuSOLVER status " + std::to_string(status));
+}
+
+int narrow(size_t count) {
+  if (!std::in_range<int>(count)) fail("sizing a batch", "a dimension is beyond cuBLAS's range");
+  return static_cast<int>(count);
+}
+
+Stream::Stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  stream_.reset(stream);
+  cublasHandle_t blas = nullptr;
+  check(cublasCreate(&blas), "starting cuBLAS");
+  blas_.reset(blas);
+  check(cublasSetStream(blas, stream), "starting cuBLAS");
+  cusolverDnHandle_t solver = nullptr;
+  check(cusolverDnCreate(&solver), "starting cuSOLVER");
+  solver_.reset(solver);
+  check(cusolverDnSetStream(solver, stream), "starting cuSOLVER");
+}
+
+void Stream::copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {
+  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, kind, get()), "copying");
+}
+
+void Stream::wait() const { check(cudaStreamSynchronize(get()), "computing"); }
+
+void Buffer::reserve_bytes(size_t bytes) {
+  if (bytes <= bytes_) return;
+  release();
+  void* memory = nullptr;
+  const std::string action = "allocating " + std::to_string(divide_up(bytes, 1000000)) + " MB";
+  check(place_ == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes),
+        action.c_str());
+  memory_ = memory;
+  bytes_ = bytes;
+}
+
+void Buffer::release() {
+  // Freeing only repeats an error that an earlier call has reported, and runs in destructors.
+  if (memory_ != nullptr) place_ == Place::device ? cudaFree(memory_) : cudaFreeHost(memory_);
+  memory_ = nullptr;
+  bytes_ = 0;
+}
+
+}  // namespace growmlp::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <type_traits>
+
+#include "device.hpp"
+#include "platform.cuh"
+
+namespace growmlp::cuda {
+
+inline constexpr unsigned kBlockThreads = 128;
+
+/// Threads along x, and blocks along y and z. By convention z is the member.
+struct Extent {
+  size_t x;
+  size_t y;
+  size_t z;
+  size_t shared_doubles = 0;
+  unsigned block_threads = kBlockThreads;
+};
+
+/// Starts a kernel, unless it has nothing to do. Threads beyond `extent.x` must return.
+template <class... Parameters>
+void launch(const Stream& stream, const Extent& extent, void (*kernel)(Parameters...),
+            std::type_identity_t<Parameters>... arguments) {
+  if (extent.x == 0 || extent.y == 0 || extent.z == 0) return;
+  cudaLaunchConfig_t config{};
+  config.gridDim =
+      dim3(narrow(divide_up(extent.x, extent.block_threads)), narrow(extent.y), narrow(extent.z));
+  config.blockDim = dim3(extent.block_threads);
+  config.dynamicSmemBytes = extent.shared_doubles * sizeof(double);
+  config.stream = stream.get();
+  check(start_kernel(config, kernel, arguments...), "starting a kernel");
+}
+
+__device__ inline size_t thread_x() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+/// One block for each y and z, with the shared memory that `block_sum` needs.
+inline Extent summing_blocks(size_t y, size_t z) { return {kBlockThreads, y, z, kBlockThreads}; }
+
+/// The total of every thread's value, added in a fixed order. Once per kernel.
+__device__ inline double block_sum(double value) {
+  double* sums = shared_memory();
+  sums[threadIdx.x] = value;
+  __syncthreads();
+  for (unsigned half = kBlockThreads / 2; half > 0; half /= 2) {
+    if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
+    __syncthreads();
+  }
+  return sums[0];
+}
+
+}  // namespace growmlp::cuda

@@ -1,0 +1,13 @@
+#include <exception>
+
+#include "base/plugin.hpp"
+#include "cuda_backend.hpp"
+
+extern "C" __attribute__((visibility("default"))) void growmlp_open_plugin(
+    growmlp::PluginResult& result) {
+  try {
+    result.backend = growmlp::make_cuda_backend();
+  } catch (const std::exception& error) {
+    result.reason = error.what();
+  }
+}

@@ -1,0 +1,62 @@
+#include "workspace.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace growmlp::cuda {
+namespace {
+
+/// The limit of a grid's z dimension.
+constexpr size_t kMostMembers = 65535;
+/// Larger tiles gain nothing, and would crowd out whoever shares the device.
+constexpr size_t kLargestBudget = size_t{8} << 30U;
+
+Needs bytes_for(const Needs& needs, const Plan& plan, size_t chunk_rows) {
+  Needs bytes{};
+  for (size_t slot = 0; slot < kSlots; ++slot) {
+    const size_t repeats = slot < kRecords    ? plan.rows
+                           : slot < kPartials ? 1
+                                              : plan.rows / chunk_rows;
+    bytes[slot] = needs[slot] * repeats * plan.members * sizeof(double);
+  }
+  return bytes;
+}
+
+size_t total(const Needs& bytes) { return std::accumulate(bytes.begin(), bytes.end(), size_t{0}); }
+
+size_t scratch_budget() {
+  size_t free = 0;
+  size_t all = 0;
+  check(cudaMemGetInfo(&free, &all), "measuring free memory");
+  // The rest is for the libraries' own workspaces.
+  return std::min(free / 4 * 3, kLargestBudget);
+}
+
+}  // namespace
+
+Workspace::Workspace() : budget_(scratch_budget()) {}
+
+Plan Workspace::prepare(const Needs& needs, size_t members, size_t rows, size_t chunk_rows) {
+  Plan plan{std::clamp<size_t>(members, 1, kMostMembers), rows};
+  // Fewer members first: with all rows in one tile, states are computed once and not twice.
+  while (total(bytes_for(needs, plan, chunk_rows)) > budget_) {
+    if (plan.members > 1) {
+      plan.members = divide_up(plan.members, 2);
+    } else if (plan.rows > chunk_rows) {
+      plan.rows = divide_up(plan.rows / chunk_rows, 2) * chunk_rows;
+    } else {
+      break;  // The allocation says whether the least piece fits after all.
+    }
+  }
+  const Needs bytes = bytes_for(needs, plan, chunk_rows);
+  size_t kept = 0;
+  for (size_t slot = 0; slot < kSlots; ++slot)
+    kept += std::max(bytes[slot], buffers_[slot].bytes());
+  for (size_t slot = 0; slot < kSlots && kept > budget_; ++slot) buffers_[slot].release();
+  for (size_t slot = 0; slot < kSlots; ++slot) buffers_[slot].reserve_bytes(bytes[slot]);
+  needs_ = needs;
+  plan_ = plan;
+  return plan;
+}
+
+}  // namespace growmlp::cuda
