@@ -1,0 +1,40 @@
+# Each target installs what it lacks. The build itself is CMake's.
+PRESET ?= default
+VENV := build/venv
+TABLES := build/tables
+JOBS := $(shell nproc)
+
+.PHONY: build demo test lint format configure
+
+build: configure $(TABLES)/.written
+	cmake --build build -j $(JOBS)
+
+demo: configure $(TABLES)/.written
+	cmake --build build -j $(JOBS) --target growmlp_cli
+	build/bin/growmlp fit $(TABLES)/digits.train.csv --task classify \
+	  --test $(TABLES)/digits.test.csv -o build/digits.json
+
+test: build
+	ctest --preset default -j $(JOBS)
+
+lint: configure $(VENV)/.installed
+	cmake/install-packages.sh clang-format clang-tidy
+	cmake/lint.sh
+
+format: $(VENV)/.installed
+	cmake/install-packages.sh clang-format
+	cmake/lint.sh --format
+
+configure:
+	cmake/install-packages.sh $$(grep -v '^#' cmake/debian-packages.txt)
+	cmake --preset $(PRESET)
+
+$(VENV)/.installed: requirements-dev.txt
+	python3 -c 'import ensurepip' 2>/dev/null || cmake/install-packages.sh python3-venv
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(TABLES)/.written: examples/write_tables.py $(VENV)/.installed
+	$(VENV)/bin/python $< $(TABLES)
+	touch $@

@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "commands.hpp"
+#include "growmlp/error.hpp"
+
+namespace growmlp::cli {
+namespace {
+
+template <class Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <class Value, class Target>
+void add_choice(CLI::App& command, const std::string& flag, Target& target,
+                const Choices<Value>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  for (const auto& choice : choices) names.push_back(choice.first);
+  const auto set = [&target, choices](const std::string& typed) {
+    for (const auto& [name, value] : choices) {
+      if (name == typed) target = value;
+    }
+  };
+  command.add_option_function<std::string>(flag, set, help)
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name(fmt::format("{}", fmt::join(names, "|")));
+}
+
+/// CLI11's own conversion would read 010 as octal and -1 as a huge count.
+template <class Target>
+void add_count(CLI::App& command, const std::string& flag, Target& target,
+               const std::string& help) {
+  const auto set = [&target, flag](const std::string& typed) {
+    std::uint64_t value = 0;
+    const char* end = typed.data() + typed.size();
+    const auto [stop, error] = std::from_chars(typed.data(), end, value);
+    if (error != std::errc{} || stop != end) {
+      throw CLI::ValidationError(flag, typed + " is not a whole number of zero or more");
+    }
+    target = value;
+  };
+  command.add_option_function<std::string>(flag, set, help)->type_name("N");
+}
+
+void add_names(CLI::App& command, const std::string& flag, std::vector<std::string>& names,
+               const std::string& help) {
+  command.add_option(flag, names, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("COL[,COL...]");
+}
+
+void add_roles(CLI::App& command, Roles& roles) {
+  add_names(command, "--target", roles.targets, "What to predict (default: the last column)");
+  add_names(command, "--ignore", roles.ignored, "Columns to leave out");
+  add_choice<Task>(command, "--task", roles.task,
+                   {{"classify", Task::classify}, {"regress", Task::regress}},
+                   "Default: text, or a few whole numbers, mean classes");
+}
+
+void add_hardware(CLI::App& command, Hardware& hardware) {
+  add_choice<Device>(command, "--device", hardware.device,
+                     {{"auto", Device::automatic},
+                      {"cpu", Device::cpu},
+                      {"cuda", Device::cuda},
+                      {"reference", Device::reference}},
+                     "Where to compute (default: auto)");
+  add_count(command, "--threads", hardware.threads, "Default: all cores");
+}
+
+void add_data(CLI::App& command, Arguments& arguments) {
+  command.add_option("DATA", arguments.data, "A CSV file with a header")->required();
+}
+
+void add_model_and_data(CLI::App& command, Arguments& arguments) {
+  command.add_option("MODEL", arguments.model, "A model file")->required();
+  add_data(command, arguments);
+  add_hardware(command, arguments.options.hardware);
+}
+
+void add_json(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--json", arguments.json, "Print one JSON object");
+}
+
+void describe_fit(CLI::App& fit, Arguments& arguments) {
+  FitOptions& options = arguments.options;
+  add_data(fit, arguments);
+  fit.add_option("-o,--output", arguments.output, "Save the model here")->type_name("MODEL");
+  add_roles(fit, options.roles);
+  fit.add_option("--test", arguments.test, "Score the model on this file")->type_name("FILE");
+  add_count(fit, "--seed", options.seed, "Default: 0");
+  add_hardware(fit, options.hardware);
+  add_count(fit, "--max-units", options.max_units, "The most hidden units");
+  fit.add_flag("--quiet", arguments.quiet, "Show no progress");
+  add_json(fit, arguments);
+}
+
+void describe_predict(CLI::App& predict, Arguments& arguments) {
+  add_model_and_data(predict, arguments);
+  predict.add_option("-o,--output", arguments.output, "Default: standard output")
+      ->type_name("FILE");
+  predict.add_flag("--probabilities", arguments.probabilities, "Add a column for each class");
+  predict.add_flag("--raw-labels", arguments.raw_labels,
+                   "Put no apostrophe before text that a spreadsheet would run as a formula");
+}
+
+}  // namespace
+
+Command parse_arguments(int argc, char** argv, Arguments& arguments) {
+  CLI::App app("Builds a small neural network for a table, by itself.", "growmlp");
+  app.set_version_flag("--version", GROWMLP_VERSION);
+  app.require_subcommand(1);
+  Command chosen = nullptr;
+  const auto command = [&](const char* name, Command run, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
+  };
+
+  describe_fit(command("fit", run_fit, "Grow a network for a table"), arguments);
+  describe_predict(command("predict", run_predict, "Write a model's predictions as CSV"),
+                   arguments);
+
+  CLI::App& score = command("score", run_score, "Measure a model's error on a table");
+  add_model_and_data(score, arguments);
+  add_json(score, arguments);
+
+  CLI::App& criterion =
+      command("criterion", run_criterion, "Print tr(T^-1 B) or R^2 of the columns as they are");
+  add_data(criterion, arguments);
+  add_roles(criterion, arguments.options.roles);
+  add_json(criterion, arguments);
+
+  command("show", run_show, "Describe a model")
+      .add_option("MODEL", arguments.model, "A model file")
+      ->required();
+  command("devices", run_devices, "List the back ends on this machine")
+      .add_flag("--check", arguments.check, "Compare each with the reference");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    app.exit(success);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}. See --help.", error.what()));
+  }
+  return chosen;
+}
+
+}  // namespace growmlp::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "growmlp/fit.hpp"
+
+namespace growmlp::cli {
+
+/// All that can be typed. Each command reads its own share.
+struct Arguments {
+  std::string data;
+  std::string model;
+  std::optional<std::string> output;
+  std::optional<std::string> test;
+  FitOptions options;
+  bool quiet = false;
+  bool json = false;
+  bool probabilities = false;
+  bool raw_labels = false;
+  bool check = false;
+};
+
+using Command = void (*)(const Arguments&);
+
+/// Returns null if it has answered by itself, as for --help. Throws InputError on bad usage.
+Command parse_arguments(int argc, char** argv, Arguments& arguments);
+
+void run_fit(const Arguments& arguments);
+void run_predict(const Arguments& arguments);
+void run_score(const Arguments& arguments);
+void run_criterion(const Arguments& arguments);
+void run_show(const Arguments& arguments);
+void run_devices(const Arguments& arguments);
+
+}  // namespace growmlp::cli

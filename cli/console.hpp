@@ -1,0 +1,39 @@
+// What the commands share in talking to the user.
+#pragma once
+
+#include <chrono>
+#include <initializer_list>
+#include <optional>
+
+#include "growmlp/fit.hpp"
+
+namespace growmlp::cli {
+
+void warn(const std::string& message);
+
+/// A bar on standard error, if that is a terminal. It is erased when it goes out of scope.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool wanted);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { erase(); }
+
+  void show(const Progress& progress) const;
+  void erase() const;
+
+ private:
+  bool visible_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Refuses an output that is one of the inputs, or that cannot be written.
+void check_output(const std::string& output,
+                  std::initializer_list<std::optional<std::string>> inputs);
+
+std::string_view name_of(Task task);
+std::string describe_error(Task task, double error);
+/// Such as "8-12-1, 121 parameters".
+std::string describe_size(const Architecture& shape);
+
+}  // namespace growmlp::cli

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "growmlp/csv.hpp"
+
+namespace growmlp::cli {
+namespace {
+
+/// Meets a fault in the test file now, and not after the fit.
+void check_test_table(const Table& table, const Table& test, const FitOptions& options) {
+  Model blank{infer_schema(table, options.roles), {}};
+  blank.network = Network(
+      Architecture(blank.schema.inputs.size(), {{blank.schema.outputs(), Activation::linear}}));
+  score(blank, test, {Device::cpu, options.hardware.threads});
+}
+
+void print_json(const Fitted& fitted, const std::optional<Score>& test) {
+  const auto& [model, report] = fitted;
+  std::vector<size_t> hidden;
+  for (const PlacedLayer& layer : model.network.shape.hidden()) hidden.push_back(layer.units);
+  nlohmann::ordered_json json{{"task", name_of(model.schema.task)},
+                              {"rows", report.rows},
+                              {"hidden", hidden},
+                              {"parameters", model.network.shape.parameter_count()},
+                              {"device", report.device},
+                              {"seconds", report.seconds},
+                              {"stop_reason", name_of(report.stop_reason)},
+                              {"train_error", report.train_error}};
+  if (test) json["test_error"] = test->error;
+  fmt::print("{}\n", json.dump());
+}
+
+void print_summary(const Fitted& fitted, const std::optional<Score>& test,
+                   const Arguments& arguments) {
+  const auto& [model, report] = fitted;
+  const Task task = model.schema.task;
+  fmt::print("network      {}\n", describe_size(model.network.shape));
+  fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
+             report.device);
+  fmt::print("stopped      {}\n", name_of(report.stop_reason));
+  fmt::print("train error  {}\n", describe_error(task, report.train_error));
+  if (test) fmt::print("test error   {}\n", describe_error(task, test->error));
+  fmt::print("model        {}\n", arguments.output.value_or("not saved; add -o FILE to keep it"));
+}
+
+}  // namespace
+
+void run_fit(const Arguments& arguments) {
+  if (arguments.output) check_output(*arguments.output, {arguments.data, arguments.test});
+  const Table table = read_csv(arguments.data);
+  std::optional<Table> test_table;
+  if (arguments.test) {
+    test_table = read_csv(*arguments.test);
+    check_test_table(table, *test_table, arguments.options);
+  }
+
+  const ProgressBar bar(!arguments.quiet);
+  FitOptions options = arguments.options;
+  options.on_progress = [&](const Progress& progress) { bar.show(progress); };
+  options.on_warning = [&](const std::string& message) {
+    bar.erase();
+    warn(message);
+  };
+  const Fitted fitted = fit(table, options);
+  bar.erase();
+  if (arguments.output) save_model(fitted.model, *arguments.output);
+
+  std::optional<Score> test;
+  if (test_table) test = score(fitted.model, *test_table, options.hardware, warn);
+  if (arguments.json) {
+    print_json(fitted, test);
+  } else {
+    print_summary(fitted, test, arguments);
+  }
+}
+
+}  // namespace growmlp::cli

@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "growmlp/csv.hpp"
+#include "growmlp/error.hpp"
+
+namespace growmlp::cli {
+namespace {
+
+void print_variables(std::string_view heading, const std::vector<Variable>& variables) {
+  fmt::print("{}\n", heading);
+  for (const auto& [name, offset, spread] : variables) {
+    fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}\n", fmt::format("{:?}", name), offset,
+               spread);
+  }
+}
+
+}  // namespace
+
+void run_criterion(const Arguments& arguments) {
+  const Criterion result = table_criterion(read_csv(arguments.data), arguments.options.roles, warn);
+  if (arguments.json) {
+    fmt::print("{{\"value\":{},\"rank\":{}}}\n", result.value, result.rank);
+  } else {
+    fmt::print("{:.15g} (rank {} of {} inputs)\n", result.value, result.rank, result.inputs);
+  }
+}
+
+void run_show(const Arguments& arguments) {
+  const Model model = load_model(arguments.model);
+  const Schema& schema = model.schema;
+  const Architecture& shape = model.network.shape;
+  fmt::print("task     {}\nnetwork  {}\nlayers\n", name_of(schema.task), describe_size(shape));
+  for (const PlacedLayer& layer : shape.layers()) {
+    fmt::print("  {:<6} {} {}{}{}\n", &layer == &shape.output() ? "output" : "hidden", layer.units,
+               kActivationNames[static_cast<size_t>(layer.activation)],
+               layer.cascade ? ", cascaded" : "", layer.shortcuts ? ", with short-cuts" : "");
+  }
+  print_variables("inputs", schema.inputs);
+  if (schema.task == Task::regress) {
+    print_variables("targets", schema.targets);
+  } else {
+    fmt::print("classes of {:?}\n  {:?}\n", schema.targets[0].name,
+               fmt::join(schema.classes, ", "));
+  }
+}
+
+void run_devices(const Arguments& arguments) {
+  bool all_agree = true;
+  for (const Device device : {Device::reference, Device::cpu, Device::cuda}) {
+    std::unique_ptr<Backend> backend;
+    try {
+      backend = open_backend({device});
+    } catch (const InputError& absence) {
+      fmt::print("{:<10} {}\n", "cuda", absence.what());
+      continue;
+    }
+    fmt::print("{:<10} {}", backend->name(), backend->description());
+    if (arguments.check && device != Device::reference) {
+      const double difference = difference_from_reference(*backend);
+      all_agree = all_agree && difference <= kAgreement;
+      fmt::print(": {} the reference (largest difference {:.1e})",
+                 difference <= kAgreement ? "agrees with" : "DIFFERS from", difference);
+    }
+    fmt::print("\n");
+  }
+  if (!all_agree) throw std::runtime_error("a back end differs from the reference.");
+}
+
+}  // namespace growmlp::cli

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "data/files.hpp"
+#include "data/text.hpp"
+#include "growmlp/csv.hpp"
+#include "growmlp/error.hpp"
+
+namespace growmlp::cli {
+namespace {
+
+class CsvWriter {
+ public:
+  explicit CsvWriter(bool raw_labels) : raw_labels_(raw_labels) {}
+
+  void add_text(std::string cell) {
+    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell);
+    if (formula && !raw_labels_) cell.insert(0, 1, '\'');
+    const bool plain = !cell.empty() && cell.find_first_of(",;\"\t\r\n") == std::string::npos &&
+                       !cell.starts_with(' ') && !cell.ends_with(' ');
+    if (!plain) text_ += '"';
+    for (const char letter : cell) text_.append(letter == '"' ? 2 : 1, letter);
+    text_ += plain ? "," : "\",";
+  }
+  void add_numbers(std::span<const double> numbers) {
+    for (const double number : numbers) fmt::format_to(std::back_inserter(text_), "{},", number);
+  }
+  void end_row() { text_.back() = '\n'; }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  bool raw_labels_;
+  std::string text_;
+};
+
+}  // namespace
+
+void run_predict(const Arguments& arguments) {
+  if (arguments.output) check_output(*arguments.output, {arguments.data, arguments.model});
+  const Model model = load_model(arguments.model);
+  const Schema& schema = model.schema;
+  const bool classifies = schema.task == Task::classify;
+  if (arguments.probabilities && !classifies) {
+    throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
+  }
+  const Table table = read_csv(arguments.data);
+  const Predictions predictions = predict(model, table, arguments.options.hardware);
+
+  CsvWriter csv(arguments.raw_labels);
+  for (const Variable& target : schema.targets) csv.add_text(target.name);
+  if (arguments.probabilities) {
+    for (const std::string& label : schema.classes) csv.add_text("p_" + label);
+  }
+  csv.end_row();
+  const size_t width = classifies ? schema.classes.size() : schema.targets.size();
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (classifies) csv.add_text(schema.classes[predictions.classes[row]]);
+    if (!classifies || arguments.probabilities) {
+      csv.add_numbers(std::span(predictions.values).subspan(row * width, width));
+    }
+    csv.end_row();
+  }
+  if (arguments.output) {
+    replace_file(*arguments.output, csv.text());
+  } else {
+    fmt::print("{}", csv.text());
+  }
+}
+
+void run_score(const Arguments& arguments) {
+  const Model model = load_model(arguments.model);
+  const Task task = model.schema.task;
+  const Score result = score(model, read_csv(arguments.data), arguments.options.hardware, warn);
+  if (arguments.json) {
+    const nlohmann::ordered_json json{
+        {"task", name_of(task)}, {"rows", result.rows}, {"error", result.error}};
+    fmt::print("{}\n", json.dump());
+  } else {
+    fmt::print("{} on {} rows\n", describe_error(task, result.error), result.rows);
+  }
+}
+
+}  // namespace growmlp::cli

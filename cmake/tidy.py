@@ -1,0 +1,39 @@
+"""Runs clang-tidy once on every source file of a build."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def host_commands(build: Path) -> dict[str, dict[str, str]]:
+    """One command a file. CUDA files come as the emulator compiles them, which clang can parse."""
+    entries = json.loads((build / "compile_commands.json").read_text())
+    return {entry["file"]: entry for entry in entries if "nvcc" not in entry["command"]}
+
+
+def main() -> int:
+    build = Path(sys.argv[1])
+    commands = host_commands(build)
+    database = build / "tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(list(commands.values())))
+
+    def passes(file: str) -> bool:
+        command = ["clang-tidy", "--quiet", "--extra-arg=-Wno-error", "-p", str(database), file]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(result.stdout, result.stderr, flush=True)
+        return result.returncode == 0
+
+    files = [file for file in commands if any(part in file for part in sys.argv[2:] or [""])]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = sum(pool.map(passes, files))
+    print(f"clang-tidy: {passed} of {len(files)} files pass")
+    return 0 if passed == len(files) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

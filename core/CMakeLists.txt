@@ -1,0 +1,37 @@
+# What the back ends build on: networks, rows and the Engine contract.
+add_library(growmlp_base STATIC src/base/contract.cpp src/base/network.cpp src/base/rows.cpp)
+target_include_directories(growmlp_base PUBLIC include src)
+target_compile_features(growmlp_base PUBLIC cxx_std_20)
+
+add_library(growmlp STATIC
+  src/data/encoding.cpp
+  src/data/files.cpp
+  src/data/parts.cpp
+  src/data/schema.cpp
+  src/data/table.cpp
+  src/data/table_criterion.cpp
+  src/data/text.cpp
+  src/devices/choice.cpp
+  src/devices/self_check.cpp
+  src/fit.cpp
+  src/growth/automatic.cpp
+  src/growth/candidates.cpp
+  src/growth/trials.cpp
+  src/model/model_file.cpp
+  src/model/predict.cpp
+  src/search/population.cpp
+  src/search/quasi_newton.cpp
+  src/search/train.cpp)
+target_link_libraries(growmlp
+  PUBLIC growmlp_base
+  PRIVATE growmlp_cpu growmlp_reference Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
+          OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# Eigen's own threads would make sums depend on the thread count.
+target_compile_definitions(growmlp PRIVATE EIGEN_DONT_PARALLELIZE)
+add_library(growmlp::growmlp ALIAS growmlp)
+
+# A target of its own, so that a package can leave out libcsv, which is LGPL.
+find_library(GROWMLP_LIBCSV csv REQUIRED)
+add_library(growmlp_csv STATIC src/data/csv.cpp)
+target_link_libraries(growmlp_csv PUBLIC growmlp PRIVATE ${GROWMLP_LIBCSV} fmt::fmt)
+add_library(growmlp::csv ALIAS growmlp_csv)

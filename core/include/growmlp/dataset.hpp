@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// Which columns play which part.
+struct Roles {
+  /// By default, the last column that is not ignored.
+  std::vector<std::string> targets{};
+  std::vector<std::string> ignored{};
+  /// By default text means classes, and so do a few whole numbers.
+  std::optional<Task> task{};
+};
+
+/// Decides the task and the classes, and measures each column's mean and standard deviation.
+Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler& warn = {});
+
+/// The table's rows, in order, as a network sees them.
+MemoryRows encode(const Schema& schema, const Table& table);
+
+struct Criterion {
+  /// tr(T^-1 B) for classes, or the sum of the targets' R^2.
+  double value = 0;
+  /// Of the centred inputs. Below `inputs`, the value is that of the directions that remain.
+  size_t rank = 0;
+  size_t inputs = 0;
+};
+
+/// The criterion of the columns as they are, with no ridge, by an orthogonal factorisation.
+Criterion table_criterion(const Table& table, const Roles& roles, const WarningHandler& warn = {});
+
+}  // namespace growmlp

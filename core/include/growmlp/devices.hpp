@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "growmlp/backend.hpp"
+
+namespace growmlp {
+
+enum class Device : std::uint8_t {
+  /// The GPU if there is one, the work is large enough to gain, and it passes a check. Else `cpu`.
+  automatic,
+  cpu,
+  cuda,
+  reference,
+};
+
+struct Hardware {
+  Device device = Device::automatic;
+  /// By default, as many as OpenMP offers. Results do not depend on it.
+  std::optional<size_t> threads{};
+
+  size_t thread_count() const;
+};
+
+/// Throws InputError, with the reason, if the device is not here. With no work to judge by,
+/// `automatic` means `cpu`.
+std::unique_ptr<Backend> open_backend(const Hardware& hardware);
+
+/// Runs every operation on a small case, and returns the largest relative difference from the
+/// reference back end. A sound back end stays below `kAgreement`.
+double difference_from_reference(const Backend& backend);
+inline constexpr double kAgreement = 1e-9;
+
+}  // namespace growmlp

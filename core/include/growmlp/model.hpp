@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "growmlp/devices.hpp"
+#include "growmlp/table.hpp"
+
+namespace growmlp {
+
+using WarningHandler = std::function<void(const std::string&)>;
+
+/// A column as the network sees it: (value - offset) / spread, or zero if it has no spread.
+struct Variable {
+  std::string name;
+  double offset = 0;
+  double spread = 1;
+
+  double scaled(double value) const { return spread == 0 ? 0 : (value - offset) / spread; }
+  bool operator==(const Variable&) const = default;
+};
+
+/// What stands between a table and a network.
+struct Schema {
+  Task task = Task::regress;
+  std::vector<Variable> inputs;
+  /// For classes, the one column of labels.
+  std::vector<Variable> targets;
+  std::vector<std::string> classes;
+
+  /// Two classes share one output, which is positive for the second.
+  size_t outputs() const;
+  bool operator==(const Schema&) const = default;
+};
+
+struct Model {
+  Schema schema;
+  Network network;
+  /// Class probabilities are the softmax of this times the outputs.
+  double sharpness = 1;
+};
+
+struct Predictions {
+  /// Rows x targets in their own units, or rows x classes of probabilities.
+  std::vector<double> values;
+  /// Each row's most probable class. Empty for regression.
+  std::vector<size_t> classes;
+};
+
+/// Finds the model's inputs by name; other columns do not matter.
+Predictions predict(const Model& model, const Table& table, const Hardware& hardware = {});
+
+struct Score {
+  size_t rows = 0;
+  /// The misclassification rate, or the root mean squared error over all targets in their units.
+  double error = 0;
+};
+
+Score score(const Model& model, const Table& table, const Hardware& hardware = {},
+            const WarningHandler& warn = {});
+
+/// Replaces the file in one step, so that a failure leaves an earlier one whole.
+void save_model(const Model& model, const std::filesystem::path& path);
+/// Throws InputError, with the place and the reason, if the file is damaged or too new.
+Model load_model(const std::filesystem::path& path);
+
+}  // namespace growmlp

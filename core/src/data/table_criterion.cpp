@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <Eigen/QR>
+#include <limits>
+
+#include "data/text.hpp"
+#include "growmlp/dataset.hpp"
+#include "growmlp/error.hpp"
+
+namespace growmlp {
+namespace {
+
+// Extended precision, so that the only error worth counting is the rounding of the data itself.
+using Real = long double;
+using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
+using Eigen::Index;
+
+/// A direction this much shorter than its columns is lost: rounding the data to float64 could move
+/// its share of the criterion by about 1e-16 / kShortest.
+constexpr Real kShortest = 1e-8L;
+
+/// Centres a column of numbers and scales it to length 1, or to less if it has so large an offset
+/// that its rounding noise could pass for a direction. A constant becomes zero.
+void normalise(Eigen::Ref<Matrix> column, bool allow_for_rounding) {
+  const Real noise = 16 * std::numeric_limits<double>::epsilon() * column.norm();
+  column.array() -= Real{column(0, 0)};
+  column.array() -= column.mean();
+  const Real length = column.norm();
+  if (length > 0) column /= allow_for_rounding ? std::max(length, noise / kShortest) : length;
+}
+
+Matrix read_columns(const Table& table, const std::vector<Variable>& variables, bool are_inputs) {
+  Matrix columns(table.rows(), variables.size());
+  for (Index c = 0; c < columns.cols(); ++c) {
+    const size_t column = table.find(variables[c].name);
+    for (Index row = 0; row < columns.rows(); ++row) columns(row, c) = table.number(column, row);
+    normalise(columns.col(c), are_inputs);
+  }
+  return columns;
+}
+
+/// Coded targets over the root of the row count, so that the criterion is their projection's
+/// square.
+Matrix coded_classes(const Schema& schema, const Table& table) {
+  const MemoryRows rows = encode(schema, table);
+  const Fold fold = centred_fold(rows, Task::classify);
+  Matrix Y(rows.rows(), rows.targets());
+  for (Index row = 0; row < Y.rows(); ++row) {
+    for (Index c = 0; c < Y.cols(); ++c) {
+      Y(row, c) = (rows.targets_of(row)[c] - fold.offsets[c]) * fold.scales[c];
+    }
+  }
+  return Y / std::sqrt(static_cast<Real>(Y.rows()));
+}
+
+}  // namespace
+
+Criterion table_criterion(const Table& table, const Roles& roles, const WarningHandler& warn) {
+  const Schema schema = infer_schema(table, roles, warn);
+  for (const Variable& target : schema.targets) {
+    if (target.spread != 0) continue;
+    throw InputError(fmt::format("{}, column {}: the target is constant, so it has no R^2.",
+                                 table.source(), quote(target.name)));
+  }
+  const Eigen::ColPivHouseholderQR<Matrix> qr(read_columns(table, schema.inputs, true));
+  Index rank = 0;
+  while (rank < qr.nonzeroPivots() && std::abs(qr.matrixR()(rank, rank)) > kShortest) ++rank;
+
+  Matrix Y = schema.task == Task::classify ? coded_classes(schema, table)
+                                           : read_columns(table, schema.targets, false);
+  Y.applyOnTheLeft(qr.householderQ().transpose());
+  const Criterion criterion{static_cast<double>(Y.topRows(rank).squaredNorm()),
+                            static_cast<size_t>(rank), schema.inputs.size()};
+  if (warn && criterion.rank < criterion.inputs) {
+    warn(
+        fmt::format("The {} inputs have rank {}: the rest are constant, or too near a combination "
+                    "of the others to tell apart. The value leaves them out.",
+                    criterion.inputs, criterion.rank));
+  }
+  return criterion;
+}
+
+}  // namespace growmlp

@@ -1,0 +1,78 @@
+#include "devices/choice.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <omp.h>
+
+#include "cpu_backend.hpp"
+#include "growmlp/error.hpp"
+#include "reference_backend.hpp"
+
+namespace growmlp {
+namespace {
+
+/// Whether one step of a typical fit takes the CPU well over the GPU's cost of starting its
+/// kernels. The figures are estimates: 20 multiply-adds a nanosecond on a core, and 0.2 ms a step.
+bool gpu_would_gain(const RowSource& rows, size_t threads) {
+  constexpr size_t kUnits = 32;
+  constexpr size_t kMembers = 3;
+  constexpr size_t kWorthwhileStep = 20'000'000;
+  const size_t per_unit = 2 * rows.inputs() + 3 * rows.targets() + kUnits;
+  return kMembers * rows.rows() * kUnits * per_unit / threads > kWorthwhileStep;
+}
+
+}  // namespace
+
+size_t Hardware::thread_count() const {
+  constexpr size_t kMostThreads = 1024;
+  if (threads && (*threads == 0 || *threads > kMostThreads)) {
+    throw InputError(fmt::format("The number of threads must be from 1 to {}.", kMostThreads));
+  }
+  return threads.value_or(omp_get_max_threads());
+}
+
+PluginResult load_cuda_plugin() {
+  // Both stay loaded: the back end's code lives in them.
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, "there is no NVIDIA driver"};
+  void* plugin = dlopen("libgrowmlp_cuda.so", RTLD_NOW);
+  void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "growmlp_open_plugin");
+  if (entry == nullptr) {
+    return {nullptr, fmt::format("the CUDA plug-in did not load ({})", dlerror())};
+  }
+  PluginResult result;
+  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry)(result);
+  return result;
+}
+
+std::unique_ptr<Backend> open_backend(const Hardware& hardware) {
+  if (hardware.device == Device::reference) return make_reference_backend();
+  if (hardware.device != Device::cuda) {
+    return make_cpu_backend(hardware.thread_count(), cpu_instruction_sets().back());
+  }
+  auto [backend, reason] = load_cuda_plugin();
+  if (!backend) throw InputError(fmt::format("No GPU can be used: {}.", reason));
+  return std::move(backend);
+}
+
+std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const RowSource& rows,
+                                        const WarningHandler& warn,
+                                        const std::function<PluginResult()>& load_gpu) {
+  if (hardware.device != Device::automatic || !gpu_would_gain(rows, hardware.thread_count())) {
+    return open_backend(hardware);
+  }
+  if (auto gpu = load_gpu().backend) {
+    std::string fault;
+    try {
+      const double difference = difference_from_reference(*gpu);
+      if (difference <= kAgreement) return gpu;
+      fault =
+          fmt::format("The GPU differs from the reference by {:.1e} on a small case.", difference);
+    } catch (const std::runtime_error& error) {
+      fault = error.what();
+    }
+    if (warn) warn(fault + " Using the CPU.");
+  }
+  return open_backend(hardware);
+}
+
+}  // namespace growmlp

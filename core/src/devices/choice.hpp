@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/plugin.hpp"
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// Loads the CUDA plug-in, if there is a driver for it to use.
+PluginResult load_cuda_plugin();
+
+/// The back end for a fit on these rows. `load_gpu` is called only if a GPU would be used.
+std::unique_ptr<Backend> choose_backend(
+    const Hardware& hardware, const RowSource& rows, const WarningHandler& warn,
+    const std::function<PluginResult()>& load_gpu = load_cuda_plugin);
+
+}  // namespace growmlp
