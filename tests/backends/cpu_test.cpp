@@ -1,0 +1,36 @@
+#include "backends/cross_check.hpp"
+#include "cpu_backend.hpp"
+
+namespace growmlp::test {
+namespace {
+
+std::vector<BackendCase> instruction_sets() {
+  std::vector<BackendCase> cases;
+  for (const std::string& name : cpu_instruction_sets()) {
+    cases.push_back({name, [name] { return make_cpu_backend(2, name); }});
+  }
+  return cases;
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, EveryBackend, testing::ValuesIn(instruction_sets()),
+                         testing::PrintToStringParamName());
+
+TEST(Cpu, GivesTheSameBitsAtAnyThreadCount) {
+  // Enough rows for threads to share the member that is left over.
+  const MemoryRows rows = random_rows({.rows = 9000, .weighted = true});
+  const Trio trio(rows, Task::regress, every_kind_of_network(2)[0], Objective::criterion);
+  const auto run = [&](size_t threads) {
+    const auto backend = make_cpu_backend(threads, cpu_instruction_sets().back());
+    return evaluate(*backend->load(rows, nullptr), trio.learners, {}).gradients;
+  };
+  for (const size_t threads : {2, 3, 5}) EXPECT_EQ(run(threads), run(1));
+}
+
+TEST(Cpu, AgreesWhenTheStatesAreTooManyToKeep) {
+  const auto backend = make_cpu_backend(2, cpu_instruction_sets().back());
+  expect_agreement(*backend, {.rows = 90000, .inputs = 2, .targets = 1},
+                   {2, {{24}, {1, Activation::linear}}});
+}
+
+}  // namespace
+}  // namespace growmlp::test

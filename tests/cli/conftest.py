@@ -1,0 +1,60 @@
+import csv
+import json
+import math
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(os.environ.get("GROWMLP_BIN", ROOT / "build/bin"))
+
+
+class Shell:
+    """Runs growmlp in a folder of its own."""
+
+    root = ROOT
+    bin = BIN
+    tables = ROOT / "build/tables"
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *arguments, status=0, program="growmlp"):
+        command = [BIN / program, *map(str, arguments)]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        assert result.returncode == status, result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def csv(self, *arguments):
+        return list(csv.reader(self.run(*arguments).stdout.splitlines(keepends=True)))
+
+    def refusal(self, *arguments):
+        result = self.run(*arguments, status=2)
+        assert result.stdout == ""
+        return result.stderr
+
+    def write(self, name, rows):
+        with (self.folder / name).open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(rows)
+        return name
+
+    def wave(self, name="wave.csv", rows=200, seed=0, label=None):
+        """A smooth function of a and b with noise of 0.05, or a label of its value."""
+        draw = random.Random(seed)
+        table = [["a", "b", "y"]]
+        for _ in range(rows):
+            a, b = draw.uniform(-2, 2), draw.uniform(-2, 2)
+            y = math.sin(2 * a) + 0.5 * b * b + draw.gauss(0, 0.05)
+            table.append([1000 + 50 * a, b, label(y) if label else y])
+        return self.write(name, table)
+
+
+@pytest.fixture
+def sh(tmp_path):
+    return Shell(tmp_path)

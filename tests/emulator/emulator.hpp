@@ -1,0 +1,58 @@
+// A stand-in for the CUDA runtime, cuBLAS and cuSOLVER, so that the .cu files run without a GPU.
+// docs/cuda.md says what it catches and what it cannot.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace emulator {
+
+using std::size_t;
+
+/// What would be undefined behaviour on a GPU. It fails the next synchronisation.
+class Fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Counts {
+  /// Kernels and library calls.
+  size_t launches = 0;
+  size_t uploads = 0;
+  size_t downloads = 0;
+  size_t synchronisations = 0;
+  size_t allocations = 0;
+};
+Counts& counts();
+
+/// Makes the device this large, for as long as the object lives.
+class DeviceSize {
+ public:
+  explicit DeviceSize(size_t bytes);
+  DeviceSize(const DeviceSize&) = delete;
+  DeviceSize& operator=(const DeviceSize&) = delete;
+  ~DeviceSize();
+
+ private:
+  size_t previous_;
+};
+
+/// Work runs only when the stream is synchronised, which is the latest that a GPU may run it.
+cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
+/// Throws a Fault unless the bytes lie within one device allocation.
+void require_on_device(const void* address, size_t bytes, const char* what);
+
+using Snapshot = std::vector<std::byte>;
+Snapshot snapshot_device();
+void restore_device(const Snapshot& snapshot);
+
+cudaError_t launch_grid(const cudaLaunchConfig_t& config, std::function<void()> thread);
+double* shared_memory();
+void barrier(int line);
+
+}  // namespace emulator

@@ -1,0 +1,27 @@
+// Replaces cuda/platform for a host compiler.
+#pragma once
+
+#include <cmath>
+
+#include "emulator.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): CUDA's own names.
+inline uint3 threadIdx;
+inline uint3 blockIdx;
+inline dim3 blockDim;
+inline dim3 gridDim;
+
+inline void __syncthreads(int line = __builtin_LINE()) { emulator::barrier(line); }
+// NOLINTEND(readability-identifier-naming)
+
+namespace growmlp::cuda {
+
+using emulator::shared_memory;
+
+template <class... Parameters>
+cudaError_t start_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parameters...),
+                         Parameters... arguments) {
+  return emulator::launch_grid(config, [=] { kernel(arguments...); });
+}
+
+}  // namespace growmlp::cuda
