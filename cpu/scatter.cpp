@@ -22,7 +22,8 @@ double ScatterSolver::covariance(const double* sums, const Fold& fold, size_t co
 }
 
 void ScatterSolver::build(const double* sums, const Member& member) {
-  const auto [features, targets, candidates] = layout_;
+  const size_t features = layout_.features;
+  const size_t targets = layout_.targets;
   const double to_mean = 1 / member.fold->training_weight;
   double* means = means_.data();
   for (size_t j = 0; j < layout_.stride(); ++j) means[j] = sums[layout_.ones_row() + j] * to_mean;
@@ -36,7 +37,7 @@ void ScatterSolver::build(const double* sums, const Member& member) {
     T[i] += member.penalties.ridge;
     double* C = T + system_.first_side;
     for (size_t c = 0; c < targets; ++c) C[c] = covariance(sums, *member.fold, i, c);
-    for (size_t j = 0; j < candidates; ++j) {
+    for (size_t j = 0; j < layout_.candidates; ++j) {
       C[targets + j] = products[features + j] * to_mean - mean * means[features + j];
     }
   }

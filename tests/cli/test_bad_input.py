@@ -88,3 +88,9 @@ def test_a_truncated_model_is_refused_by_line(sh):
     assert "m.json: not a usable model: parse error at line 20, column" in sh.refusal(
         "show", "m.json"
     )
+
+
+def test_a_label_that_occurs_once_gets_a_warning(sh):
+    rows = [[i, "Up" if i == 7 else "up" if i > 4 else "down"] for i in range(10)]
+    warnings = sh.run("fit", sh.write("t.csv", [["x", "y"], *rows])).stderr
+    assert 'line 9, column "y": no other row has the class "Up"' in warnings

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "data/text.hpp"
@@ -69,20 +70,32 @@ Task infer_task(const Table& table, size_t column, const WarningHandler& warn) {
 /// The labels as typed: numbers by value, then words.
 std::vector<std::string> find_classes(const Table& table, size_t column,
                                       const WarningHandler& warn) {
-  std::set<std::string> seen;
+  // For each label, its row if it has only one.
+  std::map<std::string, std::optional<size_t>> seen;
   for (size_t row = 0; row < table.rows(); ++row) {
-    const auto [label, is_new] = seen.insert(table.text(column, row));
-    if (!is_new) continue;
+    const std::string label = table.text(column, row);
+    if (!seen.emplace(label, row).second) {
+      seen[label].reset();
+      continue;
+    }
     const auto refuse = [&](std::string_view cause) {
       throw InputError(fmt::format("{}: {}.", table.place(column, row), cause));
     };
-    if (label->empty()) refuse("the label is empty. Fill it in or remove the row");
-    if (!is_utf8(*label)) refuse("the label is not UTF-8 text. Save the table as UTF-8");
+    if (label.empty()) refuse("the label is empty. Fill it in or remove the row");
+    if (!is_utf8(label)) refuse("the label is not UTF-8 text. Save the table as UTF-8");
     if (seen.size() > kMostClasses) {
       refuse(fmt::format("there are over {} classes. Is this the right target", kMostClasses));
     }
   }
-  std::vector<std::string> classes(seen.begin(), seen.end());
+  std::vector<std::string> classes;
+  constexpr size_t kMostWarnings = 5;
+  size_t warnings = 0;
+  for (const auto& [label, only_row] : seen) {
+    classes.push_back(label);
+    if (!only_row || !warn || ++warnings > kMostWarnings) continue;
+    warn(fmt::format("{}: no other row has the class {}. Is it mistyped?",
+                     table.place(column, *only_row), quote(label)));
+  }
   if (classes.size() < 2) {
     throw InputError(fmt::format("{}: every row has the class {}. At least two are needed.",
                                  table.place(column, 0), quote(classes[0])));

@@ -27,7 +27,7 @@ class Field {
   }
 
   Field operator[](const char* key) const {
-    const Field child(value_->contains(key) ? (*value_)[key] : *value_, place_ + "/" + key);
+    Field child(value_->contains(key) ? (*value_)[key] : *value_, place_ + "/" + key);
     child.require(value_->contains(key), "present");
     return child;
   }

@@ -90,11 +90,9 @@ QuasiNewton::QuasiNewton(std::span<const double> start, const Options& options)
 void QuasiNewton::tell(double value, std::span<const double> gradient) {
   const bool first = evaluations_++ == 0;
   const bool finite = std::isfinite(value);
-  if (first && !finite) {
-    running_ = false;
-  } else if (first || (finite && value <= value_ + kSufficientDecrease * step_ * slope_)) {
+  if (finite && (first || value <= value_ + kSufficientDecrease * step_ * slope_)) {
     accept(value, gradient);
-  } else if (++backtracks_ <= kMostBacktracks) {
+  } else if (!first && ++backtracks_ <= kMostBacktracks) {
     // The least of the parabola through what is known, kept away from both ends.
     const double least = -slope_ * step_ / (2 * (value - value_ - slope_ * step_));
     propose(step_ * (finite ? std::clamp(least, 0.1, 0.5) : 0.1));
