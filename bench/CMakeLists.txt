@@ -3,3 +3,18 @@ find_package(benchmark REQUIRED)
 add_executable(growmlp_bench criterion.cpp)
 set_target_properties(growmlp_bench PROPERTIES OUTPUT_NAME growmlp-bench)
 target_link_libraries(growmlp_bench PRIVATE growmlp benchmark::benchmark)
+
+find_package(CLI11 2.1 REQUIRED)
+add_executable(growmlp_paper
+  paper/di_experiments.cpp paper/fann_peer.cpp paper/growth_experiments.cpp paper/main.cpp
+  paper/pictures.cpp paper/problems.cpp)
+set_target_properties(growmlp_paper PROPERTIES OUTPUT_NAME growmlp-paper)
+target_include_directories(growmlp_paper PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+target_link_libraries(growmlp_paper PRIVATE
+  growmlp::csv CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+
+find_library(GROWMLP_FANN floatfann)
+if(GROWMLP_FANN)
+  target_compile_definitions(growmlp_paper PRIVATE GROWMLP_HAS_FANN)
+  target_link_libraries(growmlp_paper PRIVATE ${GROWMLP_FANN})
+endif()

@@ -1,55 +1,12 @@
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
-#include <charconv>
-
 #include "commands.hpp"
 #include "growmlp/error.hpp"
+#include "method_options.hpp"
+#include "option_kinds.hpp"
 
 namespace growmlp::cli {
 namespace {
-
-template <class Value>
-using Choices = std::vector<std::pair<std::string, Value>>;
-
-template <class Value, class Target>
-void add_choice(CLI::App& command, const std::string& flag, Target& target,
-                const Choices<Value>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  for (const auto& choice : choices) names.push_back(choice.first);
-  const auto set = [&target, choices](const std::string& typed) {
-    for (const auto& [name, value] : choices) {
-      if (name == typed) target = value;
-    }
-  };
-  command.add_option_function<std::string>(flag, set, help)
-      ->check(CLI::IsMember(names).description(""))
-      ->type_name(fmt::format("{}", fmt::join(names, "|")));
-}
-
-/// CLI11's own conversion would read 010 as octal and -1 as a huge count.
-template <class Target>
-void add_count(CLI::App& command, const std::string& flag, Target& target,
-               const std::string& help) {
-  const auto set = [&target, flag](const std::string& typed) {
-    std::uint64_t value = 0;
-    const char* end = typed.data() + typed.size();
-    const auto [stop, error] = std::from_chars(typed.data(), end, value);
-    if (error != std::errc{} || stop != end) {
-      throw CLI::ValidationError(flag, typed + " is not a whole number of zero or more");
-    }
-    target = value;
-  };
-  command.add_option_function<std::string>(flag, set, help)->type_name("N");
-}
-
-void add_names(CLI::App& command, const std::string& flag, std::vector<std::string>& names,
-               const std::string& help) {
-  command.add_option(flag, names, help)
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("COL[,COL...]");
-}
 
 void add_roles(CLI::App& command, Roles& roles) {
   add_names(command, "--target", roles.targets, "What to predict (default: the last column)");
@@ -57,16 +14,6 @@ void add_roles(CLI::App& command, Roles& roles) {
   add_choice<Task>(command, "--task", roles.task,
                    {{"classify", Task::classify}, {"regress", Task::regress}},
                    "Default: text, or a few whole numbers, mean classes");
-}
-
-void add_hardware(CLI::App& command, Hardware& hardware) {
-  add_choice<Device>(command, "--device", hardware.device,
-                     {{"auto", Device::automatic},
-                      {"cpu", Device::cpu},
-                      {"cuda", Device::cuda},
-                      {"reference", Device::reference}},
-                     "Where to compute (default: auto)");
-  add_count(command, "--threads", hardware.threads, "Default: all cores");
 }
 
 void add_data(CLI::App& command, Arguments& arguments) {
@@ -101,6 +48,8 @@ void describe_predict(CLI::App& predict, Arguments& arguments) {
   predict.add_option("-o,--output", arguments.output, "Default: standard output")
       ->type_name("FILE");
   predict.add_flag("--probabilities", arguments.probabilities, "Add a column for each class");
+  predict.add_flag("--axes", arguments.axes, "Add a column for each discriminant axis");
+  add_count(predict, "--states", arguments.states, "Add a column for each unit of hidden layer N");
   predict.add_flag("--raw-labels", arguments.raw_labels,
                    "Put no apostrophe before text that a spreadsheet would run as a formula");
 }
@@ -116,7 +65,9 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
     return *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
   };
 
-  describe_fit(command("fit", run_fit, "Grow a network for a table"), arguments);
+  CLI::App& fit = command("fit", run_fit, "Grow a network for a table");
+  describe_fit(fit, arguments);
+  MethodOptions methods(fit, arguments);
   describe_predict(command("predict", run_predict, "Write a model's predictions as CSV"),
                    arguments);
 
@@ -138,6 +89,7 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
 
   try {
     app.parse(argc, argv);
+    if (fit.parsed()) arguments.options.method = methods.chosen();
   } catch (const CLI::Success& success) {
     app.exit(success);
     return nullptr;

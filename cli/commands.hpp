@@ -14,7 +14,10 @@ struct Arguments {
   std::string model;
   std::optional<std::string> output;
   std::optional<std::string> test;
+  std::optional<std::string> from;
   FitOptions options;
+  std::optional<size_t> states;
+  bool axes = false;
   bool quiet = false;
   bool json = false;
   bool probabilities = false;

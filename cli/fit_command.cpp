@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "fit.hpp"
 #include "growmlp/csv.hpp"
 
 namespace growmlp::cli {
@@ -11,10 +12,21 @@ namespace {
 
 /// Meets a fault in the test file now, and not after the fit.
 void check_test_table(const Table& table, const Table& test, const FitOptions& options) {
-  Model blank{infer_schema(table, options.roles), {}};
+  Model blank{schema_for(table, options), {}};
   blank.network = Network(
       Architecture(blank.schema.inputs.size(), {{blank.schema.outputs(), Activation::linear}}));
   score(blank, test, {Device::cpu, options.hardware.threads});
+}
+
+nlohmann::ordered_json to_json(const GrowthStep& step) {
+  nlohmann::ordered_json json{{"step", step.pruning ? "prune" : "grow"},
+                              {"layer", step.layer},
+                              {"units", step.units},
+                              {"parameters", step.parameters},
+                              {"criterion", step.criterion}};
+  if (step.held_out_criterion) json["held_out_criterion"] = *step.held_out_criterion;
+  if (step.recomputed_criterion) json["recomputed_criterion"] = *step.recomputed_criterion;
+  return json;
 }
 
 void print_json(const Fitted& fitted, const std::optional<Score>& test) {
@@ -30,6 +42,7 @@ void print_json(const Fitted& fitted, const std::optional<Score>& test) {
                               {"stop_reason", name_of(report.stop_reason)},
                               {"train_error", report.train_error}};
   if (test) json["test_error"] = test->error;
+  for (const GrowthStep& step : report.history) json["history"].push_back(to_json(step));
   fmt::print("{}\n", json.dump());
 }
 
@@ -49,7 +62,8 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
 }  // namespace
 
 void run_fit(const Arguments& arguments) {
-  if (arguments.output) check_output(*arguments.output, {arguments.data, arguments.test});
+  if (arguments.output)
+    check_output(*arguments.output, {arguments.data, arguments.test, arguments.from});
   const Table table = read_csv(arguments.data);
   std::optional<Table> test_table;
   if (arguments.test) {

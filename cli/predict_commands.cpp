@@ -37,6 +37,40 @@ class CsvWriter {
   std::string text_;
 };
 
+struct NumberColumns {
+  std::vector<std::string> names;
+  std::vector<double> values;
+};
+
+std::vector<std::string> numbered(std::string_view prefix, size_t count) {
+  std::vector<std::string> names(count);
+  for (size_t i = 0; i < count; ++i) names[i] = fmt::format("{}_{}", prefix, i + 1);
+  return names;
+}
+
+std::vector<NumberColumns> number_columns(const Arguments& arguments, const Model& model,
+                                          const Table& table, const Predictions& predictions) {
+  const Hardware& hardware = arguments.options.hardware;
+  std::vector<NumberColumns> groups{{{}, predictions.values}};
+  if (model.schema.task == Task::regress) {
+    for (const Variable& target : model.schema.targets) groups[0].names.push_back(target.name);
+  } else if (arguments.probabilities) {
+    for (const std::string& label : model.schema.classes) groups[0].names.push_back("p_" + label);
+  }
+  if (arguments.axes) {
+    groups.push_back(
+        {numbered("axis", model.axes.size()), discriminant_coordinates(model, table, hardware)});
+  }
+  if (arguments.states) {
+    if (*arguments.states == 0) throw InputError("--states counts the hidden layers from 1.");
+    const size_t layer = *arguments.states - 1;
+    std::vector<double> states = hidden_states(model, table, layer, hardware);
+    groups.push_back(
+        {numbered("unit", model.network.shape.hidden()[layer].units), std::move(states)});
+  }
+  return groups;
+}
+
 }  // namespace
 
 void run_predict(const Arguments& arguments) {
@@ -50,17 +84,17 @@ void run_predict(const Arguments& arguments) {
   const Table table = read_csv(arguments.data);
   const Predictions predictions = predict(model, table, arguments.options.hardware);
 
+  const std::vector<NumberColumns> groups = number_columns(arguments, model, table, predictions);
   CsvWriter csv(arguments.raw_labels);
-  for (const Variable& target : schema.targets) csv.add_text(target.name);
-  if (arguments.probabilities) {
-    for (const std::string& label : schema.classes) csv.add_text("p_" + label);
+  if (classifies) csv.add_text(schema.targets[0].name);
+  for (const NumberColumns& group : groups) {
+    for (const std::string& name : group.names) csv.add_text(name);
   }
   csv.end_row();
-  const size_t width = classifies ? schema.classes.size() : schema.targets.size();
   for (size_t row = 0; row < table.rows(); ++row) {
     if (classifies) csv.add_text(schema.classes[predictions.classes[row]]);
-    if (!classifies || arguments.probabilities) {
-      csv.add_numbers(std::span(predictions.values).subspan(row * width, width));
+    for (const auto& [names, values] : groups) {
+      csv.add_numbers(std::span(values).subspan(row * names.size(), names.size()));
     }
     csv.end_row();
   }

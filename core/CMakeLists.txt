@@ -1,5 +1,6 @@
 # What the back ends build on: networks, rows and the Engine contract.
-add_library(growmlp_base STATIC src/base/contract.cpp src/base/network.cpp src/base/rows.cpp)
+add_library(growmlp_base STATIC
+  src/base/contract.cpp src/base/minimum_norm.cpp src/base/network.cpp src/base/rows.cpp)
 target_include_directories(growmlp_base PUBLIC include src)
 target_compile_features(growmlp_base PUBLIC cxx_std_20)
 
@@ -13,12 +14,22 @@ add_library(growmlp STATIC
   src/data/text.cpp
   src/devices/choice.cpp
   src/devices/self_check.cpp
+  src/di/cover.cpp
+  src/di/readout.cpp
+  src/di/solvers.cpp
   src/fit.cpp
-  src/growth/automatic.cpp
   src/growth/candidates.cpp
+  src/growth/removals.cpp
   src/growth/trials.cpp
+  src/methods/automatic.cpp
+  src/methods/backprop.cpp
+  src/methods/checks.cpp
+  src/methods/di.cpp
+  src/methods/discriminant.cpp
+  src/methods/iro.cpp
   src/model/model_file.cpp
   src/model/predict.cpp
+  src/search/evolution.cpp
   src/search/population.cpp
   src/search/quasi_newton.cpp
   src/search/train.cpp)

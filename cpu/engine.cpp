@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/contract.hpp"
+#include "cover.hpp"
 #include "cpu_backend.hpp"
 #include "operations.hpp"
 
@@ -52,6 +53,10 @@ class CpuEngine final : public Engine {
                                  std::span<const Member> members) override {
     check_batch(rows_, shape, members);
     return f64_.drop_costs(shape, members);
+  }
+
+  Cover cover(const CoverRequest& request) override {
+    return cover_blocks(f64_.team(), rows_, request);
   }
 
   std::vector<double> forward(const Network& network, size_t layer) override {

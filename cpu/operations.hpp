@@ -12,6 +12,8 @@ class Operations {
              const TileKernels<Real>& tile_kernels)
       : team_(rows, reduction, threads, kernels, tile_kernels), rows_(rows.rows()) {}
 
+  Team<Real>& team() { return team_; }
+
   void evaluate(const Architecture& shape, const Request& request, std::span<Member> members);
   /// Members x candidates.
   std::vector<double> gains(const Architecture& shape, std::span<const Member> members,

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/contract.hpp"
+#include "base/minimum_norm.hpp"
 #include "loss.hpp"
 #include "reference_backend.hpp"
 #include "scatter.hpp"
@@ -49,6 +50,20 @@ double gain(const Sample& sample, const Readout& readout, const PlacedLayer& lay
   }
   const bool repeated = novelty <= kRepeatedUnit * (variance + mean * mean);
   return (repeated ? 0 : explained / novelty) - penalties.decay * squared_length(unit);
+}
+
+std::vector<std::uint8_t> matches(const MemoryRows& rows, std::span<const double> units,
+                                  const CoverRequest& request) {
+  const size_t width = 1 + rows.inputs();
+  std::vector<std::uint8_t> matched(request.unmarked.begin(), request.unmarked.end());
+  for (size_t n = 0; n < rows.rows(); ++n) {
+    for (size_t c = 0; c < rows.targets(); ++c) {
+      const double state =
+          unit_state(request.activation, units.subspan(c * width, width), rows.inputs_of(n).data());
+      if (!(std::abs(state - rows.targets_of(n)[c]) < request.tolerance)) matched[n] = 0;
+    }
+  }
+  return matched;
 }
 
 class ReferenceEngine final : public Engine {
@@ -108,6 +123,22 @@ class ReferenceEngine final : public Engine {
       }
     }
     return costs;
+  }
+
+  Cover cover(const CoverRequest& request) override {
+    const size_t length = block_length(rows_, request);
+    std::vector<std::vector<double>> units;
+    std::vector<double> counts;
+    for (size_t k = 0; k < request.blocks; ++k) {
+      units.push_back(solve_minimum_norm(request.equations.subspan(k * length, length),
+                                         1 + rows_.inputs(), rows_.targets()));
+      counts.push_back(
+          static_cast<double>(std::ranges::count(matches(rows_, units[k], request), 1)));
+    }
+    Cover cover = tally(counts, reduction_);
+    cover.units = units[cover.best];
+    cover.matched = matches(rows_, cover.units, request);
+    return cover;
   }
 
   std::vector<double> forward(const Network& network, size_t layer) override {

@@ -51,9 +51,12 @@ struct Batch {
   GROWMLP_ANYWHERE double signal(size_t member, size_t index, size_t row) const {
     return index < inputs ? data.line(0, 1 + index)[row] : states.line(member, index - inputs)[row];
   }
-  GROWMLP_ANYWHERE double coded_target(size_t member, size_t target, size_t row) const {
+  GROWMLP_ANYWHERE double target(size_t index, size_t row) const {
+    return data.line(0, 1 + inputs + index)[row];
+  }
+  GROWMLP_ANYWHERE double coded_target(size_t member, size_t index, size_t row) const {
     const double* offsets = records.line(member, 0) + kRecordFields;
-    return (data.line(0, 1 + inputs + target)[row] - offsets[target]) * offsets[targets + target];
+    return (target(index, row) - offsets[index]) * offsets[targets + index];
   }
   GROWMLP_ANYWHERE double row_weight(size_t row) const {
     return data.line(0, 1 + inputs + targets)[row];

@@ -3,9 +3,11 @@
 #include <stdexcept>
 
 #include "base/contract.hpp"
+#include "cover.hpp"
 #include "cuda_backend.hpp"
 #include "layers.hpp"
 #include "loss.hpp"
+#include "products.hpp"
 #include "ranking.hpp"
 #include "resident_rows.hpp"
 #include "scatter.hpp"
@@ -106,6 +108,58 @@ class CudaEngine final : public Engine {
       stream_.wait();
     });
     return costs;
+  }
+
+  Cover cover(const CoverRequest& request) override {
+    const size_t length = block_length(source_, request);
+    const Architecture shape(source_.inputs(), {{source_.targets(), request.activation}});
+    const PlacedLayer& layer = shape.output();
+    const size_t equation = layer.width + layer.units;
+    Needs needs = basic_needs(shape);
+    needs[kCandidates] = length;
+    needs[kRowLosses] = needs[kResults] = 1;
+    need_cross(1, needs);
+    auto* unmarked = unmarked_.reserve<std::uint8_t>(rows_.padded_rows());
+    stream_.zero(unmarked, rows_.padded_rows());
+    stream_.upload(unmarked, request.unmarked.data(), source_.rows());
+
+    // Each block is a member, whose weights are solved for on the device.
+    const Fold no_fold;
+    std::vector<Member> blocks(request.blocks, {{}, &no_fold});
+    std::vector<double> counts(blocks.size());
+    std::vector<double> records(blocks.size() * needs[kRecords]);
+    for_each_group(needs, blocks, [&](Context& context, size_t first) {
+      const size_t count = context.batch.members;
+      const Lines equations = workspace_.matrix(kCandidates, length / equation, equation);
+      const Lines sums = workspace_.matrix(kResults, 1, 1);
+      stream_.upload(equations.data, &request.equations[first * length], count * length);
+      stream_.zero(sums.data, count);
+      solve_blocks(context, equations, layer);
+      for_each_tile(context, [&](size_t row) {
+        const Lines matches = workspace_.columns(kRowLosses);
+        match_rows(context, layer, unmarked + row, request.tolerance, matches);
+        cross(context, context.batch.ones(), matches, sums);
+      });
+      stream_.download(&counts[first], sums.data, count);
+      stream_.download(&records[first * needs[kRecords]], context.batch.records.data,
+                       count * needs[kRecords]);
+      stream_.wait();
+    });
+
+    Cover cover = tally(counts, reduction_);
+    const double* end = records.data() + (cover.best + 1) * needs[kRecords];
+    cover.units.assign(end - shape.weight_count(), end);
+    const Member best{cover.units, &no_fold};
+    for_each_group(needs, {&best, 1}, [&](Context& context, size_t /*first*/) {
+      for_each_tile(context, [&](size_t row) {
+        const Lines matches = workspace_.columns(kRowLosses);
+        match_rows(context, layer, unmarked + row, request.tolerance, matches);
+        const double* fetched = fetch(matches.data, context.batch.rows);
+        cover.matched.insert(cover.matched.end(), fetched, fetched + context.batch.rows);
+      });
+    });
+    cover.matched.resize(source_.rows());
+    return cover;
   }
 
   std::vector<double> forward(const Network& network, size_t layer) override {
@@ -211,6 +265,7 @@ class CudaEngine final : public Engine {
   ResidentRows rows_;
   Workspace workspace_;
   Plan plan_{};
+  Buffer unmarked_;
   Buffer outbound_{Place::pinned_host};
   Buffer inbound_{Place::pinned_host};
 };

@@ -37,7 +37,7 @@ __device__ inline size_t thread_x() { return size_t{blockIdx.x} * blockDim.x + t
 /// One block for each y and z, with the shared memory that `block_sum` needs.
 inline Extent summing_blocks(size_t y, size_t z) { return {kBlockThreads, y, z, kBlockThreads}; }
 
-/// The total of every thread's value, added in a fixed order. Once per kernel.
+/// The total of every thread's value, added in a fixed order. It uses the front of shared memory.
 __device__ inline double block_sum(double value) {
   double* sums = shared_memory();
   sums[threadIdx.x] = value;
@@ -46,7 +46,9 @@ __device__ inline double block_sum(double value) {
     if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
     __syncthreads();
   }
-  return sums[0];
+  const double total = sums[0];
+  __syncthreads();
+  return total;
 }
 
 }  // namespace growmlp::cuda

@@ -1,4 +1,4 @@
-// What a back end computes. docs/methods.md has the formulas.
+// What a back end computes. docs/criterion.md has the formulas.
 #pragma once
 
 #include <cmath>
@@ -68,6 +68,27 @@ struct Candidate {
   double gain = 0;
 };
 
+/// Blocks of equations for dependence identification, and what it means to match a row.
+struct CoverRequest {
+  /// The blocks in turn, all of one size. An equation is 1, the inputs, then one aim per target.
+  std::span<const double> equations;
+  size_t blocks = 0;
+  /// For each row, 1 if it may still be matched.
+  std::span<const std::uint8_t> unmarked;
+  /// A row is matched if each unit's state is closer than this to the row's target.
+  double tolerance = 0;
+  Activation activation = Activation::linear;
+};
+
+struct Cover {
+  /// How many rows each block's units match.
+  std::vector<size_t> counts;
+  /// The first block with the highest count; its units, one per target; and 1 for its rows.
+  size_t best = 0;
+  std::vector<double> units;
+  std::vector<std::uint8_t> matched;
+};
+
 /// Adds up the sums of processes that each hold a share of the rows, and gives all the total.
 class Reduction {
  public:
@@ -96,6 +117,9 @@ class Engine {
   /// members x units, NaN for a failed member. In a cascade that is not the cost of removing it.
   virtual std::vector<double> drop_costs(const Architecture& shape,
                                          std::span<const Member> members) = 0;
+
+  /// Solves every block for the units of least norm, and matches them against the rows.
+  virtual Cover cover(const CoverRequest& request) = 0;
 
   /// The states of one layer, or the outputs, for every row: rows x units, row-major.
   virtual std::vector<double> forward(const Network& network, size_t layer) = 0;

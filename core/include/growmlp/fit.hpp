@@ -1,6 +1,7 @@
 #pragma once
 
 #include "growmlp/dataset.hpp"
+#include "growmlp/methods.hpp"
 
 namespace growmlp {
 
@@ -12,9 +13,10 @@ struct Progress {
 
 struct FitOptions {
   Roles roles{};
+  Method method{};
   Hardware hardware{};
   std::uint64_t seed = 0;
-  /// The most hidden units. By default the fit sets a limit that suits the table.
+  /// The most hidden units: in all, or for DI in each layer. Each method has a default.
   std::optional<size_t> max_units{};
   std::function<void(const Progress&)> on_progress{};
   WarningHandler on_warning{};
@@ -23,11 +25,31 @@ struct FitOptions {
 enum class StopReason : std::uint8_t {
   /// More units no longer helped on held-out rows.
   no_held_out_gain,
+  no_training_gain,
+  /// The criterion or the error reached its goal, or a classifier has every training row right.
+  goal_reached,
   unit_limit,
+  layer_limit,
+  /// Back-propagation used its epochs, or converged.
+  training_ended,
 };
 
 /// As in the command line's JSON output.
 std::string_view name_of(StopReason reason);
+
+/// The best lineage of an IroMethod after a unit was added or removed, whether or not it was kept.
+struct GrowthStep {
+  bool pruning = false;
+  /// Counted from 1.
+  size_t layer = 0;
+  size_t units = 0;
+  size_t parameters = 0;
+  double criterion = 0;
+  /// The criterion of a perfect fit, less the held-out loss of the training rows' read-out.
+  std::optional<double> held_out_criterion{};
+  /// The paper's validation figure: the criterion of the held-out rows, with their own read-out.
+  std::optional<double> recomputed_criterion{};
+};
 
 struct FitReport {
   size_t rows = 0;
@@ -35,6 +57,7 @@ struct FitReport {
   double seconds = 0;
   StopReason stop_reason = StopReason::unit_limit;
   double train_error = 0;
+  std::vector<GrowthStep> history;
 };
 
 struct Fitted {

@@ -40,6 +40,8 @@ struct Model {
   Network network;
   /// Class probabilities are the softmax of this times the outputs.
   double sharpness = 1;
+  /// A classifier's discriminant axes: each a bias, and weights on what the output layer reads.
+  std::vector<std::vector<double>> axes{};
 };
 
 struct Predictions {
@@ -51,6 +53,13 @@ struct Predictions {
 
 /// Finds the model's inputs by name; other columns do not matter.
 Predictions predict(const Model& model, const Table& table, const Hardware& hardware = {});
+
+/// Rows x units: the states of a hidden layer, counted from 0.
+std::vector<double> hidden_states(const Model& model, const Table& table, size_t layer,
+                                  const Hardware& hardware = {});
+/// Rows x axes: where each row lies on the discriminant axes.
+std::vector<double> discriminant_coordinates(const Model& model, const Table& table,
+                                             const Hardware& hardware = {});
 
 struct Score {
   size_t rows = 0;

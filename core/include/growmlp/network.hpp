@@ -81,6 +81,7 @@ Network with_unit(const Network& network, std::span<const double> unit);
 Network without_unit(const Network& network, size_t index);
 /// Adds a hidden layer before the output layer. The weights of both start at zero.
 Network with_layer(const Network& network, const Layer& layer);
+Network with_output_activation(const Network& network, Activation activation);
 
 /// What a unit computes from the signals that it reads.
 double unit_state(Activation activation, std::span<const double> unit, const double* reads);

@@ -23,27 +23,6 @@ struct Learner {
   Losses losses{};
 };
 
-enum class Optimiser : std::uint8_t { bfgs, lbfgs };
-
-struct Training {
-  Objective objective = Objective::criterion;
-  Optimiser optimiser = Optimiser::lbfgs;
-  /// Each learner's budget.
-  size_t evaluations = 200;
-  /// A learner retires once ten steps lower its loss by less than this share.
-  double tolerance = 1e-4;
-  size_t frozen_layers = 0;
-  /// Train only this unit of the last hidden layer.
-  std::optional<size_t> only_unit{};
-};
-
-/// Sets each learner's losses, the held-out one too. The criterion also sets its read-out.
-void measure(const Workbench& bench, std::span<Learner> learners,
-             Objective objective = Objective::criterion);
-
-/// Leaves each learner measured, at the best weights that it reached.
-void train(const Workbench& bench, std::span<Learner> learners, const Training& training);
-
 /// How new units are drawn: a random direction, a log-uniform length, and a bias that puts the
 /// hyperplane through a random row. A radial unit is centred on the row.
 struct Candidates {
@@ -52,6 +31,46 @@ struct Candidates {
   double shortest = 0.5;
   double longest = 2;
 };
+
+enum class Optimiser : std::uint8_t {
+  bfgs,
+  lbfgs,
+  /// Courrieu's evolutionary search, one child at a time.
+  evolution,
+  /// The same, with half the population's children evaluated in one call.
+  batched_evolution,
+  /// Gradient descent with momentum.
+  momentum,
+};
+
+struct Training {
+  Objective objective = Objective::criterion;
+  Optimiser optimiser = Optimiser::lbfgs;
+  /// Each learner's budget.
+  size_t evaluations = 200;
+  /// Under BFGS and L-BFGS, a learner retires once ten steps lower its loss by less than this
+  /// share.
+  double tolerance = 1e-4;
+  size_t frozen_layers = 0;
+  /// Train only this unit of the last hidden layer.
+  std::optional<size_t> only_unit{};
+
+  // For momentum, on half the loss.
+  double rate = 0.1;
+  double momentum = 0.9;
+
+  // For evolution, whose first population draws the unit in training, or the newest, afresh.
+  size_t population = 16;
+  Candidates candidates{};
+  Random random{0};
+};
+
+/// Sets each learner's losses, the held-out one too. The criterion also sets its read-out.
+void measure(const Workbench& bench, std::span<Learner> learners,
+             Objective objective = Objective::criterion);
+
+/// Leaves each learner measured, at the best weights that it reached.
+void train(const Workbench& bench, std::span<Learner> learners, const Training& training);
 
 /// A random unit that could join the network's last hidden layer.
 std::vector<double> draw_unit(const RowSource& rows, const Network& network,
@@ -62,6 +81,11 @@ std::vector<double> draw_unit(const RowSource& rows, const Network& network,
 std::vector<Learner> add_best_units(const Workbench& bench, std::span<const Learner> parents,
                                     const Candidates& candidates, size_t children,
                                     const Random& random);
+
+/// Returns `children` copies of the parent, each without one of the units that cost least to lose,
+/// cheapest first. They are neither trained nor measured.
+std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& parent,
+                                         size_t children);
 
 /// The learner with the least training loss out of each run of `group`.
 std::vector<Learner> best_of_each(std::vector<Learner> learners, size_t group);

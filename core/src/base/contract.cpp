@@ -57,6 +57,23 @@ CandidateLayout candidate_layout(const Architecture& shape, size_t members, size
   return {width, per_member};
 }
 
+size_t block_length(const RowSource& rows, const CoverRequest& request) {
+  const size_t equation = 1 + rows.inputs() + rows.targets();
+  require(request.blocks > 0 && !request.equations.empty() &&
+              request.equations.size() % (request.blocks * equation) == 0,
+          "each block needs the same number of whole equations");
+  require(request.unmarked.size() == rows.rows(), "each row needs a mark");
+  return request.equations.size() / request.blocks;
+}
+
+Cover tally(std::span<double> counts, Reduction* reduction) {
+  if (reduction != nullptr) reduction->sum(counts);
+  Cover cover;
+  cover.counts.assign(counts.begin(), counts.end());
+  cover.best = std::ranges::max_element(counts) - counts.begin();
+  return cover;
+}
+
 double squared_length(std::span<const double> unit) {
   double sum = 0;
   for (const double weight : unit.subspan(1)) sum += weight * weight;

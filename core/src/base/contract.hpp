@@ -27,6 +27,11 @@ struct CandidateLayout {
 CandidateLayout candidate_layout(const Architecture& shape, size_t members, size_t values,
                                  size_t keep);
 
+/// The numbers in one block of a request, after checking it.
+size_t block_length(const RowSource& rows, const CoverRequest& request);
+/// A cover with its counts and its best block, from this process's counts.
+Cover tally(std::span<double> counts, Reduction* reduction);
+
 /// Turns sums over rows, in the member's losses and gradient, into the finished values: takes
 /// means, adds the penalties, clears the gradient of what is not trained, and marks a failure.
 void finish_member(const Architecture& shape, const Request& request, Member& member);

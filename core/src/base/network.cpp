@@ -108,6 +108,14 @@ Network with_layer(const Network& network, const Layer& layer) {
   return rebuilt(network, layers, network.shape.hidden().size());
 }
 
+Network with_output_activation(const Network& network, Activation activation) {
+  std::vector<Layer> layers = layers_of(network);
+  layers.back().activation = activation;
+  Network result = network;
+  result.shape = Architecture(network.shape.inputs(), layers);
+  return result;
+}
+
 double unit_state(Activation activation, std::span<const double> unit, const double* reads) {
   double sum = 0;
   if (activation == Activation::radial) {

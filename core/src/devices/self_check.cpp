@@ -54,6 +54,11 @@ Results run_every_operation(const Backend& backend, size_t row_count) {
   for (const Candidate& candidate : engine->screen(shape, members, units, kCandidates)) {
     results.back().push_back(candidate.gain);
   }
+  const std::vector<std::uint8_t> unmarked(row_count, 1);
+  const auto equations = normals(kMembers * (1 + kInputs) * (1 + kInputs + 2), random);
+  const Cover cover = engine->cover({equations, kMembers, unmarked, 2});
+  results.push_back(cover.units);
+  results.emplace_back(cover.counts.begin(), cover.counts.end());
   std::ranges::copy(members[0].weights, network.weights.begin());
   results.push_back(engine->forward(network, 1));
   return results;

@@ -81,7 +81,10 @@ std::vector<Learner> add_best_units(const Workbench& bench, std::span<const Lear
     for (size_t j = 0; j < candidates.count; ++j) drawer.draw(own, unit(k, j));
   }
 
-  const std::vector<Candidate> best = bench.engine.screen(shape, members, units, children);
+  const bool no_choice = candidates.count == 1 && children == 1;
+  const std::vector<Candidate> best = no_choice
+                                          ? std::vector<Candidate>(parents.size())
+                                          : bench.engine.screen(shape, members, units, children);
   std::vector<Learner> grown;
   for (size_t i = 0; i < best.size(); ++i) {
     const Learner& parent = parents[i / children];

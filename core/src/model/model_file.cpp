@@ -42,6 +42,12 @@ class Field {
     require(value_->is_number(), "a number");
     return value_->get<double>();
   }
+  std::vector<double> unit(size_t fan_in) const {
+    std::vector<double> weights;
+    for (const Field& item : items()) weights.push_back(item.number());
+    require(weights.size() == 1 + fan_in, fmt::format("a bias and {} weights", fan_in));
+    return weights;
+  }
   bool flag() const {
     require(value_->is_boolean(), "true or false");
     return value_->get<bool>();
@@ -134,10 +140,8 @@ Network read_network(const Field& list, const Schema& schema) {
     const PlacedLayer& layer = network.shape.layers()[index];
     const std::vector<Field> units = fields[index]["units"].items();
     for (size_t unit = 0; unit < layer.units; ++unit) {
-      const std::vector<Field> weights = units[unit].items();
-      units[unit].require(weights.size() == 1 + layer.fan_in(unit),
-                          fmt::format("a bias and {} weights", layer.fan_in(unit)));
-      for (const Field& weight : weights) network.weights.push_back(weight.number());
+      const std::vector<double> weights = units[unit].unit(layer.fan_in(unit));
+      network.weights.insert(network.weights.end(), weights.begin(), weights.end());
       network.weights.resize(layer.row(unit + 1));
     }
   }
@@ -151,6 +155,9 @@ Model read_model(const Field& root) {
   Model model{read_schema(root), {}, root["sharpness"].number()};
   root["sharpness"].require(model.sharpness > 0, "above zero");
   model.network = read_network(root["layers"], model.schema);
+  for (const Field& axis : root["axes"].items()) {
+    model.axes.push_back(axis.unit(model.network.shape.output().reads()));
+  }
   return model;
 }
 
@@ -165,7 +172,8 @@ void save_model(const Model& model, const std::filesystem::path& path) {
                   {"targets", to_json(schema.targets)},
                   {"classes", schema.classes},
                   {"sharpness", model.sharpness},
-                  {"layers", to_json(model.network)}};
+                  {"layers", to_json(model.network)},
+                  {"axes", model.axes}};
   const std::string text = root.dump(1) + "\n";
   try {
     // JSON has no NaN, and a file that cannot be read back must not replace one that can.

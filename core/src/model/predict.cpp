@@ -9,6 +9,12 @@
 namespace growmlp {
 namespace {
 
+std::vector<double> forward(const Schema& schema, const Network& network, size_t layer,
+                            const Table& table, const Hardware& hardware) {
+  const MemoryRows rows = encode_inputs(schema, table);
+  return open_backend(hardware)->load(rows, nullptr)->forward(network, layer);
+}
+
 void add_probabilities(std::span<const double> outputs, double sharpness, std::vector<double>& to) {
   const size_t first = to.size();
   if (outputs.size() == 1) to.push_back(0);
@@ -53,10 +59,8 @@ double root_mean_square(const Model& model, const Table& table, const Prediction
 
 Predictions predict(const Model& model, const Table& table, const Hardware& hardware) {
   const Schema& schema = model.schema;
-  const MemoryRows rows = encode_inputs(schema, table);
-  const auto backend = open_backend(hardware);
   std::vector<double> outputs =
-      backend->load(rows, nullptr)->forward(model.network, model.network.shape.hidden().size());
+      forward(schema, model.network, model.network.shape.hidden().size(), table, hardware);
   const size_t width = schema.outputs();
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (schema.task == Task::regress) {
@@ -69,12 +73,35 @@ Predictions predict(const Model& model, const Table& table, const Hardware& hard
   }
   if (schema.task == Task::regress) return {std::move(outputs), {}};
   Predictions predictions;
-  for (size_t row = 0; row < rows.rows(); ++row) {
+  for (size_t row = 0; row < table.rows(); ++row) {
     const auto own = std::span<const double>(outputs).subspan(row * width, width);
     predictions.classes.push_back(class_of(own, 0));
     add_probabilities(own, model.sharpness, predictions.values);
   }
   return predictions;
+}
+
+std::vector<double> hidden_states(const Model& model, const Table& table, size_t layer,
+                                  const Hardware& hardware) {
+  const size_t count = model.network.shape.hidden().size();
+  if (layer >= count) throw InputError(fmt::format("The model has {} hidden layer(s).", count));
+  return forward(model.schema, model.network, layer, table, hardware);
+}
+
+std::vector<double> discriminant_coordinates(const Model& model, const Table& table,
+                                             const Hardware& hardware) {
+  if (model.axes.empty()) {
+    throw InputError("The model has no discriminant axes: they need classes that it can separate.");
+  }
+  const Architecture& shape = model.network.shape;
+  std::vector<Layer> layers(shape.hidden().begin(), shape.hidden().end());
+  layers.push_back({model.axes.size(), Activation::linear, false, shape.output().shortcuts});
+  Network network = model.network;
+  network.shape = Architecture(shape.inputs(), layers);
+  network.weights.resize(shape.output().offset);
+  for (const auto& axis : model.axes)
+    network.weights.insert(network.weights.end(), axis.begin(), axis.end());
+  return forward(model.schema, network, shape.hidden().size(), table, hardware);
 }
 
 Score score(const Model& model, const Table& table, const Hardware& hardware,

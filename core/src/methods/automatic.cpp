@@ -1,11 +1,10 @@
-#include "growth/automatic.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include "data/parts.hpp"
 #include "growmlp/training.hpp"
 #include "growth/trials.hpp"
+#include "methods/job.hpp"
 #include "search/population.hpp"
 
 namespace growmlp {
@@ -33,12 +32,12 @@ class AutomaticGrowth {
   explicit AutomaticGrowth(const Job& job)
       : job_(job),
         random_(job.options.seed),
-        rows_(deal_into_parts(job.rows, job.task, kParts, random_.fork("parts"))),
+        rows_(deal_into_parts(job.rows, job.schema.task, kParts, random_.fork("parts"))),
         engine_(job.backend.load(rows_, nullptr)),
-        bench_{rows_, *engine_, job.options.hardware.thread_count()} {
+        bench_{rows_, *engine_, job.threads()} {
     const size_t wanted = (kEnoughHeldOut * kParts + rows_.rows() - 1) / rows_.rows();
     for (size_t part = 0; part < std::min({wanted, kParts, rows_.rows()}); ++part) {
-      folds_.push_back(centred_fold(rows_, job.task, all_parts_but(part)));
+      folds_.push_back(centred_fold(rows_, job.schema.task, all_parts_but(part)));
       plain_folds_.push_back(plain_fold(rows_, all_parts_but(part)));
     }
   }
@@ -59,12 +58,12 @@ class AutomaticGrowth {
       if (units >= kSettled) drop_trailing_decays(lineages, losses);
       job_.report(units, static_cast<double>(units) / static_cast<double>(limit));
     }
-    return {finish(smallest_sufficient(trials_)),
+    return {{job_.schema, finish(smallest_sufficient(trials_))},
             out_of_patience(units) ? StopReason::no_held_out_gain : StopReason::unit_limit};
   }
 
  private:
-  bool classifies() const { return job_.task == Task::classify; }
+  bool classifies() const { return job_.schema.task == Task::classify; }
 
   /// Every fold of the first decay, then every fold of the next.
   std::vector<Learner> population(const std::vector<Layer>& layers) const {
@@ -154,7 +153,7 @@ class AutomaticGrowth {
     const size_t width = rows_.targets();
     for (size_t row = 0; row < rows_.rows(); ++row) {
       if (learner.fold->trains_on(rows_.part_of(row))) continue;
-      losses.push_back(row_loss(job_.task, std::span(outputs).subspan(row * width, width),
+      losses.push_back(row_loss(job_.schema.task, std::span(outputs).subspan(row * width, width),
                                 rows_.targets_of(row)));
     }
   }
@@ -166,7 +165,7 @@ class AutomaticGrowth {
   }
 
   Network finish(const Trial& trial) {
-    const Fold all = classifies() ? plain_fold(rows_) : centred_fold(rows_, job_.task);
+    const Fold all = classifies() ? plain_fold(rows_) : centred_fold(rows_, job_.schema.task);
     Learner learner{trial.network, &all, trial.penalties};
     train_for({&learner, 1}, classifies() ? Objective::cross_entropy : Objective::criterion, 200);
     if (learner.losses.failed()) return trial.network;
@@ -185,6 +184,8 @@ class AutomaticGrowth {
 
 }  // namespace
 
-Outcome grow_automatically(const Job& job) { return AutomaticGrowth(job).run(); }
+Outcome run(const AutomaticMethod& /*method*/, const Job& job) {
+  return AutomaticGrowth(job).run();
+}
 
 }  // namespace growmlp

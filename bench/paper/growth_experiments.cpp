@@ -1,0 +1,268 @@
+// Lengellé and Denœux's experiments. "Paper" is IroMethod's defaults, and "population" is the best
+// that this library does.
+#include <fmt/core.h>
+
+#include "experiment.hpp"
+#include "fann_peer.hpp"
+#include "growmlp/csv.hpp"
+#include "pictures.hpp"
+#include "problems.hpp"
+
+namespace growmlp::paper {
+namespace {
+
+bool solved(const Fitted& fitted) { return fitted.report.train_error == 0; }
+size_t connections(const Fitted& fitted) { return fitted.model.network.shape.parameter_count(); }
+double seconds(const Fitted& fitted) { return fitted.report.seconds; }
+
+std::vector<Fitted> fit_seeds(const Lab& lab, const Table& table, const IroMethod& method,
+                              size_t max_units) {
+  return lab.over_seeds(kSeeds,
+                        [&](size_t seed) { return lab.fit(table, method, seed, max_units); });
+}
+
+template <class Height>
+Curve curve_of(std::string label, const Fitted& fitted, bool pruning, const Height& height) {
+  Curve curve{std::move(label), {}};
+  for (const GrowthStep& step : fitted.report.history) {
+    if (step.pruning == pruning) curve.points.emplace_back(step.units, height(step));
+  }
+  return curve;
+}
+
+double criterion_of(const GrowthStep& step) { return step.criterion; }
+double shortfall_of(const GrowthStep& step) { return 1 - step.criterion; }
+
+/// The fewest units, while growing or while pruning, that reached a criterion.
+double fewest_units(const Fitted& fitted, bool pruning, double criterion) {
+  double fewest = INFINITY;
+  for (const GrowthStep& step : fitted.report.history) {
+    if (step.pruning != pruning || step.criterion < criterion) continue;
+    fewest = std::min(fewest, static_cast<double>(step.units));
+  }
+  return fewest;
+}
+
+/// Ours and FANN's take turns, seed by seed, each on one thread with nothing else running.
+std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& method) {
+  const MemoryRows rows = encode(infer_schema(table, {}), table);
+  std::vector<Fitted> ours;
+  std::array<std::vector<PeerRun>, 2> pools;
+  for (size_t seed = 0; seed < kSeeds; ++seed) {
+    ours.push_back(lab.fit(table, method, seed));
+    for (const bool small : {false, true}) {
+      if (const auto run = run_fann_cascade(rows, seed, small)) pools.at(small).push_back(*run);
+    }
+  }
+  const double time = Sample(ours, seconds).mean();
+  lab.add({"spirals.population.solved", Sample(ours, solved).sum(), 10, {}, 10});
+  lab.add({"spirals.population.mean_connections",
+           Sample(ours, connections).mean(),
+           147.4,
+           120,
+           {},
+           "cascade-correlation was published at 181.75"});
+  lab.add({"spirals.population.mean_seconds", time});
+  for (const bool small : {false, true}) {
+    const std::vector<PeerRun>& runs = pools.at(small);
+    const std::string name = small ? "spirals.fann_small_pool" : "spirals.fann";
+    if (runs.empty()) {
+      lab.add({.name = name + ".solved", .measured = {}, .note = "skipped: built without FANN"});
+      continue;
+    }
+    lab.add({name + ".solved", Sample(runs, &PeerRun::solved).sum()});
+    lab.add({name + ".mean_connections", Sample(runs, &PeerRun::connections).mean()});
+    lab.add({name + ".time_over_ours", Sample(runs, &PeerRun::seconds).mean() / time});
+  }
+  return ours;
+}
+
+/// Every update scheme and optimiser, with the same evaluations for each unit.
+void compare_at_equal_budget(Lab& lab, const Table& table) {
+  using Update = IroMethod::Update;
+  constexpr size_t kUnits = 12;
+  Chart chart{"Update schemes under BFGS (seed 0)", "hidden units", "1 − ρ²", {}, true};
+  for (const auto& [scheme, update] : {std::pair{"whole_layer", Update::whole_layer},
+                                       {"new_unit", Update::new_unit},
+                                       {"each_unit", Update::each_unit}}) {
+    for (const auto& [search, optimiser] : {std::pair{"bfgs", Optimiser::bfgs},
+                                            {"lbfgs", Optimiser::lbfgs},
+                                            {"evolution", Optimiser::evolution},
+                                            {"batched_evolution", Optimiser::batched_evolution}}) {
+      const IroMethod method{
+          .update = update, .optimiser = optimiser, .evaluations = 3000, .patience = kUnits};
+      const auto runs = fit_seeds(lab, table, method, kUnits);
+      const Sample reached(runs,
+                           [](const Fitted& run) { return run.report.history.back().criterion; });
+      lab.add(
+          {fmt::format("radial.equal_budget.{}.{}.median_rho2", scheme, search), reached.median()});
+      if (optimiser == Optimiser::bfgs)
+        chart.curves.push_back(curve_of(scheme, runs[0], false, shortfall_of));
+    }
+  }
+  draw_chart(chart, lab.pictures / "radial-updates.svg");
+}
+
+}  // namespace
+
+void run_spirals(Lab& lab) {
+  const Table table = spirals(96, 6.5);
+  const auto paper = fit_seeds(lab, table, {.candidates = {1, 0.5, 6}, .patience = 64}, 64);
+  lab.add({"spirals.paper.solved", Sample(paper, solved).sum(), 10, {}, 10});
+  lab.add({"spirals.paper.mean_units", Sample(paper, first_layer_units).mean(), 36.6, 44});
+
+  IroMethod population{.candidates = {128, 0.5, 6},
+                       .rivals = 2,
+                       .lineages = 4,
+                       .evaluations = 300,
+                       .decay = 1e-6,
+                       .patience = 64,
+                       .prune = true};
+  const auto flat = fit_seeds(lab, table, population, 64);
+  lab.add({"spirals.one_layer_population.solved", Sample(flat, solved).sum(), 10});
+  lab.add(
+      {"spirals.one_layer_population.mean_connections", Sample(flat, connections).mean(), 147.4});
+  population.cascade = true;
+  const auto cascades = race_fann(lab, table, population);
+
+  const auto title = [](const char* kind, const Fitted& run) {
+    return fmt::format("{}: {} units, {} connections", kind, first_layer_units(run),
+                       connections(run));
+  };
+  draw_boundary(title("Paper settings", paper[0]), paper[0].model, table,
+                lab.pictures / "spirals-paper.svg");
+  draw_boundary(title("Cascade", cascades[0]), cascades[0].model, table,
+                lab.pictures / "spirals-cascade.svg");
+  draw_chart({"Two spirals: growth until solved (seed 0)",
+              "hidden units",
+              "tr(T⁻¹B)",
+              {curve_of("paper settings", paper[0], false, criterion_of),
+               curve_of("population, one layer", flat[0], false, criterion_of),
+               curve_of("population, cascade", cascades[0], false, criterion_of)}},
+             lab.pictures / "spirals-criterion.svg");
+}
+
+void run_sines(Lab& lab) {
+  const Table table = sines();
+  const auto in_three = [](const Fitted& run) {
+    return solved(run) && first_layer_units(run) <= 3;
+  };
+  const auto paper = fit_seeds(lab, table, {.patience = 12}, 12);
+  lab.add({.name = "sines.paper.three_unit_runs",
+           .measured = Sample(paper, in_three).sum(),
+           .note = "published as \"most of the time\""});
+  lab.add({"sines.paper.median_units", Sample(paper, first_layer_units).median(), 3});
+  // Screening is greedy, and loses this optimum. Independent starts with small weights find it.
+  const IroMethod method{
+      .start_units = 3, .candidates = {1, 0.1, 1}, .lineages = 64, .prune = true};
+  const auto population = fit_seeds(lab, table, method, 12);
+  lab.add({"sines.population.three_unit_runs", Sample(population, in_three).sum(), {}, {}, 9});
+  draw_boundary(fmt::format("Two sines: {} units", first_layer_units(population[0])),
+                population[0].model, table, lab.pictures / "sines.svg");
+}
+
+void run_gaussians(Lab& lab) {
+  const IroMethod method{.start_units = 1,
+                         .stop_on = IroMethod::StopOn::validation,
+                         .validation_share = 0.5,
+                         .min_gain = 5e-3};
+  const auto sample = [](size_t seed) { return gaussians(500, Random(seed).fork("train")); };
+  const auto runs = lab.over_seeds(kSeeds, [&](size_t seed) {
+    Fitted fitted = lab.fit(sample(seed), method, seed);
+    const double error = lab.error(fitted.model, gaussians(5000, Random(seed).fork("test")));
+    return std::pair(std::move(fitted), error);
+  });
+  lab.add({"gaussians.mean_test_error",
+           Sample(runs, [](const auto& run) { return run.second; }).mean(),
+           0.29,
+           0.275,
+           {},
+           "the Bayes error is 0.264"});
+  lab.add({"gaussians.median_units",
+           Sample(runs, [](const auto& run) { return first_layer_units(run.first); }).median(),
+           3.5,
+           {},
+           {},
+           "published as 3 to 4"});
+
+  const Fitted& first = runs[0].first;
+  draw_boundary(fmt::format("Two Gaussians: {} units", first_layer_units(first)), first.model,
+                sample(0), lab.pictures / "gaussians.svg");
+  draw_chart({"Two Gaussians: training and validation (seed 0)",
+              "hidden units",
+              "tr(T⁻¹B)",
+              {curve_of("training", first, false, criterion_of),
+               curve_of("validation, recomputed as in the paper", first, false,
+                        [](const GrowthStep& step) { return step.recomputed_criterion.value(); }),
+               curve_of("validation, with the training read-out", first, false,
+                        [](const GrowthStep& step) { return step.held_out_criterion.value(); })}},
+             lab.pictures / "gaussians-validation.svg");
+}
+
+void run_radial(Lab& lab) {
+  constexpr size_t kUnits = 25;
+  const Table table = radial();
+  IroMethod method{
+      .min_gain = 0, .patience = kUnits, .prune = true, .prune_tolerance = 1, .prune_trials = 1};
+  const auto paper = fit_seeds(lab, table, method, kUnits);
+  const auto units = [](const std::vector<Fitted>& runs, bool pruning, double criterion) {
+    return Sample(runs, [=](const Fitted& run) { return fewest_units(run, pruning, criterion); });
+  };
+  lab.add({"radial.paper.max_units", units(paper, false, 0.99).max(), 21, 21});
+  lab.add({"radial.paper.pruned_units", units(paper, true, 0.99).median(), 15, 15});
+  lab.add({"radial.paper.pruned_units_at_0.9975", units(paper, true, 0.9975).median(), 22});
+
+  const auto free =
+      fit_seeds(lab, table, {.free_outputs = true, .min_gain = 0, .patience = kUnits}, 21);
+  lab.add(
+      {"radial.free_outputs.median_rho2",
+       Sample(free, [](const Fitted& run) { return run.report.history.back().criterion; }).median(),
+       0.95,
+       {},
+       {},
+       "at 21 units; under BFGS the control does far better than published"});
+
+  method.candidates.count = 64;
+  method.lineages = 2;
+  method.prune_trials = 4;
+  lab.add({"radial.population.pruned_units",
+           units(fit_seeds(lab, table, method, kUnits), true, 0.99).median(),
+           {},
+           12});
+
+  draw_chart({"Radial function: growth and pruning (seed 0)",
+              "hidden units",
+              "1 − ρ²",
+              {curve_of("growing", paper[0], false, shortfall_of),
+               curve_of("pruning", paper[0], true, shortfall_of),
+               curve_of("growing with free output weights", free[0], false, shortfall_of)},
+              true},
+             lab.pictures / "radial-pruning.svg");
+  compare_at_equal_budget(lab, table);
+}
+
+void run_sleep(Lab& lab) {
+  const char* note =
+      "not reproducible: the paper's recordings are private, and this is a public stand-in";
+  if (!lab.data) {
+    lab.add({"sleep.iro.test_error", {}, 0.171, {}, {}, "skipped: needs --data"});
+    return;
+  }
+  const auto folder = exists(*lab.data / "real") ? *lab.data / "real" : *lab.data;
+  const Table train = read_csv(folder / "sleep.train.csv");
+  const Table test = read_csv(folder / "sleep.test.csv");
+  constexpr size_t kUnits = 12;
+  const IroMethod iro{.start = IroMethod::Start::discriminant,
+                      .evaluations = 200,
+                      .stop_on = IroMethod::StopOn::validation};
+  const auto grown = fit_seeds(lab, train, iro, kUnits);
+  const auto trained = lab.over_seeds(kSeeds, [&](size_t seed) {
+    return lab.fit(train, BackpropMethod{.hidden = {kUnits}}, seed);
+  });
+  const auto error = [&](const Fitted& run) { return lab.error(run.model, test); };
+  lab.add({"sleep.iro.test_error", Sample(grown, error).mean(), 0.171, {}, {}, note});
+  lab.add({"sleep.iro.median_units", Sample(grown, first_layer_units).median(), 12});
+  lab.add({"sleep.backprop.test_error", Sample(trained, error).mean(), 0.194, {}, {}, note});
+}
+
+}  // namespace growmlp::paper

@@ -1,0 +1,135 @@
+// The ways to build a network. docs/methods.md explains them.
+#pragma once
+
+#include <variant>
+
+#include "growmlp/model.hpp"
+#include "growmlp/training.hpp"
+
+namespace growmlp {
+
+/// Chooses size and decay by itself, on held-out rows.
+struct AutomaticMethod {};
+
+/// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are
+/// the paper's: one random unit at a time, BFGS on the whole layer, and no decay.
+struct IroMethod {
+  enum class Start : std::uint8_t { random, discriminant };
+  enum class Update : std::uint8_t { whole_layer, new_unit, each_unit };
+  enum class StopOn : std::uint8_t { training, validation };
+  enum class ReadOut : std::uint8_t {
+    /// Least squares against a 0/1 code, which is where least mean squares converges.
+    least_squares,
+    /// The class whose mean is nearest on the discriminant axes.
+    nearest_mean,
+  };
+
+  Activation activation = Activation::tanh;
+  bool cascade = false;
+  bool shortcuts = false;
+  size_t max_layers = 1;
+  /// The most units in one layer.
+  std::optional<size_t> layer_units{};
+
+  Start start = Start::random;
+  /// For the random start.
+  size_t start_units = 2;
+  Candidates candidates{.count = 1};
+  /// How many of the best candidates are trained side by side, before one is kept.
+  size_t rivals = 1;
+  /// Growths that never exchange anything. The best one is returned.
+  size_t lineages = 1;
+
+  Update update = Update::whole_layer;
+  /// For each_unit: how often every unit has its turn.
+  size_t sweeps = 3;
+  Optimiser optimiser = Optimiser::bfgs;
+  /// For the evolutionary searches.
+  size_t population = 16;
+  /// Each lineage's budget after a unit is added or removed, whatever the update.
+  size_t evaluations = 1000;
+  /// Both the ridge and the decay.
+  double decay = 0;
+  /// The paper's control: train the output weights too, on the plain squared error.
+  bool free_outputs = false;
+
+  /// On the training rows, a classifier also stops once it has them all right.
+  StopOn stop_on = StopOn::training;
+  double validation_share = 0.25;
+  /// A layer is finished once `patience` units together raise the criterion by less than this.
+  double min_gain = 1e-3;
+  size_t patience = 5;
+  /// Stop once the criterion is this high.
+  std::optional<double> goal{};
+
+  /// Drop units while each costs less than `prune_tolerance`, or while a goal that was met holds.
+  bool prune = false;
+  double prune_tolerance = 1e-3;
+  /// How many of the cheapest removals are retrained side by side.
+  size_t prune_trials = 3;
+
+  /// For classes.
+  ReadOut read_out = ReadOut::least_squares;
+};
+
+/// Full-batch gradient descent with momentum, on the mean of half the squared error.
+struct Descent {
+  size_t epochs = 5000;
+  double rate = 0.1;
+  double momentum = 0.9;
+};
+
+/// Moody and Antsaklis's dependence identification.
+struct DiMethod {
+  enum class Blocks : std::uint8_t { random, file_order, nearest };
+  enum class Solver : std::uint8_t { factorisation, least_mean_squares };
+
+  /// Any but tanh is not inverted, and has a linear read-out.
+  Activation activation = Activation::tanh;
+  /// Hidden layers: the paper's h_max less one.
+  size_t max_layers = 1;
+  /// No further layer is built once the sum of squared errors is this low.
+  double error_goal = 1e-9;
+  /// A block's units cover a pattern if they match its targets this closely.
+  double tolerance = 0.05;
+  /// Whether that is measured after the activation, and not before.
+  bool tolerance_after = false;
+  /// Refit each block's units on all the patterns that they cover.
+  bool recompute = false;
+  Blocks blocks = Blocks::random;
+  Solver solver = Solver::factorisation;
+  /// Map regression targets to [-0.8, 0.8]. Without this they must lie within (-1, 1).
+  bool scale_targets = true;
+  bool linear_output = false;
+  /// The read-out's ridge. By default it is chosen by leave-one-out error.
+  std::optional<double> ridge{};
+  /// If above zero, this share of the rows is held out to choose the depth.
+  double validation_share = 0;
+
+  /// Blocks solved at once, of which the one that covers most is kept.
+  size_t candidates = 1;
+  /// Eliminate units of the last hidden layer down to this many.
+  std::optional<size_t> keep_units{};
+  /// Direct links: the read-out sees the inputs too.
+  bool shortcuts = false;
+  /// Finish with back-propagation.
+  std::optional<Descent> finish{};
+};
+
+/// Trains a fixed architecture.
+struct BackpropMethod {
+  /// Start from this model, with its scaling and classes, and not from random weights.
+  std::optional<Model> from{};
+  std::vector<size_t> hidden{8};
+  Activation activation = Activation::tanh;
+  /// Random weights are uniform within plus or minus this.
+  double initial_range = 0.5;
+  /// With BFGS or L-BFGS, `descent.epochs` is the budget of evaluations.
+  Optimiser optimiser = Optimiser::momentum;
+  Descent descent{};
+  double decay = 0;
+};
+
+using Method = std::variant<AutomaticMethod, IroMethod, DiMethod, BackpropMethod>;
+
+}  // namespace growmlp

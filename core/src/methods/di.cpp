@@ -1,0 +1,201 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "data/parts.hpp"
+#include "di/cover.hpp"
+#include "di/readout.hpp"
+#include "methods/discriminant.hpp"
+#include "methods/job.hpp"
+#include "search/population.hpp"
+
+namespace growmlp {
+namespace {
+
+/// On noise the cover needs a unit for every few patterns, so it must be capped.
+constexpr size_t kDefaultUnitLimit = 256;
+// Targets keep clear of +-1, where the inverse of tanh would let a few patterns rule the fit.
+constexpr double kRegressionRange = 0.8;
+constexpr double kClassCode = 0.9;
+/// The leave-one-out read-out has weights so large that back-propagation diverges from it.
+constexpr double kRidgeBeforeDescent = 1e-4;
+
+Schema rescaled_schema(const DiMethod& method, const Job& job) {
+  Schema schema = job.schema;
+  if (schema.task == Task::classify) return schema;
+  for (Variable& target : schema.targets) {
+    const size_t column = job.table.find(target.name);
+    double least = INFINITY;
+    double most = -INFINITY;
+    for (size_t row = 0; row < job.table.rows(); ++row) {
+      const double value = job.table.number(column, row);
+      if (!method.scale_targets && std::abs(value) >= 1) {
+        throw InputError(fmt::format("{}: with --no-target-scaling, {} must lie between -1 and 1.",
+                                     job.table.place(column, row), value));
+      }
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+    const double radius = (most - least) / 2;
+    target.offset = method.scale_targets ? least + radius : 0;
+    target.spread = method.scale_targets ? radius / kRegressionRange : 1;
+  }
+  return schema;
+}
+
+/// The rows of one part, with classes as their code.
+MemoryRows patterns_of(const MemoryRows& rows, Task task, bool held_out) {
+  MemoryRows patterns(rows.inputs(), rows.targets());
+  for (size_t row = 0; row < rows.rows(); ++row) {
+    if ((rows.part_of(row) == kHeldOutPart) != held_out) continue;
+    std::vector<double> targets(rows.targets_of(row).begin(), rows.targets_of(row).end());
+    for (double& target : targets) {
+      if (task == Task::classify) target = target > 0.5 ? kClassCode : -kClassCode;
+    }
+    patterns.add(rows.inputs_of(row), targets);
+  }
+  return patterns;
+}
+
+class Identification {
+ public:
+  Identification(const DiMethod& method, const Job& job, const MemoryRows& rows)
+      : method_(method),
+        job_(job),
+        patterns_(patterns_of(rows, job.schema.task, false)),
+        held_out_(patterns_of(rows, job.schema.task, true)),
+        engine_(job.backend.load(patterns_, nullptr)) {}
+
+  std::pair<Network, StopReason> run() {
+    const bool linear = method_.linear_output || method_.activation != Activation::tanh;
+    const Layer output{patterns_.targets(), linear ? Activation::linear : Activation::tanh, false,
+                       method_.shortcuts};
+    Network network(Architecture(patterns_.inputs(), {output}));
+    Network best = network;
+    double least_held_out = INFINITY;
+    std::optional<StopReason> reason;
+    while (!reason) {
+      fit_readout(network, method_.ridge);
+      const double held_out = held_out_.rows() == 0 ? 0 : squared_errors(network, held_out_);
+      if (held_out <= least_held_out) std::tie(best, least_held_out) = std::tie(network, held_out);
+      if (squared_errors(network, patterns_) <= method_.error_goal) {
+        reason = StopReason::goal_reached;
+      } else if (network.shape.hidden().size() == method_.max_layers) {
+        reason = capped_ ? StopReason::unit_limit : StopReason::layer_limit;
+      } else {
+        network = with_covering_layer(network);
+      }
+    }
+    if (best.shape != network.shape) reason = StopReason::no_held_out_gain;
+    if (method_.keep_units && !best.shape.hidden().empty()) eliminate(best, *method_.keep_units);
+    if (method_.finish && job_.schema.task == Task::regress) {
+      fit_readout(best, method_.ridge.value_or(kRidgeBeforeDescent));
+    }
+    return {std::move(best), *reason};
+  }
+
+ private:
+  /// The signals from `first` up to the outputs, with the targets before `activation`.
+  MemoryRows signals_from(const Network& network, size_t first, Activation activation) const {
+    const Architecture& shape = network.shape;
+    std::vector<std::vector<double>> states;
+    for (size_t layer = 0; layer < shape.hidden().size(); ++layer) {
+      states.push_back(engine_->forward(network, layer));
+    }
+    MemoryRows rows(shape.output().first_signal - first, patterns_.targets());
+    std::vector<double> signals;
+    std::vector<double> aims(patterns_.targets());
+    for (size_t row = 0; row < patterns_.rows(); ++row) {
+      signals.assign(patterns_.inputs_of(row).begin(), patterns_.inputs_of(row).end());
+      for (size_t layer = 0; layer < states.size(); ++layer) {
+        const size_t units = shape.hidden()[layer].units;
+        const double* own = states[layer].data() + row * units;
+        signals.insert(signals.end(), own, own + units);
+      }
+      for (size_t c = 0; c < aims.size(); ++c) {
+        aims[c] = right_inverse(activation, patterns_.targets_of(row)[c]);
+      }
+      rows.add(std::span(signals).subspan(first), aims);
+    }
+    return rows;
+  }
+
+  di::Readout readout_of(const Network& network) const {
+    const PlacedLayer& output = network.shape.output();
+    return di::Readout(signals_from(network, output.first_read, output.activation));
+  }
+
+  void fit_readout(Network& network, std::optional<double> ridge) const {
+    const di::Readout readout = readout_of(network);
+    std::ranges::copy(readout.solve(ridge ? *ridge : readout.best_ridge()),
+                      &network.weights[network.shape.output().offset]);
+  }
+
+  double squared_errors(const Network& network, const MemoryRows& rows) const {
+    const Fold fold = plain_fold(rows);
+    Learner learner{network, &fold, {0, 0}};
+    const auto engine = job_.backend.load(rows, nullptr);
+    measure({rows, *engine}, {&learner, 1}, Objective::squared_error);
+    return learner.losses.training * fold.training_weight;
+  }
+
+  Network with_covering_layer(const Network& below) {
+    const size_t depth = below.shape.hidden().size();
+    const size_t limit = job_.options.max_units.value_or(kDefaultUnitLimit);
+    const size_t first = depth == 0 ? 0 : below.shape.hidden().back().first_signal;
+    const MemoryRows inputs = signals_from(below, first, Activation::linear);
+    const auto [units, complete] =
+        di::cover_patterns({inputs, method_.activation}, method_, job_.backend, limit,
+                           Random(job_.options.seed).fork("blocks").fork(depth));
+    if (!complete) {
+      capped_ = true;
+      job_.warn(
+          fmt::format("Layer {} reached the limit of {} units before it covered every row. "
+                      "Raise --tolerance or --max-units.",
+                      depth + 1, limit));
+    }
+    const size_t count = units.size() / (inputs.inputs() + 1);
+    Network network = with_layer(below, {count, method_.activation});
+    std::ranges::copy(units, &network.weights[network.shape.hidden().back().offset]);
+    job_.report(count, static_cast<double>(depth + 1) / static_cast<double>(method_.max_layers));
+    return network;
+  }
+
+  void eliminate(Network& network, size_t keep) const {
+    const size_t first =
+        network.shape.hidden().back().first_signal - network.shape.output().first_read;
+    for (const size_t unit : readout_of(network).eliminate(first, keep)) {
+      network = without_unit(network, unit);
+    }
+    fit_readout(network, method_.ridge);
+  }
+
+  const DiMethod& method_;
+  const Job& job_;
+  MemoryRows patterns_;
+  MemoryRows held_out_;
+  std::unique_ptr<Engine> engine_;
+  bool capped_ = false;
+};
+
+}  // namespace
+
+Outcome run(const DiMethod& method, const Job& job) {
+  const Schema schema = rescaled_schema(method, job);
+  const MemoryRows rows = encode(schema, job.table);
+  const MemoryRows split =
+      hold_out(rows, schema.task, method.validation_share, Random(job.options.seed).fork("parts"));
+  auto [network, reason] = Identification(method, job, split).run();
+  Model model{schema, std::move(network)};
+  if (schema.task == Task::classify) {
+    const auto engine = job.backend.load(rows, nullptr);
+    model.sharpness = fit_sharpness({rows, *engine}, model.network);
+  }
+  if (method.finish) {
+    const BackpropMethod finish{.from = model, .descent = *method.finish};
+    model = run(finish, {job.table, schema, rows, job.backend, job.options}).model;
+  }
+  return {std::move(model), reason};
+}
+
+}  // namespace growmlp

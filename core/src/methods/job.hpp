@@ -1,0 +1,44 @@
+// What every method is given and returns. A new method is a struct in growmlp/methods.hpp, and an
+// overload of `check` and of `run` here.
+#pragma once
+
+#include "growmlp/error.hpp"
+#include "growmlp/fit.hpp"
+
+namespace growmlp {
+
+struct Job {
+  const Table& table;
+  const Schema& schema;
+  /// The table, encoded by the schema.
+  const MemoryRows& rows;
+  const Backend& backend;
+  const FitOptions& options;
+
+  size_t threads() const { return options.hardware.thread_count(); }
+  void report(size_t units, double fraction) const {
+    if (options.on_progress) options.on_progress({units, fraction});
+  }
+  void warn(const std::string& message) const {
+    if (options.on_warning) options.on_warning(message);
+  }
+};
+
+struct Outcome {
+  Model model;
+  StopReason stop_reason;
+  std::vector<GrowthStep> history{};
+};
+
+/// Each throws InputError, naming the option as the command line does, if it makes no sense.
+inline void check(const AutomaticMethod& /*method*/, const Job& /*job*/) {}
+void check(const IroMethod& method, const Job& job);
+void check(const DiMethod& method, const Job& job);
+void check(const BackpropMethod& method, const Job& job);
+
+Outcome run(const AutomaticMethod& method, const Job& job);
+Outcome run(const IroMethod& method, const Job& job);
+Outcome run(const DiMethod& method, const Job& job);
+Outcome run(const BackpropMethod& method, const Job& job);
+
+}  // namespace growmlp
