@@ -20,7 +20,7 @@ MethodOptions::MethodOptions(CLI::App& fit, Arguments& arguments) : arguments_(a
 CLI::Option* MethodOptions::only_for(const std::vector<std::string>& methods, CLI::Option* option) {
   const std::string needs = fmt::format("--method {}", fmt::join(methods, " or "));
   only_with(option, needs, [this, methods] { return std::ranges::count(methods, method_) > 0; });
-  return option->group("With " + needs);
+  return option->group(fmt::format("With {}", needs));
 }
 
 void MethodOptions::only_with(CLI::Option* option, std::string needs, std::function<bool()> holds) {

@@ -55,7 +55,8 @@ std::vector<NumberColumns> number_columns(const Arguments& arguments, const Mode
   if (model.schema.task == Task::regress) {
     for (const Variable& target : model.schema.targets) groups[0].names.push_back(target.name);
   } else if (arguments.probabilities) {
-    for (const std::string& label : model.schema.classes) groups[0].names.push_back("p_" + label);
+    for (const std::string& label : model.schema.classes)
+      groups[0].names.push_back(fmt::format("p_{}", label));
   }
   if (arguments.axes) {
     groups.push_back(

@@ -17,6 +17,8 @@ add_test_program(growmlp-tests cpu
   backends/cpu_test.cpp
   backends/reference_test.cpp
   core/devices_test.cpp
+  core/di_test.cpp
+  core/discriminant_test.cpp
   core/model_test.cpp
   core/search_test.cpp)
 target_link_libraries(growmlp-tests PRIVATE Eigen3::Eigen)

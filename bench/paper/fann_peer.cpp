@@ -9,7 +9,27 @@
 
 namespace growmlp::paper {
 
-std::optional<PeerRun> run_fann_cascade(const MemoryRows& rows, unsigned seed, bool small_pool) {
+namespace {
+
+struct Watch {
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  PeerRun run;
+};
+
+int after_each_unit(fann* network, fann_train_data* data, unsigned /*most_units*/,
+                    unsigned /*interval*/, float /*goal*/, unsigned /*epochs*/) {
+  auto& [start, run] = *static_cast<Watch*>(fann_get_user_data(network));
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  run = {true, fann_get_total_connections(network), elapsed.count()};
+  for (unsigned row = 0; row < data->num_data; ++row) {
+    run.solved = run.solved && *fann_run(network, data->input[row]) * data->output[row][0] > 0;
+  }
+  return run.solved ? -1 : 0;
+}
+
+}  // namespace
+
+std::optional<PeerRun> run_fann_cascade(const MemoryRows& rows, unsigned seed) {
   constexpr unsigned kMostUnits = 40;
   const std::unique_ptr<fann_train_data, void (*)(fann_train_data*)> data(
       fann_create_train(rows.rows(), rows.inputs(), 1), fann_destroy_train);
@@ -25,22 +45,13 @@ std::optional<PeerRun> run_fann_cascade(const MemoryRows& rows, unsigned seed, b
   fann_set_training_algorithm(network, FANN_TRAIN_RPROP);
   fann_set_activation_function_output(network, FANN_SIGMOID_SYMMETRIC);
   fann_set_train_error_function(network, FANN_ERRORFUNC_LINEAR);
-  // FANN halves a symmetric output's error, so a wrong sign is an error of 0.5.
-  fann_set_train_stop_function(network, FANN_STOPFUNC_BIT);
-  fann_set_bit_fail_limit(network, 0.5F);
-  if (small_pool) {
-    fann_activationfunc_enum sigmoid = FANN_SIGMOID_SYMMETRIC;
-    fann_set_cascade_activation_functions(network, &sigmoid, 1);
-  }
+  fann_set_train_stop_function(network, FANN_STOPFUNC_MSE);
 
-  const auto start = std::chrono::steady_clock::now();
-  fann_cascadetrain_on_data(network, data.get(), kMostUnits, 0, 0);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  bool solved = true;
-  for (size_t row = 0; row < rows.rows(); ++row) {
-    solved = solved && *fann_run(network, data->input[row]) * data->output[row][0] > 0;
-  }
-  return PeerRun{solved, fann_get_total_connections(network), elapsed.count()};
+  Watch watch;
+  fann_set_user_data(network, &watch);
+  fann_set_callback(network, after_each_unit);
+  fann_cascadetrain_on_data(network, data.get(), kMostUnits, 1, 0);
+  return watch.run;
 }
 
 }  // namespace growmlp::paper
@@ -48,8 +59,7 @@ std::optional<PeerRun> run_fann_cascade(const MemoryRows& rows, unsigned seed, b
 #else
 
 std::optional<growmlp::paper::PeerRun> growmlp::paper::run_fann_cascade(const MemoryRows& /*rows*/,
-                                                                        unsigned /*seed*/,
-                                                                        bool /*small_pool*/) {
+                                                                        unsigned /*seed*/) {
   return std::nullopt;
 }
 

@@ -12,8 +12,8 @@ struct PeerRun {
   double seconds = 0;
 };
 
-/// FANN's cascade training on two classes, until all rows are right. Empty if built without FANN.
-/// `small_pool` takes 8 candidates of one activation, where the default takes 80 of ten.
-std::optional<PeerRun> run_fann_cascade(const MemoryRows& rows, unsigned seed, bool small_pool);
+/// FANN's cascade training on two classes, with its default candidates, up to the first network
+/// that has all rows right. Empty if built without FANN.
+std::optional<PeerRun> run_fann_cascade(const MemoryRows& rows, unsigned seed);
 
 }  // namespace growmlp::paper

@@ -47,12 +47,10 @@ double fewest_units(const Fitted& fitted, bool pruning, double criterion) {
 std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& method) {
   const MemoryRows rows = encode(infer_schema(table, {}), table);
   std::vector<Fitted> ours;
-  std::array<std::vector<PeerRun>, 2> pools;
+  std::vector<PeerRun> theirs;
   for (size_t seed = 0; seed < kSeeds; ++seed) {
     ours.push_back(lab.fit(table, method, seed));
-    for (const bool small : {false, true}) {
-      if (const auto run = run_fann_cascade(rows, seed, small)) pools.at(small).push_back(*run);
-    }
+    if (const auto run = run_fann_cascade(rows, seed)) theirs.push_back(*run);
   }
   const double time = Sample(ours, seconds).mean();
   lab.add({"spirals.population.solved", Sample(ours, solved).sum(), 10, {}, 10});
@@ -63,17 +61,13 @@ std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& met
            {},
            "cascade-correlation was published at 181.75"});
   lab.add({"spirals.population.mean_seconds", time});
-  for (const bool small : {false, true}) {
-    const std::vector<PeerRun>& runs = pools.at(small);
-    const std::string name = small ? "spirals.fann_small_pool" : "spirals.fann";
-    if (runs.empty()) {
-      lab.add({.name = name + ".solved", .measured = {}, .note = "skipped: built without FANN"});
-      continue;
-    }
-    lab.add({name + ".solved", Sample(runs, &PeerRun::solved).sum()});
-    lab.add({name + ".mean_connections", Sample(runs, &PeerRun::connections).mean()});
-    lab.add({name + ".time_over_ours", Sample(runs, &PeerRun::seconds).mean() / time});
+  if (theirs.empty()) {
+    lab.add({.name = "spirals.fann.solved", .measured = {}, .note = "skipped: built without FANN"});
+    return ours;
   }
+  lab.add({"spirals.fann.solved", Sample(theirs, &PeerRun::solved).sum()});
+  lab.add({"spirals.fann.mean_connections", Sample(theirs, &PeerRun::connections).mean()});
+  lab.add({"spirals.fann.time_over_ours", Sample(theirs, &PeerRun::seconds).mean() / time});
   return ours;
 }
 
@@ -107,23 +101,30 @@ void compare_at_equal_budget(Lab& lab, const Table& table) {
 
 void run_spirals(Lab& lab) {
   const Table table = spirals(96, 6.5);
-  const auto paper = fit_seeds(lab, table, {.candidates = {1, 0.5, 6}, .patience = 64}, 64);
+  const auto paper = fit_seeds(lab, table, {.patience = 64}, 64);
   lab.add({"spirals.paper.solved", Sample(paper, solved).sum(), 10, {}, 10});
   lab.add({"spirals.paper.mean_units", Sample(paper, first_layer_units).mean(), 36.6, 44});
 
-  IroMethod population{.candidates = {128, 0.5, 6},
-                       .rivals = 2,
-                       .lineages = 4,
-                       .evaluations = 300,
-                       .decay = 1e-6,
-                       .patience = 64,
-                       .prune = true};
+  const IroMethod population{.candidates = {128, 0.5, 6},
+                             .rivals = 2,
+                             .lineages = 4,
+                             .evaluations = 300,
+                             .decay = 1e-5,
+                             .patience = 64,
+                             .prune = true};
   const auto flat = fit_seeds(lab, table, population, 64);
   lab.add({"spirals.one_layer_population.solved", Sample(flat, solved).sum(), 10});
   lab.add(
       {"spirals.one_layer_population.mean_connections", Sample(flat, connections).mean(), 147.4});
-  population.cascade = true;
-  const auto cascades = race_fann(lab, table, population);
+  // A cascade needs far more decay. At 1e-6 it ends with about three times the connections.
+  const auto cascades = race_fann(lab, table,
+                                  {.cascade = true,
+                                   .lineages = 16,
+                                   .evaluations = 400,
+                                   .decay = 6e-4,
+                                   .patience = 64,
+                                   .prune = true,
+                                   .prune_trials = 6});
 
   const auto title = [](const char* kind, const Fitted& run) {
     return fmt::format("{}: {} units, {} connections", kind, first_layer_units(run),
@@ -150,7 +151,7 @@ void run_sines(Lab& lab) {
   const auto paper = fit_seeds(lab, table, {.patience = 12}, 12);
   lab.add({.name = "sines.paper.three_unit_runs",
            .measured = Sample(paper, in_three).sum(),
-           .note = "published as \"most of the time\""});
+           .note = "not reproduced by single starts: published as \"most of the time\""});
   lab.add({"sines.paper.median_units", Sample(paper, first_layer_units).median(), 3});
   // Screening is greedy, and loses this optimum. Independent starts with small weights find it.
   const IroMethod method{
@@ -224,7 +225,8 @@ void run_radial(Lab& lab) {
 
   method.candidates.count = 64;
   method.lineages = 2;
-  method.prune_trials = 4;
+  method.decay = 1e-7;
+  method.prune_trials = 6;
   lab.add({"radial.population.pruned_units",
            units(fit_seeds(lab, table, method, kUnits), true, 0.99).median(),
            {},

@@ -41,6 +41,16 @@ struct Range {
       values.push_back(i * step);
     return values;
   }
+
+  /// For a range of logarithms: 1, 2 and 5 times each power of ten.
+  std::vector<double> logarithmic_ticks() const {
+    std::vector<double> values;
+    for (auto power = static_cast<int>(std::floor(low)); power <= high; ++power) {
+      for (const double digit : {1, 2, 5}) values.push_back(power + std::log10(digit));
+    }
+    std::erase_if(values, [&](double value) { return value < low || value > high; });
+    return values;
+  }
 };
 
 /// An SVG plot, whose marks are clipped to its frame.
@@ -52,9 +62,9 @@ class Canvas {
   double y(double value) const { return height_ * (y_.high - value) / (y_.high - y_.low); }
 
   void mark(const std::string& element) { marks_ += element + "\n"; }
-  void dot(double at_x, double at_y, const char* colour) {
-    mark(fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.4" fill="{}"/>)", x(at_x), y(at_y),
-                     colour));
+  void dot(double at_x, double at_y, const char* colour, double radius = 2.4) {
+    mark(fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}"/>)", x(at_x), y(at_y),
+                     radius, colour));
   }
 
   void save(const Chart& chart, const std::filesystem::path& path) const {
@@ -64,7 +74,7 @@ class Canvas {
     for (const double tick : x_.ticks(1)) {
       around += text(x(tick), height_ + 16, "middle", fmt::format("{:g}", tick));
     }
-    for (const double tick : y_.ticks(chart.logarithmic ? 1 : 0)) {
+    for (const double tick : chart.logarithmic ? y_.logarithmic_ticks() : y_.ticks(0)) {
       around += text(-6, y(tick) + 4, "end",
                      fmt::format("{:g}", chart.logarithmic ? std::pow(10, tick) : tick));
       if (chart.curves.empty()) continue;
@@ -186,7 +196,8 @@ void draw_boundary(const std::string& title, const Model& model, const Table& ta
   }
   const std::vector<size_t> classes = read_classes(model.schema, table);
   for (size_t row = 0; row < table.rows(); ++row) {
-    canvas.dot(table.number(0, row), table.number(1, row), kColours.at(classes[row]));
+    canvas.dot(table.number(0, row), table.number(1, row), kColours.at(classes[row]),
+               table.rows() > 500 ? 1.1 : 2.4);
   }
   canvas.save({title, table.name(0), table.name(1), {}}, path);
 }

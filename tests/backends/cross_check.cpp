@@ -221,6 +221,77 @@ TEST_P(EveryBackend, AFailedMemberLeavesTheOthersAlone) {
   }
 }
 
+TEST_P(EveryBackend, AgreesOnBlocksOfEveryRank) {
+  struct Size {
+    size_t rows, inputs, equations, blocks;
+  };
+  for (const auto& [count, inputs, size, blocks] :
+       {Size{70, 1, 2, 9}, Size{1300, 4, 5, 7}, Size{200, 6, 1, 3}, Size{90, 9, 4, 4},
+        Size{50, 40, 41, 3}}) {
+    SCOPED_TRACE(testing::Message() << inputs << " inputs");
+    const MemoryRows rows = random_rows({count, inputs, 2});
+    std::vector<double> equations;
+    for (size_t i = 0; i < blocks * size; ++i) {
+      // The second block repeats an input under other targets, and the third is one row throughout.
+      const size_t block = i / size;
+      const size_t row = (block == 2 || (block == 1 && i % size == 1) ? block * size : i) % count;
+      equations.push_back(1);
+      for (const auto part : {rows.inputs_of(row), rows.targets_of(block == 2 ? row : i % count)}) {
+        equations.insert(equations.end(), part.begin(), part.end());
+      }
+    }
+    std::vector<std::uint8_t> unmarked(count, 1);
+    for (size_t row = 2; row < count; row += 3) unmarked[row] = 0;
+    const auto engine = backend().load(rows, nullptr);
+    const auto reference = make_reference_backend()->load(rows, nullptr);
+    const size_t length = equations.size() / blocks;
+    for (const Activation activation : {Activation::linear, Activation::tanh}) {
+      for (size_t first = 0; first < 3; ++first) {
+        const size_t taken = first == 0 ? blocks : 1;
+        const CoverRequest request{std::span(equations).subspan(first * length, taken * length),
+                                   taken, unmarked, 0.8, activation};
+        const Cover actual = engine->cover(request);
+        const Cover expected = reference->cover(request);
+        EXPECT_EQ(actual.counts, expected.counts);
+        EXPECT_EQ(actual.best, expected.best);
+        EXPECT_EQ(actual.matched, expected.matched);
+        EXPECT_TRUE(close(actual.units, expected.units, kTolerance));
+        EXPECT_EQ(std::ranges::count(actual.matched, 1), std::ranges::max(actual.counts));
+      }
+    }
+  }
+}
+
+TEST_P(EveryBackend, RunsEveryMethod) {
+  const Table table = curved_table(60, Task::classify, 1);
+  const auto error = [&](const Backend& on, const Method& method, std::optional<size_t> units) {
+    return fit_on(on, table, {.method = method, .max_units = units}).report.train_error;
+  };
+  using Iro = IroMethod;
+  const std::vector<std::pair<Method, std::optional<size_t>>> methods{
+      {Iro{.cascade = true,
+           .start = Iro::Start::discriminant,
+           .evaluations = 40,
+           .decay = 1e-4,
+           .prune = true},
+       4},
+      {Iro{.activation = Activation::radial, .shortcuts = true, .evaluations = 20, .decay = 1e-4},
+       4},
+      {Iro{.max_layers = 2,
+           .layer_units = 3,
+           .optimiser = Optimiser::batched_evolution,
+           .evaluations = 150,
+           .decay = 1e-4},
+       5},
+      {DiMethod{.recompute = true, .candidates = 4}, {}},
+      {BackpropMethod{.descent = {.epochs = 300}}, {}}};
+  for (const auto& [method, units] : methods) {
+    const double expected = error(*make_reference_backend(), method, units);
+    EXPECT_NEAR(error(backend(), method, units), expected, 0.05) << "method " << method.index();
+    EXPECT_LT(expected, 0.15);
+  }
+}
+
 TEST_P(EveryBackend, HandsEverySumToTheReduction) {
   const MemoryRows rows = random_rows({.rows = 210, .weighted = true});
   const Architecture shape = one_layer(3, 4, 2);

@@ -35,7 +35,7 @@ def test_an_unknown_class_is_an_error_and_a_warning(sh):
 @pytest.mark.parametrize("name", ["v1-classes", "v1-regression"])
 def test_models_of_every_format_version_predict_as_they_did(sh, name):
     folder = sh.root / "tests/models"
-    options = ["--probabilities"] if "classes" in name else []
+    options = ["--probabilities", "--axes"] if "classes" in name else []
     actual = sh.csv("predict", folder / f"{name}.json", folder / "inputs.csv", *options)
     expected = list(csv.reader((folder / f"{name}.csv").open()))
 

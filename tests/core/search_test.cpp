@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include "cpu_backend.hpp"
+#include "search/evolution.hpp"
 #include "search/quasi_newton.hpp"
 #include "support/cases.hpp"
 
@@ -85,6 +88,53 @@ TEST_F(Train, LeavesFrozenWeightsAlone) {
             !free);
       }
     }
+  }
+}
+
+TEST_F(Train, EveryOptimiserFindsTheSameSingleUnit) {
+  const Learner start = learner({3, {{1}, {2, Activation::linear}}}, 1);
+  const auto least = [&](Optimiser optimiser) {
+    std::vector<Learner> batch(6, start);
+    for (size_t k = 0; k < batch.size(); ++k) batch[k] = learner(start.network.shape, k);
+    train(bench_, batch,
+          {.optimiser = optimiser, .evaluations = 3000, .tolerance = 1e-9, .rate = 0.5});
+    return best_of_each(batch, batch.size())[0].losses.training;
+  };
+  const double expected = least(Optimiser::bfgs);
+  for (const Optimiser other : {Optimiser::lbfgs, Optimiser::evolution,
+                                Optimiser::batched_evolution, Optimiser::momentum}) {
+    EXPECT_NEAR(least(other), expected, 1e-3 * expected);
+  }
+}
+
+TEST_F(Train, TheCheapestRemovalComesFirstInAnyLayer) {
+  for (const bool cascade : {false, true}) {
+    const Learner parent =
+        learner({3, {{6, Activation::tanh, cascade}, {2, Activation::linear}}}, 4);
+    std::vector<Learner> children = drop_cheapest_units(bench_, parent, 6);
+    measure(bench_, children);
+    EXPECT_TRUE(
+        std::ranges::is_sorted(children, {}, [](const Learner& l) { return l.losses.training; }));
+  }
+}
+
+TEST(Evolution, BatchesHalfThePopulationAndKeepsToItsBudget) {
+  const std::vector<size_t> free{1};
+  for (const bool batched : {false, true}) {
+    Evolution search(std::vector(8, std::vector{7.0, 0.0}), free, {batched, 402}, Random(1));
+    std::vector<size_t> sizes;
+    while (search.running()) {
+      std::vector<double> values;
+      for (const size_t member : search.ask())
+        values.push_back(std::abs(search.point(member)[1] - 3));
+      sizes.push_back(values.size());
+      search.tell(values);
+    }
+    EXPECT_EQ(sizes[0], 8);
+    EXPECT_EQ(sizes[1], batched ? 4 : 1);
+    EXPECT_LE(std::reduce(sizes.begin(), sizes.end()), 402);
+    EXPECT_EQ(search.best()[0], 7);
+    EXPECT_NEAR(search.best()[1], 3, 0.01);
   }
 }
 

@@ -1,7 +1,5 @@
 #include "support/cases.hpp"
 
-#include <algorithm>
-
 #include "search/population.hpp"
 
 namespace growmlp::test {

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "growmlp/table.hpp"
 #include "growmlp/training.hpp"
 

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t kDefaultUnitLimit = 64;
 /// The share of the budget that rivals get before one of them is chosen.
 constexpr size_t kRivalShare = 5;
-constexpr double kTolerance = 1e-5;
+/// Without decay the first steps are tiny, and a looser tolerance would end a search there.
+constexpr double kTolerance = 1e-8;
 
 /// The best lineage at some size.
 struct Stage {
