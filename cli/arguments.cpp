@@ -38,6 +38,9 @@ void describe_fit(CLI::App& fit, Arguments& arguments) {
   fit.add_option("--test", arguments.test, "Score the model on this file")->type_name("FILE");
   add_count(fit, "--seed", options.seed, "Default: 0");
   add_hardware(fit, options.hardware);
+  add_choice<Precision>(fit, "--precision", options.precision,
+                        {{"f64", Precision::float64}, {"mixed", Precision::mixed}},
+                        "Default: mixed for --method auto, else f64");
   add_count(fit, "--max-units", options.max_units, "The most hidden units");
   fit.add_flag("--quiet", arguments.quiet, "Show no progress");
   add_json(fit, arguments);

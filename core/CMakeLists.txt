@@ -29,6 +29,7 @@ add_library(growmlp STATIC
   src/methods/iro.cpp
   src/model/model_file.cpp
   src/model/predict.cpp
+  src/search/curvature.cpp
   src/search/evolution.cpp
   src/search/population.cpp
   src/search/quasi_newton.cpp

@@ -16,12 +16,16 @@ class Aligned {
  public:
   void reserve(size_t count) {
     if (count <= capacity_) return;
-    values_.reset();
-    capacity_ = 0;
+    release();
     const size_t bytes = round_up(count * sizeof(T), kAlignment);
     values_.reset(static_cast<T*>(::operator new (bytes, std::align_val_t{kAlignment})));
     std::fill_n(values_.get(), count, T{});
     capacity_ = count;
+  }
+
+  void release() {
+    values_.reset();
+    capacity_ = 0;
   }
 
   T* data() const { return values_.get(); }

@@ -43,10 +43,12 @@ Cover cover_blocks(Team<double>& team, const RowSource& rows, const CoverRequest
     units[block] = solve_minimum_norm(request.equations.subspan(block * length, length),
                                       1 + rows.inputs(), rows.targets());
     lead.seat.network.set(units[block]);
-    counts[block] = *team.sum_over_rows(lead, 1, [&](auto& worker, size_t tile, double* count) {
-      const Matches matches = match_tile(worker, lead.seat.network, team.tiles(), tile, request);
-      *count += std::reduce(matches.begin(), matches.end());
-    });
+    counts[block] = *team.sum_over_rows(
+        lead, 1, [&](auto& worker, size_t tile, size_t /*next*/, double* count) {
+          const Matches matches =
+              match_tile(worker, lead.seat.network, team.tiles(), tile, request);
+          *count += std::reduce(matches.begin(), matches.end());
+        });
   });
 
   Cover cover = tally(counts, nullptr);  // The team has reduced them.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <optional>
 #include <stdexcept>
 
 #include "base/contract.hpp"
@@ -26,14 +27,22 @@ std::vector<const Kernels*> usable_kernels() {
 
 class CpuEngine final : public Engine {
  public:
-  CpuEngine(const RowSource& rows, Reduction* reduction, size_t threads, const Kernels& kernels)
-      : rows_(rows), f64_(rows, reduction, threads, kernels, kernels.f64) {}
+  CpuEngine(const RowSource& rows, Reduction* reduction, const Settings& settings)
+      : rows_(rows),
+        reduction_(reduction),
+        settings_(settings),
+        f64_(rows, reduction, settings, settings.kernels.f64) {}
 
   void evaluate(const Architecture& shape, const Request& request,
                 std::span<Member> members) override {
     check_batch(rows_, shape, members);
     check_request(shape, request, members);
-    f64_.evaluate(shape, request, members);
+    if (request.precision == Precision::float64) {
+      f64_.evaluate(shape, request, members);
+      return;
+    }
+    if (!f32_) f32_.emplace(rows_, reduction_, settings_, settings_.kernels.f32);
+    f32_->evaluate(shape, request, members);
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
@@ -66,24 +75,27 @@ class CpuEngine final : public Engine {
 
  private:
   const RowSource& rows_;
+  Reduction* reduction_;
+  Settings settings_;
   Operations<double> f64_;
+  std::optional<Operations<float>> f32_;
 };
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(size_t threads, const Kernels& kernels) : threads_(threads), kernels_(kernels) {}
+  explicit CpuBackend(const Settings& settings) : settings_(settings) {}
 
   std::string name() const override { return "cpu"; }
   std::string description() const override {
-    return fmt::format("{}, {} thread{}", kernels_.name, threads_, threads_ == 1 ? "" : "s");
+    return fmt::format("{}, {} thread{}", settings_.kernels.name, settings_.threads,
+                       settings_.threads == 1 ? "" : "s");
   }
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
-    return std::make_unique<CpuEngine>(rows, reduction, threads_, kernels_);
+    return std::make_unique<CpuEngine>(rows, reduction, settings_);
   }
 
  private:
-  size_t threads_;
-  const Kernels& kernels_;
+  Settings settings_;
 };
 
 }  // namespace
@@ -97,11 +109,12 @@ std::vector<std::string> cpu_instruction_sets() {
   return names;
 }
 
-std::unique_ptr<Backend> make_cpu_backend(size_t threads, const std::string& instruction_set) {
+std::unique_ptr<Backend> make_cpu_backend(size_t threads, const std::string& instruction_set,
+                                          size_t kept_bytes) {
   if (threads == 0) throw std::invalid_argument("the cpu back end needs a thread");
   for (const cpu::Kernels* kernels : cpu::usable_kernels()) {
     if (kernels->name == instruction_set) {
-      return std::make_unique<cpu::CpuBackend>(threads, *kernels);
+      return std::make_unique<cpu::CpuBackend>(cpu::Settings{*kernels, threads, kept_bytes});
     }
   }
   throw std::invalid_argument("this processor lacks " + instruction_set);

@@ -38,6 +38,15 @@ struct Combination {
   const Real* states = nullptr;
 };
 
+/// Memory that the next tile will need. `cross` asks for it bit by bit, since it has time to spare.
+struct Lookahead {
+  struct Range {
+    const char* next = nullptr;
+    const char* end = nullptr;
+  };
+  Range ranges[2];
+};
+
 /// sums[i][j] += left[i] . right[j]. Entries that are not asked for may be added to as well.
 template <class Real>
 struct Crossing {
@@ -48,6 +57,7 @@ struct Crossing {
   size_t rows;
   double* sums;
   size_t sum_stride;
+  Lookahead* lookahead = nullptr;
   /// Only j >= i is asked for.
   bool upper = false;
   /// Only j < i + reach is asked for.
@@ -92,6 +102,7 @@ struct System {
 struct Kernels {
   const char* name;
   TileKernels<double> f64;
+  TileKernels<float> f32;
   /// Gaussian elimination in Cholesky's order, without square roots. Inverse pivots turn NaN if
   /// the matrix is not positive definite.
   void (*eliminate)(const System&);

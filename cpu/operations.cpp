@@ -3,34 +3,42 @@
 #include "base/contract.hpp"
 
 namespace growmlp::cpu {
-namespace {
-
-/// Each thread keeps at most this much of the hidden states, and computes the rest again.
-constexpr size_t kKeptBytes = size_t{16} << 20U;
-
-}  // namespace
 
 template <class Real>
 typename Operations<Real>::Keeping Operations<Real>::keep_states(const Architecture& shape) {
   const size_t tile_size = (shape.output().first_signal - shape.inputs()) * kStride<Real>;
   if (tile_size == 0) return {};
-  const size_t tiles = std::min(team_.tiles().size(), kKeptBytes / sizeof(Real) / tile_size);
-  for (Seat<Real>& seat : team_.seats()) seat.kept_states.reserve(tiles * tile_size);
-  return {tiles, tile_size};
+  const size_t room = kept_bytes_ / sizeof(Real) / tile_size;
+  const size_t tiles = std::min(team_.tiles().size(), room);
+  const bool one_member_at_a_time = tiles * team_.seats().size() > room;
+  for (Seat<Real>& seat : team_.seats()) {
+    const bool leads = !one_member_at_a_time || &seat == team_.seats().data();
+    leads ? seat.kept_states.reserve(tiles * tile_size) : seat.kept_states.release();
+  }
+  return {tiles, tile_size, one_member_at_a_time};
+}
+
+template <class Real>
+void Operations<Real>::visit(TileWorker<Real>& worker, const Seat<Real>& lead, const Fold& fold,
+                             size_t tile, size_t next, const Keeping& keeping) {
+  const TileStore<Real>& tiles = team_.tiles();
+  worker.bind(lead.network, tiles[tile], keeping.place(lead, tile));
+  worker.weigh_rows(fold);
+  if (next < tiles.size()) worker.expect(tiles[next], keeping.place(lead, next));
 }
 
 template <class Real>
 const double* Operations<Real>::sum_scatter(const Lead<Real>& lead, const Fold& fold,
                                             const ScatterLayout& layout, const Keeping& keeping) {
   const Seat<Real>& seat = lead.seat;
-  return team_.sum_over_rows(lead, layout.size(), [&](auto& worker, size_t index, double* sums) {
-    const Tile<Real>& tile = team_.tiles()[index];
-    if (!tile.has_training_rows(fold)) return;
-    worker.bind(seat.network, tile, keeping.place(seat, index));
-    worker.weigh_rows(fold);
-    worker.compute_hidden();
-    worker.add_scatter(layout, seat.candidates.data(), sums);
-  });
+  return team_.sum_over_rows(lead, layout.size(),
+                             [&](auto& worker, size_t index, size_t next, double* sums) {
+                               const Tile<Real>& tile = team_.tiles()[index];
+                               if (!tile.has_training_rows(fold)) return;
+                               visit(worker, seat, fold, index, next, keeping);
+                               worker.compute_hidden();
+                               worker.add_scatter(layout, seat.candidates.data(), sums);
+                             });
 }
 
 template <class Real>
@@ -38,17 +46,16 @@ const double* Operations<Real>::sum_loss(const Lead<Real>& lead, const Fold& fol
                                          const Request& request, size_t size,
                                          const Keeping& keeping) {
   const Seat<Real>& seat = lead.seat;
-  return team_.sum_over_rows(lead, size, [&](auto& worker, size_t index, double* sums) {
-    const Tile<Real>& tile = team_.tiles()[index];
-    const bool trained = tile.has_training_rows(fold);
-    if (!trained && !request.held_out) return;
-    Real* kept = trained ? keeping.place(seat, index) : nullptr;
-    worker.bind(seat.network, tile, kept);
-    worker.weigh_rows(fold);
-    if (kept == nullptr) worker.compute_hidden();
-    worker.compute_outputs();
-    worker.add_loss(request, fold, sums);
-  });
+  return team_.sum_over_rows(lead, size,
+                             [&](auto& worker, size_t index, size_t next, double* sums) {
+                               const Tile<Real>& tile = team_.tiles()[index];
+                               const bool trained = tile.has_training_rows(fold);
+                               if (!trained && !request.held_out) return;
+                               visit(worker, seat, fold, index, next, keeping);
+                               if (!trained || index >= keeping.tiles) worker.compute_hidden();
+                               worker.compute_outputs();
+                               worker.add_loss(request, fold, sums);
+                             });
 }
 
 template <class Real>
@@ -63,22 +70,26 @@ void Operations<Real>::evaluate(const Architecture& shape, const Request& reques
   for (Seat<Real>& seat : team_.seats()) seat.solver.prepare(layout, 0);
   const Keeping keeping = solves ? keep_states(shape) : Keeping{};
 
-  team_.for_each_member(members.size(), [&](const Lead<Real>& lead, size_t index) {
-    Member& member = members[index];
-    Seat<Real>& seat = lead.seat;
-    member.losses = {};
-    seat.network.set(member.weights);
-    if (solves) {
-      seat.solver.solve_readout(sum_scatter(lead, *member.fold, layout, keeping), output, member);
-      seat.network.set(member.weights, output.offset);
-    }
-    if (request.gradient) seat.network.transpose();
-    const double* sums = sum_loss(lead, *member.fold, request, 2 + gradient_size, keeping);
-    member.losses.training = sums[0];
-    member.losses.held_out = sums[1];
-    std::copy_n(sums + 2, gradient_size, member.gradient.begin());
-    finish_member(shape, request, member);
-  });
+  team_.for_each_member(
+      members.size(),
+      [&](const Lead<Real>& lead, size_t index) {
+        Member& member = members[index];
+        Seat<Real>& seat = lead.seat;
+        member.losses = {};
+        seat.network.set(member.weights);
+        if (solves) {
+          seat.solver.solve_readout(sum_scatter(lead, *member.fold, layout, keeping), output,
+                                    member);
+          seat.network.set(member.weights, output.offset);
+        }
+        if (request.gradient) seat.network.transpose();
+        const double* sums = sum_loss(lead, *member.fold, request, 2 + gradient_size, keeping);
+        member.losses.training = sums[0];
+        member.losses.held_out = sums[1];
+        std::copy_n(sums + 2, gradient_size, member.gradient.begin());
+        finish_member(shape, request, member);
+      },
+      keeping.one_member_at_a_time);
 }
 
 template <class Real>
@@ -150,5 +161,6 @@ std::vector<double> Operations<Real>::forward(const Network& network, size_t lay
 }
 
 template class Operations<double>;
+template void Operations<float>::evaluate(const Architecture&, const Request&, std::span<Member>);
 
 }  // namespace growmlp::cpu

@@ -59,11 +59,12 @@ class Team {
   /// Calls body(lead, member). Threads take whole members while there are enough to go round, and
   /// share the rows of those left over.
   template <class Body>
-  void for_each_member(size_t count, const Body& body) {
+  void for_each_member(size_t count, const Body& body, bool always_share = false) {
     const size_t threads = seats_.size();
     const bool many_rows = chunk_count() >= 2 * threads;
     // A reduction must see the members in the same order in every process.
-    const size_t alone = reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
+    const size_t alone =
+        always_share || reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
 #pragma omp parallel for schedule(dynamic) num_threads(threads) if (alone > 1 && threads > 1)
     for (size_t member = 0; member < alone; ++member) body(Lead<Real>{own_seat(), false}, member);
     for (size_t member = alone; member < count; ++member) {
@@ -71,8 +72,8 @@ class Team {
     }
   }
 
-  /// Calls add(worker, tile index, sums) for every tile and returns the `size` sums. Tiles are
-  /// summed in chunks, and the chunks in order, whoever computes them.
+  /// Calls add(worker, tile, the worker's next tile, sums) for every tile and returns the `size`
+  /// sums. Tiles are summed in chunks, and the chunks in order, whoever computes them.
   template <class Add>
   const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add) {
     double* totals = lead.seat.totals.data();
@@ -80,7 +81,10 @@ class Team {
       double* sums = chunk == 0 ? totals : seat.partial.data();
       std::fill_n(sums, size, 0.0);
       const size_t end = std::min(tiles_.size(), (chunk + 1) * kChunkTiles);
-      for (size_t tile = chunk * kChunkTiles; tile < end; ++tile) add(seat.worker, tile, sums);
+      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * kChunkTiles : 0;
+      for (size_t tile = chunk * kChunkTiles; tile < end; ++tile) {
+        add(seat.worker, tile, tile + 1 < end ? tile + 1 : end + skipped, sums);
+      }
     };
     const auto add_chunk = [&](const Seat<Real>& seat, size_t chunk) {
       const double* sums = seat.partial.data();

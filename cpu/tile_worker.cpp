@@ -12,7 +12,8 @@ void TileWorker<Real>::prepare(const Architecture& shape) {
   outputs_.reserve(output.units * kStride<Real>);
   deltas_.reserve(units * kStride<Real>);
   weighted_.reserve((output.width + output.units) * kStride<Real>);
-  candidates_.reserve(kCandidateGroup * kStride<Real>);
+  group_.reserve(kGroup * kStride<Real>);
+  for (size_t j = 0; j < kGroup; ++j) group_columns_[j] = group_.data() + j * kStride<Real>;
   spare_.reserve(3 * kStride<Real>);
   signals_.resize(shape.signal_count());
   reads_.resize(1 + shape.signal_count());
@@ -40,10 +41,22 @@ void TileWorker<Real>::bind(const PackedNetwork<Real>& network, const Tile<Real>
                             Real* states) {
   network_ = &network;
   tile_ = &tile;
+  lookahead_ = {};
   states_ = states != nullptr ? states : own_states_.data();
   for (size_t s = 0; s < signals_.size(); ++s) {
     signals_[s] = s < shape().inputs() ? tile.inputs + s * kStride<Real> : state(s);
   }
+}
+
+template <class Real>
+void TileWorker<Real>::expect(const Tile<Real>& tile, const Real* states) {
+  const auto range = [](const Real* first, const Real* end) {
+    return Lookahead::Range{reinterpret_cast<const char*>(first),
+                            reinterpret_cast<const char*>(end)};
+  };
+  const size_t hidden = states == nullptr ? 0 : shape().output().first_signal - shape().inputs();
+  lookahead_ = {{range(tile.ones, tile.weights + kStride<Real>),
+                 range(states, states + hidden * kStride<Real>)}};
 }
 
 template <class Real>
@@ -127,23 +140,22 @@ void TileWorker<Real>::add_scatter(const ScatterLayout& layout, const Real* cand
     kernels_->multiply(left_[i], row_weights_[0], weighted, rows);
     left_[i] = weighted;
   }
-  kernels_->cross({left_.data(), count, features, count, rows, sums, stride, true});
+  kernels_->cross({left_.data(), count, features, count, rows, sums, stride, &lookahead_, true});
   kernels_->cross({left_.data() + count, 1 + layout.targets, features, count, rows,
-                   sums + layout.ones_row(), stride});
+                   sums + layout.ones_row(), stride, &lookahead_});
   if (layout.candidates == 0) return;
 
   const PlacedLayer& layer = shape().hidden().back();
   const Real* const* reads = reads_of(layer);
-  const Real* columns[kCandidateGroup];
-  for (size_t j = 0; j < kCandidateGroup; ++j) columns[j] = candidates_.data() + j * kStride<Real>;
-  for (size_t first = 0; first < layout.candidates; first += kCandidateGroup) {
-    const size_t group = std::min(kCandidateGroup, layout.candidates - first);
+  const Real* const* columns = group_columns_;
+  for (size_t first = 0; first < layout.candidates; first += kGroup) {
+    const size_t group = std::min(kGroup, layout.candidates - first);
     compute_units(layer, reads, layer.width - 1, candidates + first * layer.width, group,
-                  candidates_.data());
+                  group_.data());
     double* own_sums = sums + count + first;
     kernels_->cross({left_.data(), left_.size(), columns, group, rows, own_sums, stride});
     for (size_t j = 0; j < group; ++j) {
-      kernels_->multiply(columns[j], columns[j], candidates_.data() + j * kStride<Real>, rows);
+      kernels_->multiply(columns[j], columns[j], group_.data() + j * kStride<Real>, rows);
     }
     kernels_->cross({row_weights_, 1, columns, group, rows, own_sums + layout.squares_row(), 0});
   }
@@ -167,22 +179,38 @@ void TileWorker<Real>::add_loss(const Request& request, const Fold& fold, double
                    rows);
   if (request.objective != Objective::criterion) add_gradient(output, gradient);
   for (size_t index = shape().hidden().size(); index-- > request.frozen_layers;) {
-    pull_back(index);
-    add_gradient(shape().layers()[index], gradient);
+    const PlacedLayer& layer = shape().layers()[index];
+    const bool in_turn = layer.cascade || network_->readers(index).any_radial;
+    if (index == request.frozen_layers && !in_turn && layer.activation != Activation::radial) {
+      add_last_gradient(index, gradient);
+      return;
+    }
+    if (!in_turn) pull_back(index, 0, layer.units, delta(layer.first_signal));
+    for (size_t unit = layer.units; in_turn && unit-- > 0;) pull_back_unit(index, unit);
+    add_gradient(layer, gradient);
+  }
+}
+
+/// No earlier layer needs these deltas, so each group's are used at once and never leave the cache.
+template <class Real>
+void TileWorker<Real>::add_last_gradient(size_t layer_index, double* gradient) {
+  const PlacedLayer& layer = shape().layers()[layer_index];
+  const Real* const* reads = reads_of(layer);
+  for (size_t first = 0; first < layer.units; first += kGroup) {
+    const size_t count = std::min(kGroup, layer.units - first);
+    pull_back(layer_index, first, count, group_.data());
+    kernels_->cross({group_columns_, count, reads, layer.width, tile_->padded,
+                     gradient + layer.row(first), layer.width, &lookahead_});
   }
 }
 
 template <class Real>
-void TileWorker<Real>::pull_back(size_t layer_index) {
+void TileWorker<Real>::pull_back(size_t layer_index, size_t first, size_t count, Real* deltas) {
   const PlacedLayer& layer = shape().layers()[layer_index];
   const auto& readers = network_->readers(layer_index);
-  if (layer.cascade || readers.any_radial) {
-    for (size_t unit = layer.units; unit-- > 0;) pull_back_unit(layer_index, unit);
-    return;
-  }
   kernels_->combine({delta_columns_.data() + readers.first_signal, readers.count,
-                     network_->outgoing(layer_index, 0), readers.count, delta(layer.first_signal),
-                     layer.units, tile_->padded, layer.activation, state(layer.first_signal)});
+                     network_->outgoing(layer_index, first), readers.count, deltas, count,
+                     tile_->padded, layer.activation, state(layer.first_signal + first)});
 }
 
 template <class Real>
@@ -216,9 +244,11 @@ void TileWorker<Real>::add_gradient(const PlacedLayer& layer, double* gradient) 
     return;
   }
   kernels_->cross({delta_columns_.data() + layer.first_signal, layer.units, reads, layer.width,
-                   tile_->padded, gradient + layer.offset, layer.width, false, 1 + layer.reads()});
+                   tile_->padded, gradient + layer.offset, layer.width, &lookahead_, false,
+                   1 + layer.reads()});
 }
 
 template class TileWorker<double>;
+template class TileWorker<float>;
 
 }  // namespace growmlp::cpu

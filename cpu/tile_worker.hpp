@@ -21,6 +21,8 @@ class TileWorker {
   /// `states` is where the hidden units' columns are kept, or null for the worker's own scratch.
   void bind(const PackedNetwork<Real>& network, const Tile<Real>& tile, Real* states);
   void weigh_rows(const Fold& fold);
+  /// Names the tile that comes next, and where its states are kept, if they are.
+  void expect(const Tile<Real>& tile, const Real* states);
 
   void compute_hidden();
   void compute_outputs();
@@ -32,7 +34,8 @@ class TileWorker {
   void add_loss(const Request& request, const Fold& fold, double* sums);
 
  private:
-  static constexpr size_t kCandidateGroup = 12;
+  /// This many columns stay in the first-level cache between two steps.
+  static constexpr size_t kGroup = 12;
 
   const Architecture& shape() const { return network_->shape(); }
   Real* state(size_t signal) const;
@@ -42,7 +45,8 @@ class TileWorker {
   void compute_units(const PlacedLayer& layer, const Real* const* reads, size_t fan_in,
                      const Real* weights, size_t count, Real* states);
   void compute_layer(const PlacedLayer& layer);
-  void pull_back(size_t layer_index);
+  void pull_back(size_t layer_index, size_t first, size_t count, Real* deltas);
+  void add_last_gradient(size_t layer_index, double* gradient);
   void pull_back_unit(size_t layer_index, size_t unit);
   void add_gradient(const PlacedLayer& layer, double* gradient);
 
@@ -53,17 +57,19 @@ class TileWorker {
   /// Each row's weight where it is trained on, and where it is held out.
   const Real* row_weights_[2] = {};
   bool plain_ = false;
+  Lookahead lookahead_;
 
   Aligned<Real> own_states_;
   Aligned<Real> outputs_;
   Aligned<Real> deltas_;
   Aligned<Real> weighted_;
-  Aligned<Real> candidates_;
+  Aligned<Real> group_;
   Aligned<Real> spare_;
   std::vector<const Real*> signals_;
   std::vector<const Real*> delta_columns_;
   std::vector<const Real*> reads_;
   std::vector<const Real*> left_;
+  const Real* group_columns_[kGroup] = {};
 };
 
 }  // namespace growmlp::cpu

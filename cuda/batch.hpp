@@ -9,27 +9,34 @@
 namespace growmlp::cuda {
 
 /// `count` runs of numbers for each member: columns of row values, or rows of weights or sums.
-struct Lines {
-  double* data = nullptr;
+template <class Real>
+struct LinesOf {
+  Real* data = nullptr;
   size_t count = 0;
   size_t stride = 0;
   /// Zero if all members share them.
   size_t member_stride = 0;
 
-  GROWMLP_ANYWHERE double* line(size_t member, size_t index) const {
+  GROWMLP_ANYWHERE Real* line(size_t member, size_t index) const {
     return data + member * member_stride + index * stride;
   }
-  Lines slice(size_t first, size_t length) const {
+  LinesOf slice(size_t first, size_t length) const {
     return {data + first * stride, length, stride, member_stride};
   }
+  /// A layer's rows, in what is laid out as a network's weights.
+  LinesOf rows_of(const PlacedLayer& layer) const {
+    return {data + layer.offset, layer.units, layer.width, member_stride};
+  }
   /// The same lines, less their first `skipped` numbers.
-  Lines from(size_t skipped) const { return {data + skipped, count, stride, member_stride}; }
+  LinesOf from(size_t skipped) const { return {data + skipped, count, stride, member_stride}; }
 };
+using Lines = LinesOf<double>;
 
 /// What is uploaded for each member: these, its fold's offsets and scales, then its weights.
 enum RecordField : std::uint8_t { kRidge, kDecay, kTrainingWeight, kTrainingParts, kRecordFields };
 
 /// A group of members on one tile of rows.
+template <class Real>
 struct Batch {
   size_t members = 0;
   size_t inputs = 0;
@@ -38,17 +45,19 @@ struct Batch {
   size_t rows = 0;
   size_t chunk_rows = 0;
   /// Columns of ones, inputs, targets and row weights.
-  Lines data;
+  LinesOf<Real> data;
   const std::uint8_t* parts = nullptr;
   Lines records;
+  /// In float64, those in the records. In float32, a copy.
+  LinesOf<Real> weights;
   /// A column for each unit, hidden or output.
-  Lines states;
-  Lines deltas;
+  LinesOf<Real> states;
+  LinesOf<Real> deltas;
 
   GROWMLP_ANYWHERE double field(size_t member, RecordField which) const {
     return records.line(member, 0)[which];
   }
-  GROWMLP_ANYWHERE double signal(size_t member, size_t index, size_t row) const {
+  GROWMLP_ANYWHERE Real signal(size_t member, size_t index, size_t row) const {
     return index < inputs ? data.line(0, 1 + index)[row] : states.line(member, index - inputs)[row];
   }
   GROWMLP_ANYWHERE double target(size_t index, size_t row) const {
@@ -65,15 +74,13 @@ struct Batch {
     return ((static_cast<std::uint32_t>(field(member, kTrainingParts)) >> parts[row]) & 1U) != 0;
   }
 
-  Lines ones() const { return data.slice(0, 1); }
-  Lines weights_of(const PlacedLayer& layer) const {
-    return {records.data + kRecordFields + 2 * targets + layer.offset, layer.units, layer.width,
-            records.member_stride};
-  }
-  Lines states_of(const PlacedLayer& layer) const {
+  LinesOf<Real> ones() const { return data.slice(0, 1); }
+  Lines recorded_weights() const { return records.from(kRecordFields + 2 * targets); }
+  LinesOf<Real> weights_of(const PlacedLayer& layer) const { return weights.rows_of(layer); }
+  LinesOf<Real> states_of(const PlacedLayer& layer) const {
     return states.slice(layer.first_signal - inputs, layer.units);
   }
-  Lines deltas_of(const PlacedLayer& layer) const {
+  LinesOf<Real> deltas_of(const PlacedLayer& layer) const {
     return deltas.slice(layer.first_signal - inputs, layer.units);
   }
 };

@@ -59,8 +59,9 @@ __global__ void solve_by_rotations(Lines equations, size_t unknowns, Lines units
   }
 }
 
-__global__ void compare_with_targets(Batch batch, Lines outputs, const std::uint8_t* unmarked,
-                                     double tolerance, Lines matches) {
+__global__ void compare_with_targets(Batch<double> batch, Lines outputs,
+                                     const std::uint8_t* unmarked, double tolerance,
+                                     Lines matches) {
   const size_t row = thread_x();
   if (row >= batch.rows) return;
   bool match = unmarked[row] != 0;
@@ -72,15 +73,16 @@ __global__ void compare_with_targets(Batch batch, Lines outputs, const std::uint
 
 }  // namespace
 
-void solve_blocks(const Context& context, const Lines& equations, const PlacedLayer& layer) {
+void solve_blocks(const Context<double>& context, const Lines& equations,
+                  const PlacedLayer& layer) {
   const Extent extent{kBlockThreads, 1, context.batch.members, kBlockThreads + equations.count};
   launch(context.stream, extent, solve_by_rotations, equations, layer.width,
          context.batch.weights_of(layer));
 }
 
-void match_rows(const Context& context, const PlacedLayer& layer, const std::uint8_t* unmarked,
-                double tolerance, const Lines& matches) {
-  const Batch& batch = context.batch;
+void match_rows(const Context<double>& context, const PlacedLayer& layer,
+                const std::uint8_t* unmarked, double tolerance, const Lines& matches) {
+  const Batch<double>& batch = context.batch;
   compute_layer(context, layer);
   launch(context.stream, {batch.rows, 1, batch.members}, compare_with_targets, batch,
          batch.states_of(layer), unmarked, tolerance, matches);

@@ -5,6 +5,7 @@
 namespace growmlp {
 
 /// The current CUDA device. Throws std::runtime_error, with the reason, if there is none.
-std::unique_ptr<Backend> make_cuda_backend();
+/// `threads` are the host's. Without `allow_fused`, small problems take the general path too.
+std::unique_ptr<Backend> make_cuda_backend(size_t threads, bool allow_fused = true);
 
 }  // namespace growmlp

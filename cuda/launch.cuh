@@ -23,6 +23,12 @@ template <class... Parameters>
 void launch(const Stream& stream, const Extent& extent, void (*kernel)(Parameters...),
             std::type_identity_t<Parameters>... arguments) {
   if (extent.x == 0 || extent.y == 0 || extent.z == 0) return;
+  constexpr size_t kWithoutAsking = size_t{48} << 10U;
+  if (const size_t bytes = extent.shared_doubles * sizeof(double); bytes > kWithoutAsking) {
+    check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                               cudaFuncAttributeMaxDynamicSharedMemorySize, narrow(bytes)),
+          "reserving shared memory");
+  }
   cudaLaunchConfig_t config{};
   config.gridDim =
       dim3(narrow(divide_up(extent.x, extent.block_threads)), narrow(extent.y), narrow(extent.z));

@@ -4,14 +4,22 @@
 
 namespace growmlp::cuda {
 
+/// Brings the float32 copy of the weights up to date with the records.
+void narrow_weights(const Context<float>& context);
+inline void narrow_weights(const Context<double>& /*context*/) {}
+
 /// Computes units that read what `layer` reads, from any weights into any columns.
-void compute_units(const Context& context, const PlacedLayer& layer, const Lines& weights,
-                   const Lines& states);
-void compute_layer(const Context& context, const PlacedLayer& layer);
-void compute_hidden(const Context& context, const Architecture& shape);
+template <class Real>
+void compute_units(const Context<Real>& context, const PlacedLayer& layer,
+                   const LinesOf<Real>& weights, const LinesOf<Real>& states);
+template <class Real>
+void compute_layer(const Context<Real>& context, const PlacedLayer& layer);
+template <class Real>
+void compute_hidden(const Context<Real>& context, const Architecture& shape);
 
 /// Adds the tile's gradient to `gradient`, given the loss's derivatives in the outputs' deltas.
-void back_propagate(const Context& context, const Architecture& shape, const Request& request,
+template <class Real>
+void back_propagate(const Context<Real>& context, const Architecture& shape, const Request& request,
                     const Lines& gradient);
 
 }  // namespace growmlp::cuda

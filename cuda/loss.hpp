@@ -8,7 +8,8 @@ void need_loss(const Architecture& shape, Needs& needs);
 
 /// Adds the tile's training loss, held-out loss and, if asked, gradient to each member's `sums`.
 /// The hidden states must be computed.
-void add_loss(const Context& context, const Architecture& shape, const Request& request,
+template <class Real>
+void add_loss(const Context<Real>& context, const Architecture& shape, const Request& request,
               const Lines& sums);
 
 }  // namespace growmlp::cuda

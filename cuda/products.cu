@@ -7,24 +7,44 @@
 namespace growmlp::cuda {
 namespace {
 
-constexpr double kOne = 1;
-constexpr double kZero = 0;
+template <class Real>
+struct Blas;
+template <>
+struct Blas<double> {
+  static constexpr auto kStrided = cublasDgemmStridedBatched;
+  static constexpr auto kPointed = cublasDgemmBatched;
+};
+template <>
+struct Blas<float> {
+  static constexpr auto kStrided = cublasSgemmStridedBatched;
+  static constexpr auto kPointed = cublasSgemmBatched;
+};
 
-void multiply(const Context& context, cublasOperation_t on_a, const Lines& a,
-              cublasOperation_t on_b, const Lines& b, size_t inner, size_t length, size_t count,
-              const Lines& c, Output mode) {
+template <class Real>
+constexpr Real kOne = 1;
+template <class Real>
+constexpr Real kZero = 0;
+
+template <class Real>
+void multiply(const Context<Real>& context, cublasOperation_t on_a, const LinesOf<Real>& a,
+              cublasOperation_t on_b, const LinesOf<Real>& b, size_t inner, size_t length,
+              size_t count, const LinesOf<Real>& c, Output mode) {
   if (inner == 0 || length == 0 || count == 0) return;
-  const auto step = [](const Lines& lines) { return static_cast<long long>(lines.member_stride); };
-  check(cublasDgemmStridedBatched(context.stream.blas(), on_a, on_b, narrow(length), narrow(count),
-                                  narrow(inner), &kOne, a.data, narrow(a.stride), step(a), b.data,
-                                  narrow(b.stride), step(b), mode == Output::add ? &kOne : &kZero,
-                                  c.data, narrow(c.stride), step(c), narrow(context.batch.members)),
+  const auto step = [](const LinesOf<Real>& lines) {
+    return static_cast<long long>(lines.member_stride);
+  };
+  check(Blas<Real>::kStrided(context.stream.blas(), on_a, on_b, narrow(length), narrow(count),
+                             narrow(inner), &kOne<Real>, a.data, narrow(a.stride), step(a), b.data,
+                             narrow(b.stride), step(b),
+                             mode == Output::add ? &kOne<Real> : &kZero<Real>, c.data,
+                             narrow(c.stride), step(c), narrow(context.batch.members)),
         "multiplying matrices");
 }
 
 /// Fills three arrays with the operands of each (member, chunk). No constant stride reaches them.
-__global__ void point_at_chunks(Lines left, Lines right, double* partials, size_t chunks,
-                                size_t chunk_rows, double** pointers) {
+template <class Real>
+__global__ void point_at_chunks(LinesOf<Real> left, LinesOf<Real> right, Real* partials,
+                                size_t chunks, size_t chunk_rows, Real** pointers) {
   const size_t chunk = thread_x();
   if (chunk >= chunks) return;
   const size_t member = blockIdx.z;
@@ -35,7 +55,8 @@ __global__ void point_at_chunks(Lines left, Lines right, double* partials, size_
   pointers[2 * count + index] = partials + index * left.count * right.count;
 }
 
-__global__ void add_chunks(const double* partials, size_t chunks, size_t length, size_t size,
+template <class Real>
+__global__ void add_chunks(const Real* partials, size_t chunks, size_t length, size_t size,
                            Lines sums) {
   const size_t entry = thread_x();
   if (entry >= size) return;
@@ -50,14 +71,16 @@ __global__ void add_chunks(const double* partials, size_t chunks, size_t length,
 
 }  // namespace
 
-void combine(const Context& context, const Lines& inputs, const Lines& weights,
-             const Lines& outputs, Output mode) {
+template <class Real>
+void combine(const Context<Real>& context, const LinesOf<Real>& inputs,
+             const LinesOf<Real>& weights, const LinesOf<Real>& outputs, Output mode) {
   multiply(context, CUBLAS_OP_N, inputs, CUBLAS_OP_N, weights, inputs.count, context.batch.rows,
            outputs.count, outputs, mode);
 }
 
-void combine_transposed(const Context& context, const Lines& inputs, const Lines& weights,
-                        const Lines& outputs, Output mode) {
+template <class Real>
+void combine_transposed(const Context<Real>& context, const LinesOf<Real>& inputs,
+                        const LinesOf<Real>& weights, const LinesOf<Real>& outputs, Output mode) {
   multiply(context, CUBLAS_OP_N, inputs, CUBLAS_OP_T, weights, inputs.count, context.batch.rows,
            outputs.count, outputs, mode);
 }
@@ -67,27 +90,46 @@ void need_cross(size_t sums, Needs& needs) {
   needs[kPartialPointers] = 3;
 }
 
-void cross(const Context& context, const Lines& left, const Lines& right, const Lines& sums) {
-  const Batch& batch = context.batch;
+template <class Real>
+void cross(const Context<Real>& context, const LinesOf<Real>& left, const LinesOf<Real>& right,
+           const Lines& sums) {
+  const Batch<Real>& batch = context.batch;
   const size_t chunks = batch.rows / batch.chunk_rows;
   const size_t size = left.count * right.count;
-  if (chunks == 1 || size == 0) {
-    multiply(context, CUBLAS_OP_T, right, CUBLAS_OP_N, left, batch.rows, right.count, left.count,
-             sums, Output::add);
-    return;
+  if (size == 0) return;
+  if constexpr (std::is_same_v<Real, double>) {
+    if (chunks == 1) {
+      multiply(context, CUBLAS_OP_T, right, CUBLAS_OP_N, left, batch.rows, right.count, left.count,
+               sums, Output::add);
+      return;
+    }
   }
-  double* partials = context.workspace.data(kPartials);
-  auto** pointers = context.workspace.data<double*>(kPartialPointers);
+  Real* partials = context.workspace.template data<Real>(kPartials);
+  auto** pointers = context.workspace.template data<Real*>(kPartialPointers);
   const size_t count = batch.members * chunks;
-  launch(context.stream, {chunks, 1, batch.members}, point_at_chunks, left, right, partials, chunks,
-         batch.chunk_rows, pointers);
-  check(cublasDgemmBatched(context.stream.blas(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(right.count),
-                           narrow(left.count), narrow(batch.chunk_rows), &kOne, pointers,
-                           narrow(right.stride), pointers + count, narrow(left.stride), &kZero,
-                           pointers + 2 * count, narrow(right.count), narrow(count)),
-        "summing over rows");
-  launch(context.stream, {size, 1, batch.members}, add_chunks, partials, chunks, right.count, size,
-         sums);
+  launch(context.stream, {chunks, 1, batch.members}, point_at_chunks<Real>, left, right, partials,
+         chunks, batch.chunk_rows, pointers);
+  check(
+      Blas<Real>::kPointed(context.stream.blas(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(right.count),
+                           narrow(left.count), narrow(batch.chunk_rows), &kOne<Real>, pointers,
+                           narrow(right.stride), pointers + count, narrow(left.stride),
+                           &kZero<Real>, pointers + 2 * count, narrow(right.count), narrow(count)),
+      "summing over rows");
+  launch(context.stream, {size, 1, batch.members}, add_chunks<Real>, partials, chunks, right.count,
+         size, sums);
 }
+
+template void combine(const Context<double>&, const LinesOf<double>&, const LinesOf<double>&,
+                      const LinesOf<double>&, Output);
+template void combine(const Context<float>&, const LinesOf<float>&, const LinesOf<float>&,
+                      const LinesOf<float>&, Output);
+template void combine_transposed(const Context<double>&, const LinesOf<double>&,
+                                 const LinesOf<double>&, const LinesOf<double>&, Output);
+template void combine_transposed(const Context<float>&, const LinesOf<float>&,
+                                 const LinesOf<float>&, const LinesOf<float>&, Output);
+template void cross(const Context<double>&, const LinesOf<double>&, const LinesOf<double>&,
+                    const Lines&);
+template void cross(const Context<float>&, const LinesOf<float>&, const LinesOf<float>&,
+                    const Lines&);
 
 }  // namespace growmlp::cuda

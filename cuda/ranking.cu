@@ -39,8 +39,8 @@ void need_ranking(size_t per_member, Needs& needs) {
   needs[kRanking] = per_member * (sizeof(size_t) + sizeof(Candidate)) / sizeof(double);
 }
 
-const Candidate* rank_candidates(const Context& context, const double* gains, size_t per_member,
-                                 size_t keep) {
+const Candidate* rank_candidates(const Context<double>& context, const double* gains,
+                                 size_t per_member, size_t keep) {
   const size_t count = context.batch.members * per_member;
   const Ranking ranking{gains, per_member};
   auto* order = context.workspace.data<size_t>(kRanking);

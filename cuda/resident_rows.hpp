@@ -5,6 +5,7 @@
 namespace growmlp::cuda {
 
 /// A source's rows on the device, as columns padded to whole chunks.
+template <class Real>
 class ResidentRows {
  public:
   ResidentRows(const Stream& stream, const RowSource& source);
@@ -13,7 +14,7 @@ class ResidentRows {
   /// Sums over rows are taken chunk by chunk, so that a few members still fill the device.
   size_t chunk_rows() const { return chunk_rows_; }
   /// Points the batch at `count` rows from `first` on.
-  void select(size_t first, size_t count, Batch& batch) const;
+  void select(size_t first, size_t count, Batch<Real>& batch) const;
 
  private:
   size_t chunk_rows_;

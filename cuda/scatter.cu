@@ -11,12 +11,14 @@ namespace {
 
 /// Writes features, candidates (already in place), ones and targets, each times the root of its
 /// row's weight, so that one product of the result with itself gives weighted sums.
-__global__ void gather(Batch batch, Scatter scatter, size_t first_feature, Lines gathered) {
+template <class Real>
+__global__ void gather(Batch<Real> batch, Scatter scatter, size_t first_feature,
+                       LinesOf<Real> gathered) {
   const size_t row = thread_x();
   if (row >= batch.rows) return;
   const size_t member = blockIdx.z;
   const size_t column = blockIdx.y;
-  double& cell = gathered.line(member, column)[row];
+  Real& cell = gathered.line(member, column)[row];
   double value = 1;
   if (column < scatter.features) {
     value = batch.signal(member, first_feature + column, row);
@@ -28,8 +30,9 @@ __global__ void gather(Batch batch, Scatter scatter, size_t first_feature, Lines
   cell = batch.trains_on(member, row) ? value * sqrt(batch.row_weight(row)) : 0;
 }
 
-__global__ void add_squares(Lines columns, size_t rows, Lines sums) {
-  const double* column = columns.line(blockIdx.z, blockIdx.y);
+template <class Real>
+__global__ void add_squares(LinesOf<Real> columns, size_t rows, Lines sums) {
+  const Real* column = columns.line(blockIdx.z, blockIdx.y);
   double sum = 0;
   for (size_t row = threadIdx.x; row < rows; row += blockDim.x) sum += column[row] * column[row];
   sum = block_sum(sum);
@@ -45,7 +48,8 @@ struct Systems {
   int* failures;
 };
 
-__global__ void build_systems(Batch batch, Scatter scatter, Lines sums, Systems systems) {
+template <class Real>
+__global__ void build_systems(Batch<Real> batch, Scatter scatter, Lines sums, Systems systems) {
   const size_t i = thread_x();
   const size_t j = blockIdx.y;
   const size_t member = blockIdx.z;
@@ -74,7 +78,8 @@ __global__ void build_systems(Batch batch, Scatter scatter, Lines sums, Systems 
 
 // A factorisation that meets NaN may report success, but then the NaN reaches the results below.
 
-__global__ void write_readouts(Batch batch, Scatter scatter, Lines sums, Systems systems,
+template <class Real>
+__global__ void write_readouts(Batch<Real> batch, Scatter scatter, Lines sums, Systems systems,
                                Lines weights, Lines results) {
   const size_t target = thread_x();
   if (target >= scatter.targets) return;
@@ -101,8 +106,8 @@ __device__ double dot(const double* a, const double* b, size_t count) {
 }
 
 /// The sides hold L^-1 of what they were, so the dot product of two is a' (T + ridge)^-1 b.
-__global__ void write_probes(Batch batch, Scatter scatter, Lines sums, Systems systems, Lines units,
-                             Lines results) {
+__global__ void write_probes(Batch<double> batch, Scatter scatter, Lines sums, Systems systems,
+                             Lines units, Lines results) {
   const size_t probe = thread_x();
   if (probe >= units.count) return;
   const size_t member = blockIdx.z;
@@ -132,11 +137,13 @@ __global__ void write_probes(Batch batch, Scatter scatter, Lines sums, Systems s
   results.line(member, 0)[probe] = systems.failures[member] == 0 ? value : NAN;
 }
 
-Lines sums_of(const Context& context, const Scatter& scatter) {
+template <class Real>
+Lines sums_of(const Context<Real>& context, const Scatter& scatter) {
   return context.workspace.matrix(kSums, scatter.squares_row() + 1, scatter.columns());
 }
 
-void solve_triangular(const Context& context, const Scatter& scatter, const Systems& systems,
+template <class Real>
+void solve_triangular(const Context<Real>& context, const Scatter& scatter, const Systems& systems,
                       cublasOperation_t operation) {
   if (scatter.features == 0) return;
   const int order = narrow(scatter.features);
@@ -149,14 +156,15 @@ void solve_triangular(const Context& context, const Scatter& scatter, const Syst
 }
 
 /// Factorises T + ridge = LL', and multiplies the sides by L^-1. potrsBatched would take only one.
-Systems eliminate(const Context& context, const Scatter& scatter) {
+template <class Real>
+Systems eliminate(const Context<Real>& context, const Scatter& scatter) {
   const size_t members = context.batch.members;
   const size_t order = scatter.features;
-  auto** pointers = context.workspace.data<double*>(kSolverPointers);
+  auto** pointers = context.workspace.template data<double*>(kSolverPointers);
   const Systems systems{context.workspace.matrix(kSystem, order + scatter.sides(), order), pointers,
                         pointers + members, reinterpret_cast<int*>(pointers + 2 * members)};
   launch(context.stream, {std::max<size_t>(order, 1), systems.columns.count, members},
-         build_systems, context.batch, scatter, sums_of(context, scatter), systems);
+         build_systems<Real>, context.batch, scatter, sums_of(context, scatter), systems);
   if (order > 0) {
     check(
         cusolverDnDpotrfBatched(context.stream.solver(), CUBLAS_FILL_MODE_LOWER, narrow(order),
@@ -177,23 +185,25 @@ void need_scatter(const Scatter& scatter, Needs& needs) {
   need_cross(scatter.size(), needs);
 }
 
-void add_scatter(const Context& context, const Architecture& shape, const Scatter& scatter) {
-  const Batch& batch = context.batch;
-  const Lines gathered = context.workspace.columns(kGathered);
-  const Lines candidates = gathered.slice(scatter.features, scatter.candidates);
+template <class Real>
+void add_scatter(const Context<Real>& context, const Architecture& shape, const Scatter& scatter) {
+  const Batch<Real>& batch = context.batch;
+  const auto gathered = context.workspace.template columns<Real>(kGathered);
+  const auto candidates = gathered.slice(scatter.features, scatter.candidates);
   if (scatter.candidates > 0) {
     // To a candidate, a cascade's units are ordinary inputs.
     PlacedLayer next = shape.hidden().back();
     next.first_signal = next.first_read + next.width - 1;
     next.cascade = false;
-    compute_units(context, next,
-                  context.workspace.matrix(kCandidates, scatter.candidates, next.width),
-                  candidates);
+    compute_units(
+        context, next,
+        context.workspace.template matrix<Real>(kCandidates, scatter.candidates, next.width),
+        candidates);
   }
-  launch(context.stream, {batch.rows, gathered.count, batch.members}, gather, batch, scatter,
+  launch(context.stream, {batch.rows, gathered.count, batch.members}, gather<Real>, batch, scatter,
          shape.output().first_read, gathered);
   const Lines sums = sums_of(context, scatter);
-  const Lines right = gathered.slice(0, scatter.columns());
+  const auto right = gathered.slice(0, scatter.columns());
   if (scatter.candidates == 0) {
     cross(context, gathered, right, sums);
     return;
@@ -201,24 +211,32 @@ void add_scatter(const Context& context, const Architecture& shape, const Scatte
   cross(context, gathered.slice(0, scatter.features), right, sums);
   cross(context, gathered.slice(scatter.columns(), 1 + scatter.targets), right,
         sums.slice(scatter.ones_row(), 1 + scatter.targets));
-  launch(context.stream, summing_blocks(scatter.candidates, batch.members), add_squares, candidates,
-         batch.rows, sums.slice(scatter.squares_row(), 1).from(scatter.features));
+  launch(context.stream, summing_blocks(scatter.candidates, batch.members), add_squares<Real>,
+         candidates, batch.rows, sums.slice(scatter.squares_row(), 1).from(scatter.features));
 }
 
-void solve_readouts(const Context& context, const PlacedLayer& output, const Scatter& scatter,
+template <class Real>
+void solve_readouts(const Context<Real>& context, const PlacedLayer& output, const Scatter& scatter,
                     const Lines& results) {
-  const Batch& batch = context.batch;
+  const Batch<Real>& batch = context.batch;
   const Systems systems = eliminate(context, scatter);
   solve_triangular(context, scatter, systems, CUBLAS_OP_T);
-  launch(context.stream, {scatter.targets, 1, batch.members}, write_readouts, batch, scatter,
-         sums_of(context, scatter), systems, batch.weights_of(output), results);
+  launch(context.stream, {scatter.targets, 1, batch.members}, write_readouts<Real>, batch, scatter,
+         sums_of(context, scatter), systems, batch.recorded_weights().rows_of(output), results);
 }
 
-void solve_probes(const Context& context, const Scatter& scatter, const Lines& units,
+void solve_probes(const Context<double>& context, const Scatter& scatter, const Lines& units,
                   const Lines& results) {
   const Systems systems = eliminate(context, scatter);
   launch(context.stream, {units.count, 1, context.batch.members}, write_probes, context.batch,
          scatter, sums_of(context, scatter), systems, units, results);
 }
+
+template void add_scatter(const Context<double>&, const Architecture&, const Scatter&);
+template void add_scatter(const Context<float>&, const Architecture&, const Scatter&);
+template void solve_readouts(const Context<double>&, const PlacedLayer&, const Scatter&,
+                             const Lines&);
+template void solve_readouts(const Context<float>&, const PlacedLayer&, const Scatter&,
+                             const Lines&);
 
 }  // namespace growmlp::cuda

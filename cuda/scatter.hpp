@@ -28,14 +28,16 @@ struct Scatter {
 void need_scatter(const Scatter& scatter, Needs& needs);
 
 /// Adds the tile to the kSums slot. The hidden states must be computed.
-void add_scatter(const Context& context, const Architecture& shape, const Scatter& scatter);
+template <class Real>
+void add_scatter(const Context<Real>& context, const Architecture& shape, const Scatter& scatter);
 
 /// Puts the read-out in each member's weights, and in `results` after each target's criterion.
-void solve_readouts(const Context& context, const PlacedLayer& output, const Scatter& scatter,
+template <class Real>
+void solve_readouts(const Context<Real>& context, const PlacedLayer& output, const Scatter& scatter,
                     const Lines& results);
 
 /// Writes the gain of each candidate, or the cost of each drop, less the decay on its `units`.
-void solve_probes(const Context& context, const Scatter& scatter, const Lines& units,
+void solve_probes(const Context<double>& context, const Scatter& scatter, const Lines& units,
                   const Lines& results);
 
 }  // namespace growmlp::cuda

@@ -34,7 +34,10 @@ size_t scratch_budget() {
 
 }  // namespace
 
-Workspace::Workspace() : budget_(scratch_budget()) {}
+void Workspace::reset() {
+  for (Buffer& buffer : buffers_) buffer.release();
+  budget_ = scratch_budget();
+}
 
 Plan Workspace::prepare(const Needs& needs, size_t members, size_t rows, size_t chunk_rows) {
   Plan plan{std::clamp<size_t>(members, 1, kMostMembers), rows};

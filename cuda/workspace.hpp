@@ -13,6 +13,7 @@ enum Slot : std::uint8_t {
   kGathered,
   kRowLosses,
   kRecords,
+  kNarrowWeights,
   kResults,
   kCandidates,
   kSums,
@@ -36,8 +37,8 @@ struct Plan {
 
 class Workspace {
  public:
-  /// Takes its budget from the memory that is free now.
-  Workspace();
+  /// Frees everything, and takes a new budget from the memory that is then free.
+  void reset();
 
   /// Chooses the largest pieces that fit the budget, and makes room for them.
   Plan prepare(const Needs& needs, size_t members, size_t rows, size_t chunk_rows);
@@ -46,26 +47,29 @@ class Workspace {
   T* data(Slot slot) const {
     return buffers_[slot].template data<T>();
   }
-  Lines columns(Slot slot) const {
-    return {data(slot), needs_[slot], plan_.rows, needs_[slot] * plan_.rows};
+  template <class Real = double>
+  LinesOf<Real> columns(Slot slot) const {
+    return {data<Real>(slot), needs_[slot], plan_.rows, needs_[slot] * plan_.rows};
   }
   /// `count` lines of `length` numbers for each member.
-  Lines matrix(Slot slot, size_t count, size_t length) const {
-    return {data(slot), count, length, needs_[slot]};
+  template <class Real = double>
+  LinesOf<Real> matrix(Slot slot, size_t count, size_t length) const {
+    return {data<Real>(slot), count, length, needs_[slot]};
   }
 
  private:
-  size_t budget_;
+  size_t budget_ = 0;
   Needs needs_{};
   Plan plan_{};
   std::array<Buffer, kSlots> buffers_;
 };
 
 /// What every step of an operation works with.
+template <class Real>
 struct Context {
   const Stream& stream;
   const Workspace& workspace;
-  Batch batch;
+  Batch<Real> batch;
 };
 
 }  // namespace growmlp::cuda

@@ -43,7 +43,7 @@ if(GROWMLP_HAS_CUDA)
     ${toolkit_headers} ${toolkit_headers}/cccl)
   target_compile_definitions(growmlp-emulated-tests PRIVATE
     THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP __global__= __device__= __host__=)
-  target_link_libraries(growmlp-emulated-tests PRIVATE Boost::context)
+  target_link_libraries(growmlp-emulated-tests PRIVATE Boost::context OpenMP::OpenMP_CXX)
   add_dependencies(growmlp-emulated-tests growmlp_cuda)
 endif()
 

@@ -25,16 +25,20 @@ template <class Real, size_t Count, size_t Width = kLanes<Real>>
   }
 }
 
-template <class Real, size_t Left, size_t Right>
+/// One register block of sums. On the `Diagonal`, only those with j >= i.
+template <class Real, size_t Left, size_t Right, bool Diagonal = false>
 void cross_block(const Real* const* left, const Real* const* right, size_t rows, double* sums,
-                 size_t stride) {
+                 size_t stride, const char* wanted) {
   Vector<Real> products[Left * Right] = {};
   for (size_t r = 0; r < rows; r += kLanes<Real>) {
+    __builtin_prefetch(wanted + r * sizeof(Real), 0, 2);
 #pragma GCC unroll 8
     for (size_t j = 0; j < Right; ++j) {
       const Vector<Real> value = at(right[j] + r);
 #pragma GCC unroll 8
-      for (size_t i = 0; i < Left; ++i) products[i * Right + j] += at(left[i] + r) * value;
+      for (size_t i = 0; i < Left; ++i) {
+        if (!Diagonal || j >= i) products[i * Right + j] += at(left[i] + r) * value;
+      }
     }
   }
   total_lanes<Real, Left * Right>(products);
@@ -48,6 +52,15 @@ void cross_block(const Real* const* left, const Real* const* right, size_t rows,
   }
 }
 
+/// The next `bytes` to fetch, or `at_hand` if there are no more.
+inline const char* take(Lookahead* lookahead, size_t bytes, const void* at_hand) {
+  for (size_t i = 0; lookahead != nullptr && i < 2; ++i) {
+    Lookahead::Range& range = lookahead->ranges[i];
+    if (static_cast<size_t>(range.end - range.next) >= bytes) return (range.next += bytes) - bytes;
+  }
+  return static_cast<const char*>(at_hand);
+}
+
 template <class Real>
 void cross(const Crossing<Real>& job) {
   constexpr size_t kLeft = kRegisters == 32 ? 4 : 3;
@@ -55,15 +68,19 @@ void cross(const Crossing<Real>& job) {
   for (size_t i = 0; i < job.left_count; i += kLeft) {
     const size_t height = least(kLeft, job.left_count - i);
     const size_t end = least(job.right_count, i + height - 1 + job.reach);
-    with_constant<1, kLeft>(height, [&](auto left) {
-      for (size_t j = job.upper ? i : 0; j < end; j += kRight) {
-        with_constant<1, kRight>(least(kRight, end - j), [&](auto right) {
-          cross_block<Real, decltype(left)::kValue, decltype(right)::kValue>(
-              job.left + i, job.right + j, job.rows, job.sums + i * job.sum_stride + j,
-              job.sum_stride);
+    for (size_t j = job.upper ? i : 0; j < end; j += kRight) {
+      const size_t width = least(kRight, end - j);
+      auto* block = cross_block<Real, kLeft, kRight, true>;
+      if (!job.upper || j > i || height < kLeft || width < kRight) {
+        with_constant<1, kLeft>(height, [&](auto left) {
+          with_constant<1, kRight>(width, [&](auto right) {
+            block = cross_block<Real, decltype(left)::kValue, decltype(right)::kValue>;
+          });
         });
       }
-    });
+      block(job.left + i, job.right + j, job.rows, job.sums + i * job.sum_stride + j,
+            job.sum_stride, take(job.lookahead, job.rows * sizeof(Real), job.left[i]));
+    }
   }
 }
 

@@ -45,9 +45,7 @@ void cross_entropy(const Comparison<Real>& job) {
     for (size_t cell = r; cell < end; cell += kStride<Real>) {
       at(local.pulls + cell) = (at(local.pulls + cell) * share - at(local.targets + cell)) * weight;
     }
-    for (size_t lane = 0; lane < kLanes<Real>; ++lane) {
-      local.losses[r + lane] = loss[lane] + static_cast<Real>(__builtin_log(total[lane]));
-    }
+    at(local.losses + r) = loss + VectorMath<Real>::log(total);
   }
 }
 

@@ -6,43 +6,60 @@
 
 namespace growmlp::cpu::GROWMLP_ISA {
 
-/// tanh and exp to a few units in the last place, with one division each. NaN stays NaN.
+/// To a few units in the last place, with one division each. tanh and exp keep a NaN.
 template <class Real>
 struct VectorMath {
   using V = Vector<Real>;
 
   [[gnu::always_inline]] static V tanh(V x) {
-    const auto [power, odd, even] = split(x);
-    const V below = power - 1;
-    const V above = power + 1;
-    return (below * even + above * odd) / (above * even + below * odd);
+    // With no subtraction of near-equal terms, so that small results keep their relative accuracy.
+    const auto [half_power, odd, even] = split(x);
+    const V shared = (half_power - Real{0.5}) * (even + odd);
+    return (shared + odd) / (shared + even);
   }
 
   [[gnu::always_inline]] static V exp(V x) {
-    const auto [power, odd, even] = split(x * Real{0.5});
-    return power * (even + odd) / (even - odd);
+    const auto [half_power, odd, even] = split(x * Real{0.5});
+    return (half_power + half_power) * (even + odd) / (even - odd);
+  }
+
+  /// For x of 1 or more, as k ln 2 + 2 artanh z, with |z| < 0.172.
+  [[gnu::always_inline]] static V log(V x) {
+    using Bits = typename Format<Real>::Bits;
+    constexpr unsigned kShift = Format<Real>::kMantissaBits;
+    const auto bits = [](V value) { return reinterpret_cast<Bits>(value); };
+    const Bits k = (bits(x) - bits(V{} + std::numbers::sqrt2_v<Real> / 2)) >> kShift;
+    const V mantissa = reinterpret_cast<V>(bits(x) - (k << kShift));
+    const V z = (mantissa - 1) / (mantissa + 1);
+    V series{};
+#pragma GCC unroll 16
+    for (int power = sizeof(Real) == sizeof(float) ? 9 : 19; power > 0; power -= 2) {
+      series = series * (z * z) + Real{2} / static_cast<Real>(power);
+    }
+    const V rounder = V{} + Format<Real>::kRounder;
+    return (reinterpret_cast<V>(bits(rounder) + k) - rounder) * std::numbers::ln2_v<Real> +
+           series * z;
   }
 
  private:
-  /// e^2x = power * e^2r, where power = 2^k and tanh r = odd / even.
+  /// e^2x = 2^k e^2r, where half_power = 2^(k-1) and tanh r = odd / even.
   struct Parts {
-    V power;
+    V half_power;
     V odd;
     V even;
   };
 
   [[gnu::always_inline]] static Parts split(V x) {
     constexpr Real kHalfLog2 = std::numbers::ln2_v<Real> / 2;
-    const V limit = V{} + Format<Real>::kLargestExponent / 2;
-    x = limit < x ? limit : x;
-    x = -limit > x ? -limit : x;
+    x = clamp<Real>(x, Format<Real>::kLargestExponent / 2);
     const V rounded = x * (1 / kHalfLog2) + Format<Real>::kRounder;
     const V r = x - (rounded - Format<Real>::kRounder) * kHalfLog2;
-    const V power = reinterpret_cast<V>(reinterpret_cast<typename Format<Real>::Bits>(rounded)
-                                        << Format<Real>::kMantissaBits);
+    const V half_power = reinterpret_cast<V>(reinterpret_cast<typename Format<Real>::Bits>(rounded)
+                                             << Format<Real>::kMantissaBits);
     // Lambert's continued fraction for tanh, cut where its error on |r| <= ln(2)/4 is rounding.
     const V s = r * r;
-    return {power, r * ((s * 21 + 1260) * s + 10395), ((s + 210) * s + 4725) * s + 10395};
+    if constexpr (sizeof(Real) == sizeof(float)) return {half_power, r * (s + 15), s * 6 + 15};
+    return {half_power, r * ((s * 21 + 1260) * s + 10395), ((s + 210) * s + 4725) * s + 10395};
   }
 };
 

@@ -5,6 +5,9 @@
 
 #include <cstdint>
 #include <utility>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #include "kernels.hpp"
 
@@ -32,10 +35,19 @@ struct Format<double> {
   using Vector = double __attribute__((vector_size(kVectorBytes)));
   using Bits = std::uint64_t __attribute__((vector_size(kVectorBytes)));
   static constexpr unsigned kMantissaBits = 52;
-  /// Adding this rounds to a whole k, and leaves the biased exponent of 2^k in the low bits.
-  static constexpr double kRounder = 0x1.8p52 + 1023;
+  /// Adding this rounds to a whole k, and leaves the biased exponent of 2^(k-1) in the low bits.
+  static constexpr double kRounder = 0x1.8p52 + 1022;
   /// Keeps the square of an exponential clear of overflow and of slow subnormal numbers.
   static constexpr double kLargestExponent = 300;
+};
+
+template <>
+struct Format<float> {
+  using Vector = float __attribute__((vector_size(kVectorBytes)));
+  using Bits = std::uint32_t __attribute__((vector_size(kVectorBytes)));
+  static constexpr unsigned kMantissaBits = 23;
+  static constexpr float kRounder = 0x1.8p23F + 126;
+  static constexpr float kLargestExponent = 30;
 };
 
 template <class Real>
@@ -51,6 +63,24 @@ template <class Real>
 template <class Real>
 [[gnu::always_inline]] inline Vector<Real> at(const Real* address) {
   return *reinterpret_cast<const Vector<Real>*>(address);
+}
+
+/// To within plus or minus `bound`. NaN stays NaN: x86's min and max return their second operand.
+template <class Real>
+[[gnu::always_inline]] inline Vector<Real> clamp(Vector<Real> x, Real bound) {
+  const Vector<Real> high = Vector<Real>{} + bound;
+  [[maybe_unused]] constexpr bool kWide = sizeof(Real) == sizeof(double);
+#if defined(__AVX512F__)
+  // The masked forms, since g++ 12 warns of the unset vector inside the plain ones.
+  if constexpr (kWide) return _mm512_maskz_max_pd(0xFF, -high, _mm512_maskz_min_pd(0xFF, high, x));
+  if constexpr (!kWide)
+    return _mm512_maskz_max_ps(0xFFFF, -high, _mm512_maskz_min_ps(0xFFFF, high, x));
+#elif defined(__AVX2__)
+  if constexpr (kWide) return _mm256_max_pd(-high, _mm256_min_pd(high, x));
+  if constexpr (!kWide) return _mm256_max_ps(-high, _mm256_min_ps(high, x));
+#else
+  return x > high ? high : (x < -high ? -high : x);
+#endif
 }
 
 inline size_t least(size_t a, size_t b) { return a < b ? a : b; }

@@ -11,9 +11,9 @@ template <class Term>
 [[gnu::always_inline]] inline void subtract_rows(double* row, size_t first, size_t stride,
                                                  size_t count, double scale, const Term& term) {
   constexpr size_t kWidth = kLanes<double>;
-  constexpr size_t kVectors = 6;
-  for (size_t column = first; column < stride; column += kVectors * kWidth) {
-    with_constant<1, kVectors>(least(kVectors, (stride - column) / kWidth), [&](auto vectors) {
+  constexpr size_t kMost = 6;
+  for (size_t column = first; column < stride; column += kMost * kWidth) {
+    with_constant<1, kMost>(least(kMost, (stride - column) / kWidth), [&](auto vectors) {
       constexpr size_t kCount = decltype(vectors)::kValue;
       Vector<double> rest[kCount];
 #pragma GCC unroll 8

@@ -14,6 +14,7 @@ constexpr TileKernels<Real> kTileKernels{combine<Real>,  cross<Real>,         fi
 }  // namespace GROWMLP_ISA
 
 const Kernels GROWMLP_ISA_TABLE{GROWMLP_ISA_NAME, GROWMLP_ISA::kTileKernels<double>,
-                                GROWMLP_ISA::eliminate, GROWMLP_ISA::substitute};
+                                GROWMLP_ISA::kTileKernels<float>, GROWMLP_ISA::eliminate,
+                                GROWMLP_ISA::substitute};
 
 }  // namespace growmlp::cpu

@@ -27,9 +27,11 @@ TEST(Cpu, GivesTheSameBitsAtAnyThreadCount) {
 }
 
 TEST(Cpu, AgreesWhenTheStatesAreTooManyToKeep) {
-  const auto backend = make_cpu_backend(2, cpu_instruction_sets().back());
-  expect_agreement(*backend, {.rows = 90000, .inputs = 2, .targets = 1},
-                   {2, {{24}, {1, Activation::linear}}});
+  // They take 88 kB: room for one member's, for some of them, and for none.
+  for (const size_t bytes : {100000, 40000, 0}) {
+    expect_agreement(*make_cpu_backend(2, cpu_instruction_sets().back(), bytes), {.rows = 2000},
+                     every_kind_of_network(2)[0]);
+  }
 }
 
 }  // namespace

@@ -12,6 +12,8 @@ namespace {
 
 /// Rounding of 1e-16, times a condition number of up to 1e5 that the ridges here allow.
 constexpr double kTolerance = 1e-10;
+/// Rounding of 1e-7, times a typical condition of 1e4. Where nothing is solved, 100 times less.
+constexpr double kMixedTolerance = 2e-3;
 
 void expect_same(const Evaluation& actual, const Evaluation& expected, size_t k,
                  double tolerance = kTolerance) {
@@ -95,6 +97,16 @@ void expect_agreement(const Backend& backend, const RowsSpec& spec, const Archit
     const Evaluation expected = evaluate(*reference, trio.learners, request);
     const Evaluation actual = evaluate(*engine, trio.learners, request);
     for (size_t k = 0; k < trio.learners.size(); ++k) expect_same(actual, expected, k);
+  }
+  for (const Objective objective : {Objective::criterion, whole}) {
+    const Request request{.objective = objective, .held_out = true, .precision = Precision::mixed};
+    const Trio trio(rows, spec.task, shape, objective);
+    const Evaluation expected = evaluate(*reference, trio.learners, request);
+    const Evaluation actual = evaluate(*engine, trio.learners, request);
+    for (size_t k = 0; k < trio.learners.size(); ++k) {
+      expect_same(actual, expected, k,
+                  objective == whole ? kMixedTolerance / 100 : kMixedTolerance);
+    }
   }
   const Trio trio(rows, spec.task, shape, Objective::criterion);
   if (!shape.hidden().empty()) expect_same_screening(*engine, *reference, trio.learners);

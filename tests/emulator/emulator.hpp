@@ -20,6 +20,9 @@ class Fault : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What a block may ask for, as on sm_86. Without asking it gets 48 KiB.
+inline constexpr size_t kMostSharedBytes = size_t{99} << 10U;
+
 struct Counts {
   /// Kernels and library calls.
   size_t launches = 0;
@@ -51,7 +54,8 @@ using Snapshot = std::vector<std::byte>;
 Snapshot snapshot_device();
 void restore_device(const Snapshot& snapshot);
 
-cudaError_t launch_grid(const cudaLaunchConfig_t& config, std::function<void()> thread);
+cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
+                        std::function<void()> thread);
 double* shared_memory();
 void barrier(int line);
 

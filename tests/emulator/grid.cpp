@@ -1,10 +1,12 @@
 // Runs a kernel's threads. Each launch runs twice from the same memory, with blocks and threads in
 // opposite orders: a kernel whose results then differ has a race.
 #include <algorithm>
+#include <bit>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "platform.cuh"
@@ -18,6 +20,8 @@ constexpr unsigned kMostThreads = 1024;
 constexpr unsigned kMostBlocksYZ = 65535;
 constexpr size_t kDefaultSharedBytes = size_t{48} << 10U;
 constexpr size_t kSharedFence = 512;
+/// NaN as one float64, and as two float32.
+const double kUnset = std::bit_cast<double>(~std::uint64_t{0});
 constexpr int kExited = 0;
 
 struct Block {
@@ -29,6 +33,11 @@ struct Block {
 
 Block& block() {
   static Block only;
+  return only;
+}
+
+std::map<const void*, size_t>& shared_allowances() {
+  static std::map<const void*, size_t> only;
   return only;
 }
 
@@ -70,10 +79,10 @@ void run_block(const std::function<void()>& thread, size_t shared_bytes, bool re
     return;
   }
   std::vector<double>& shared = block().shared;
-  shared.assign(shared_bytes / sizeof(double) + kSharedFence, NAN);
+  shared.assign(shared_bytes / sizeof(double) + kSharedFence, kUnset);
   run_cooperating(thread, reversed);
   if (!std::all_of(shared.end() - kSharedFence, shared.end(),
-                   [](double v) { return std::isnan(v); })) {
+                   [](double v) { return std::bit_cast<std::uint64_t>(v) == ~std::uint64_t{0}; })) {
     throw Fault("a write to shared memory went out of bounds");
   }
 }
@@ -101,12 +110,14 @@ void barrier(int line) {
   *scheduler = std::move(*scheduler).resume();
 }
 
-cudaError_t launch_grid(const cudaLaunchConfig_t& config, std::function<void()> thread) {
+cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
+                        std::function<void()> thread) {
   const dim3 grid = config.gridDim;
   const dim3 threads = config.blockDim;
   if (grid.x == 0 || grid.y == 0 || grid.z == 0 || grid.y > kMostBlocksYZ ||
       grid.z > kMostBlocksYZ || threads.x == 0 || threads.x > kMostThreads ||
-      threads.y * threads.z != 1 || config.dynamicSmemBytes > kDefaultSharedBytes) {
+      threads.y * threads.z != 1 ||
+      config.dynamicSmemBytes > std::max(kDefaultSharedBytes, shared_allowances()[kernel])) {
     return cudaErrorInvalidConfiguration;
   }
   ++counts().launches;
@@ -123,3 +134,13 @@ cudaError_t launch_grid(const cudaLaunchConfig_t& config, std::function<void()> 
 }
 
 }  // namespace emulator
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize ||
+      static_cast<size_t>(value) > emulator::kMostSharedBytes) {
+    return cudaErrorInvalidValue;
+  }
+  emulator::shared_allowances()[kernel] = value;
+  return cudaSuccess;
+}

@@ -52,9 +52,9 @@ bool enqueue_batch(cudaStream_t stream, int count, Work work) {
 }
 
 /// `operands(index)` gives the three matrices of one product.
-template <class Operands>
+template <class Real, class Operands>
 cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t on_a, cublasOperation_t on_b, int m,
-                    int n, int k, double alpha, int lda, int ldb, double beta, int ldc, int count,
+                    int n, int k, Real alpha, int lda, int ldb, Real beta, int ldc, int count,
                     Operands operands) {
   const bool plain_a = on_a == CUBLAS_OP_N;
   const bool plain_b = on_b == CUBLAS_OP_N;
@@ -69,7 +69,7 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t on_a, cublasOperati
     C.checked(c);
     for (int j = 0; j < n; ++j) {
       for (int i = 0; i < m; ++i) {
-        double sum = 0;
+        Real sum = 0;
         for (int l = 0; l < k; ++l) {
           sum += a[plain_a ? A.at(i, l) : A.at(l, i)] * b[plain_b ? B.at(l, j) : B.at(j, l)];
         }
@@ -132,6 +132,25 @@ cublasStatus_t cublasDgemmBatched(cublasHandle_t handle, cublasOperation_t on_a,
                                   cublasOperation_t on_b, int m, int n, int k, const double* alpha,
                                   const double* const* a, int lda, const double* const* b, int ldb,
                                   const double* beta, double* const* c, int ldc, int count) {
+  return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count,
+              [=](int i) { return std::tuple(entry(a, i), entry(b, i), entry(c, i)); });
+}
+
+cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t on_a,
+                                         cublasOperation_t on_b, int m, int n, int k,
+                                         const float* alpha, const float* a, int lda,
+                                         long long stride_a, const float* b, int ldb,
+                                         long long stride_b, const float* beta, float* c, int ldc,
+                                         long long stride_c, int count) {
+  return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count, [=](int i) {
+    return std::tuple(a + i * stride_a, b + i * stride_b, c + i * stride_c);
+  });
+}
+
+cublasStatus_t cublasSgemmBatched(cublasHandle_t handle, cublasOperation_t on_a,
+                                  cublasOperation_t on_b, int m, int n, int k, const float* alpha,
+                                  const float* const* a, int lda, const float* const* b, int ldb,
+                                  const float* beta, float* const* c, int ldc, int count) {
   return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count,
               [=](int i) { return std::tuple(entry(a, i), entry(b, i), entry(c, i)); });
 }

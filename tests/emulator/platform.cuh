@@ -21,7 +21,8 @@ using emulator::shared_memory;
 template <class... Parameters>
 cudaError_t start_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parameters...),
                          Parameters... arguments) {
-  return emulator::launch_grid(config, [=] { kernel(arguments...); });
+  return emulator::launch_grid(config, reinterpret_cast<const void*>(kernel),
+                               [=] { kernel(arguments...); });
 }
 
 }  // namespace growmlp::cuda

@@ -175,6 +175,7 @@ cudaError_t cudaGetDevice(int* index) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
   *properties = {};
   std::ranges::copy("emulator", properties->name);
+  properties->sharedMemPerBlockOptin = emulator::kMostSharedBytes;
   properties->totalGlobalMem = device().size;
   return cudaSuccess;
 }

@@ -26,6 +26,8 @@ inline constexpr std::array<std::string_view, 6> kActivationNames{"tanh",      "
 struct ScalarMath {
   GROWMLP_ANYWHERE static double tanh(double x) { return ::tanh(x); }
   GROWMLP_ANYWHERE static double exp(double x) { return ::exp(x); }
+  GROWMLP_ANYWHERE static float tanh(float x) { return ::tanhf(x); }
+  GROWMLP_ANYWHERE static float exp(float x) { return ::expf(x); }
 };
 
 /// A NaN must stay a NaN: that is how a diverged member is noticed.

@@ -22,6 +22,13 @@ enum class Objective : std::uint8_t {
   cross_entropy,
 };
 
+enum class Precision : std::uint8_t {
+  float64,
+  /// States in float32, their sums added up in float64 tile by tile, and solves in float64. The
+  /// criterion then needs a ridge of kLeastMixedRidge. The reference always uses float64.
+  mixed,
+};
+
 struct Request {
   Objective objective = Objective::criterion;
   bool gradient = true;
@@ -29,10 +36,12 @@ struct Request {
   bool held_out = false;
   /// This many layers, from the first, get a gradient of zero.
   size_t frozen_layers = 0;
+  Precision precision = Precision::float64;
 };
 
 /// The least ridge that keeps the scatter of repeated and saturated units positive definite.
 inline constexpr double kLeastRidge = 1e-12;
+inline constexpr double kLeastMixedRidge = 1e-6;
 
 struct Penalties {
   /// Multiplies the output layer's squared weights. Biases are never penalised.

@@ -18,6 +18,9 @@ struct FitOptions {
   std::uint64_t seed = 0;
   /// The most hidden units: in all, or for DI in each layer. Each method has a default.
   std::optional<size_t> max_units{};
+  /// Of quasi-Newton searches. By default mixed for AutomaticMethod, and float64 for the papers'
+  /// ones.
+  std::optional<Precision> precision{};
   std::function<void(const Progress&)> on_progress{};
   WarningHandler on_warning{};
 };

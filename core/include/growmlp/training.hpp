@@ -54,6 +54,8 @@ struct Training {
   size_t frozen_layers = 0;
   /// Train only this unit of the last hidden layer.
   std::optional<size_t> only_unit{};
+  /// Under BFGS and L-BFGS, `mixed` spends most of the budget so, and finishes in float64.
+  Precision precision = Precision::float64;
 
   // For momentum, on half the loss.
   double rate = 0.1;

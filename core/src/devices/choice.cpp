@@ -31,7 +31,7 @@ size_t Hardware::thread_count() const {
   return threads.value_or(omp_get_max_threads());
 }
 
-PluginResult load_cuda_plugin() {
+PluginResult load_cuda_plugin(size_t threads) {
   // Both stay loaded: the back end's code lives in them.
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, "there is no NVIDIA driver"};
   void* plugin = dlopen("libgrowmlp_cuda.so", RTLD_NOW);
@@ -40,7 +40,7 @@ PluginResult load_cuda_plugin() {
     return {nullptr, fmt::format("the CUDA plug-in did not load ({})", dlerror())};
   }
   PluginResult result;
-  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry)(result);
+  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry)(threads, result);
   return result;
 }
 
@@ -49,18 +49,18 @@ std::unique_ptr<Backend> open_backend(const Hardware& hardware) {
   if (hardware.device != Device::cuda) {
     return make_cpu_backend(hardware.thread_count(), cpu_instruction_sets().back());
   }
-  auto [backend, reason] = load_cuda_plugin();
+  auto [backend, reason] = load_cuda_plugin(hardware.thread_count());
   if (!backend) throw InputError(fmt::format("No GPU can be used: {}.", reason));
   return std::move(backend);
 }
 
 std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const RowSource& rows,
                                         const WarningHandler& warn,
-                                        const std::function<PluginResult()>& load_gpu) {
+                                        const std::function<PluginResult(size_t)>& load_gpu) {
   if (hardware.device != Device::automatic || !gpu_would_gain(rows, hardware.thread_count())) {
     return open_backend(hardware);
   }
-  if (auto gpu = load_gpu().backend) {
+  if (auto gpu = load_gpu(hardware.thread_count()).backend) {
     std::string fault;
     try {
       const double difference = difference_from_reference(*gpu);

@@ -6,11 +6,11 @@
 namespace growmlp {
 
 /// Loads the CUDA plug-in, if there is a driver for it to use.
-PluginResult load_cuda_plugin();
+PluginResult load_cuda_plugin(size_t threads);
 
 /// The back end for a fit on these rows. `load_gpu` is called only if a GPU would be used.
 std::unique_ptr<Backend> choose_backend(
     const Hardware& hardware, const RowSource& rows, const WarningHandler& warn,
-    const std::function<PluginResult()>& load_gpu = load_cuda_plugin);
+    const std::function<PluginResult(size_t)>& load_gpu = load_cuda_plugin);
 
 }  // namespace growmlp

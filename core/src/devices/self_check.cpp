@@ -15,7 +15,7 @@ std::vector<double> normals(size_t count, Random& random) {
   return values;
 }
 
-/// Few rows and many take different paths on the tuned back ends.
+/// Few rows and many take different paths on the GPU.
 Results run_every_operation(const Backend& backend, size_t row_count) {
   constexpr size_t kInputs = 3;
   constexpr size_t kMembers = 3;
@@ -68,7 +68,7 @@ Results run_every_operation(const Backend& backend, size_t row_count) {
 
 double difference_from_reference(const Backend& backend) {
   double largest = 0;
-  for (const size_t rows : {131, 1100}) {
+  for (const size_t rows : {131, 9000}) {
     const Results expected = run_every_operation(*make_reference_backend(), rows);
     const Results actual = run_every_operation(backend, rows);
     for (size_t group = 0; group < expected.size(); ++group) {

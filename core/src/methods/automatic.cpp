@@ -81,7 +81,11 @@ class AutomaticGrowth {
   void train_for(std::span<Learner> learners, Objective objective, size_t evaluations) {
     const bool few = learners[0].network.weights.size() <= kMostBfgsWeights;
     train(bench_, learners,
-          {objective, few ? Optimiser::bfgs : Optimiser::lbfgs, evaluations, 1e-3});
+          {.objective = objective,
+           .optimiser = few ? Optimiser::bfgs : Optimiser::lbfgs,
+           .evaluations = evaluations,
+           .tolerance = 1e-3,
+           .precision = job_.options.precision.value_or(Precision::mixed)});
   }
 
   void widen(std::vector<Learner>& lineages, size_t units) {

@@ -32,6 +32,7 @@ Outcome run(const BackpropMethod& method, const Job& job) {
                     .optimiser = method.optimiser,
                     .evaluations = method.descent.epochs,
                     .tolerance = 1e-6,
+                    .precision = job.options.precision.value_or(Precision::float64),
                     .rate = method.descent.rate,
                     .momentum = method.descent.momentum};
 

@@ -42,11 +42,17 @@ bool is_evolution(Optimiser optimiser) {
   return optimiser == Optimiser::evolution || optimiser == Optimiser::batched_evolution;
 }
 
+void check_precision(const Job& job, bool is_quasi_newton) {
+  require(is_quasi_newton || job.options.precision != Precision::mixed, "--precision mixed",
+          "is for searches by bfgs or lbfgs");
+}
+
 }  // namespace
 
 void check(const IroMethod& method, const Job& job) {
   const bool classifies = job.schema.task == Task::classify;
   require(job.options.max_units != 0, "--max-units", "must be 1 or more for --method iro");
+  check_precision(job, !is_evolution(method.optimiser));
   require_count(method.max_layers, "--max-layers");
   require_count(method.layer_units.value_or(1), "--layer-units");
   require_count(method.start_units, "--start-units");
@@ -87,6 +93,7 @@ void check(const DiMethod& method, const Job& job) {
           "--activation", "cannot be radial or linear for --method di");
   require(job.options.max_units.value_or(job.rows.targets()) >= job.rows.targets(), "--max-units",
           "must allow one unit for each output");
+  check_precision(job, false);
   require_count(method.max_layers, "--max-layers", 0);
   require_count(method.candidates, "--candidates");
   require_count(method.keep_units.value_or(1), "--keep-units");
@@ -106,6 +113,7 @@ void check(const BackpropMethod& method, const Job& job) {
   require(!job.options.max_units, "--max-units", "has no meaning for --method backprop");
   require(!is_evolution(method.optimiser), "--optimiser",
           "must be momentum, bfgs or lbfgs for --method backprop");
+  check_precision(job, method.optimiser != Optimiser::momentum);
   for (const size_t units : method.hidden) require_count(units, "--hidden");
   require(method.activation != Activation::sign, "--activation sign", "has no gradient");
   require_positive(method.initial_range, "--initial-range");

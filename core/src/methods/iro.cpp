@@ -138,6 +138,7 @@ class IroGrowth {
                       .evaluations = (evaluations + turns - 1) / turns,
                       .tolerance = kTolerance,
                       .frozen_layers = hidden.size() - 1,
+                      .precision = job_.options.precision.value_or(Precision::float64),
                       .population = method_.population,
                       .candidates = method_.candidates};
     for (size_t turn = 0; turn < turns; ++turn) {

@@ -4,33 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "search/curvature.hpp"
+
 namespace growmlp {
-
-using std::size_t;
-
-/// An estimate of the inverse Hessian, built from steps s and the changes y of the gradient.
-class Curvature {
- public:
-  /// L-BFGS with `memory` pairs, or BFGS's whole matrix if that is zero.
-  Curvature(size_t size, size_t memory);
-
-  bool empty() const { return pairs_ == 0; }
-  void forget() { pairs_ = 0; }
-  /// Ignores a pair that shows no positive curvature.
-  void learn(std::span<const double> s, std::span<const double> y);
-  /// Multiplies `vector` by the estimate.
-  void apply(std::span<double> vector);
-
- private:
-  size_t size_;
-  size_t memory_;
-  size_t pairs_ = 0;
-  double scale_ = 1;
-  /// The matrix, or each remembered s followed by its y.
-  std::vector<double> store_;
-  std::vector<double> inverse_sy_;
-  std::vector<double> scratch_;
-};
 
 /// One minimisation that does not own its loop: it asks for a point's value and gradient, and is
 /// told them. It allocates nothing after it is made.
@@ -50,6 +26,9 @@ class QuasiNewton {
   /// A value that is not finite shortens the step. At the start, it ends the search.
   void tell(double value, std::span<const double> gradient);
   std::span<const double> best() const { return point_; }
+  /// Goes on from the best point with `more` evaluations beside those left, for a function that has
+  /// changed slightly. The curvature is kept.
+  void resume(size_t more);
 
  private:
   static constexpr size_t kWindow = 10;

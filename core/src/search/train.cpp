@@ -8,9 +8,13 @@
 namespace growmlp {
 namespace {
 
-constexpr size_t kLimitedMemory = 16;
+/// One evaluation in this many is left for the float64 finish of a search in mixed precision.
+constexpr size_t kFinishShare = 8;
 /// Below this many weights in a batch, starting threads costs more than the steps.
 constexpr size_t kParallelWeights = 1000;
+
+/// More pairs converge faster. This many keep the step a small share of an evaluation.
+size_t limited_memory(size_t rows) { return std::clamp<size_t>(rows / 32, 6, 32); }
 
 /// One learner's search along gradients, over the weights that are free.
 template <class Search>
@@ -24,6 +28,8 @@ class Follower {
         search_(gather(learner.network.weights, 1), options) {}
 
   bool running() const { return search_.running(); }
+
+  Search& search() { return search_; }
 
   Member member() {
     Member member = member_of(*learner_);
@@ -57,25 +63,68 @@ class Follower {
 };
 
 template <class Search>
-void descend(const Workbench& bench, std::span<Learner> learners, const Training& training,
-             const typename Search::Options& options) {
-  const Architecture& shape = shared_shape(learners);
-  const std::vector<size_t> free = free_weights(shape, training);
-  const Request request{.objective = training.objective, .frozen_layers = training.frozen_layers};
-  std::vector<Follower<Search>> running;
-  running.reserve(learners.size());
-  for (Learner& learner : learners) running.emplace_back(learner, free, options);
-  std::vector<Member> members;
-  for (;;) {
-    std::erase_if(running, [](const auto& follower) { return !follower.running(); });
-    if (running.empty()) return;
-    members.resize(running.size());
-    std::ranges::transform(running, members.begin(), &Follower<Search>::member);
-    bench.engine.evaluate(shape, request, members);
-    const bool parallel = running.size() * free.size() > kParallelWeights;
-#pragma omp parallel for num_threads(bench.threads) if (parallel)
-    for (size_t k = 0; k < running.size(); ++k) running[k].tell(members[k].losses.training);
+class Followers {
+ public:
+  Followers(const Workbench& bench, std::span<Learner> learners, const Training& training,
+            const typename Search::Options& options)
+      : bench_(bench),
+        training_(training),
+        shape_(shared_shape(learners)),
+        free_(free_weights(shape_, training)) {
+    all_.reserve(learners.size());
+    for (Learner& learner : learners) all_.emplace_back(learner, free_, options);
   }
+
+  /// Steps all together until each has retired.
+  void run(Precision precision) {
+    const Request request{.objective = training_.objective,
+                          .frozen_layers = training_.frozen_layers,
+                          .precision = precision};
+    const bool needs_ridge =
+        precision == Precision::mixed && request.objective == Objective::criterion;
+    std::vector<Follower<Search>*> running;
+    for (auto& follower : all_) running.push_back(&follower);
+    std::vector<Member> members;
+    for (;;) {
+      std::erase_if(running, [](const auto* follower) { return !follower->running(); });
+      if (running.empty()) return;
+      members.resize(running.size());
+      for (size_t k = 0; k < running.size(); ++k) {
+        members[k] = running[k]->member();
+        double& ridge = members[k].penalties.ridge;
+        if (needs_ridge) ridge = std::max(ridge, kLeastMixedRidge);
+      }
+      bench_.engine.evaluate(shape_, request, members);
+      const bool parallel = running.size() > 1 && running.size() * free_.size() > kParallelWeights;
+#pragma omp parallel for num_threads(bench_.threads) if (parallel)
+      for (size_t k = 0; k < running.size(); ++k) running[k]->tell(members[k].losses.training);
+    }
+  }
+
+  void resume(size_t evaluations) {
+    for (auto& follower : all_) follower.search().resume(evaluations);
+  }
+
+ private:
+  const Workbench& bench_;
+  const Training& training_;
+  const Architecture& shape_;
+  std::vector<size_t> free_;
+  std::vector<Follower<Search>> all_;
+};
+
+void follow_curvature(const Workbench& bench, std::span<Learner> learners,
+                      const Training& training) {
+  const size_t finish =
+      training.precision == Precision::mixed ? training.evaluations / kFinishShare : 0;
+  const size_t memory =
+      training.optimiser == Optimiser::bfgs ? 0 : limited_memory(bench.rows.rows());
+  Followers<QuasiNewton> followers(bench, learners, training,
+                                   {memory, training.evaluations - finish, training.tolerance});
+  followers.run(training.precision);
+  if (training.precision == Precision::float64) return;
+  followers.resume(finish);
+  followers.run(Precision::float64);
 }
 
 /// The learner's weights, and copies of them in which the unit in training, or else the newest, is
@@ -133,14 +182,11 @@ void evolve(const Workbench& bench, std::span<Learner> learners, const Training&
 void train(const Workbench& bench, std::span<Learner> learners, const Training& training) {
   switch (training.optimiser) {
     case Optimiser::bfgs:
-    case Optimiser::lbfgs:
-      descend<QuasiNewton>(bench, learners, training,
-                           {training.optimiser == Optimiser::bfgs ? 0 : kLimitedMemory,
-                            training.evaluations, training.tolerance});
-      break;
+    case Optimiser::lbfgs: follow_curvature(bench, learners, training); break;
     case Optimiser::momentum:
-      descend<Momentum>(bench, learners, training,
-                        {training.evaluations, training.rate, training.momentum});
+      Followers<Momentum>(bench, learners, training,
+                          {training.evaluations, training.rate, training.momentum})
+          .run(Precision::float64);
       break;
     case Optimiser::evolution:
     case Optimiser::batched_evolution: evolve(bench, learners, training);

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "layers.hpp"
+#include "resident_rows.hpp"
+
+namespace growmlp::cuda {
+
+/// Takes an operation through groups of members and tiles of rows, and moves data to and fro.
+class Driver {
+ public:
+  Driver(const RowSource& source, size_t threads)
+      : source_(source), threads_(threads), rows_(stream_, source) {
+    workspace_.reset();
+  }
+
+  const Stream& stream() const { return stream_; }
+  const Workspace& workspace() const { return workspace_; }
+
+  /// The float32 copy is made when it is first wanted.
+  template <class Real>
+  const ResidentRows<Real>& rows() {
+    if constexpr (std::is_same_v<Real, double>) {
+      return rows_;
+    } else {
+      if (!narrow_rows_) {
+        workspace_.reset();
+        narrow_rows_.emplace(stream_, source_);
+        workspace_.reset();
+      }
+      return *narrow_rows_;
+    }
+  }
+
+  /// For the members' records, and the states of their units.
+  Needs basic_needs(const Architecture& shape) const {
+    Needs needs{};
+    needs[kStates] = shape.signal_count() - shape.inputs();
+    needs[kRecords] = kRecordFields + 2 * source_.targets() + shape.weight_count();
+    return needs;
+  }
+
+  /// Uploads as many members as fit, and calls body(context, first member), which ends in a wait.
+  template <class Real = double, class Body>
+  void for_each_group(const Needs& needs, std::span<const Member> members, const Body& body) {
+    const ResidentRows<Real>& resident = rows<Real>();
+    plan_ =
+        workspace_.prepare(needs, members.size(), resident.padded_rows(), resident.chunk_rows());
+    Context<Real> context{stream_, workspace_, {}};
+    Batch<Real>& batch = context.batch;
+    batch.inputs = source_.inputs();
+    batch.targets = source_.targets();
+    batch.records = workspace_.matrix(kRecords, 1, needs[kRecords]);
+    if constexpr (std::is_same_v<Real, double>) {
+      batch.weights = batch.recorded_weights();
+    } else {
+      batch.weights = workspace_.matrix<Real>(kNarrowWeights, 1, needs[kNarrowWeights]);
+    }
+    batch.states = workspace_.columns<Real>(kStates);
+    batch.deltas = workspace_.columns<Real>(kDeltas);
+    resident.select(0, resident.padded_rows(), batch);
+    double* staged = outbound_.reserve(plan_.members * needs[kRecords]);
+    for (size_t first = 0; first < members.size(); first += plan_.members) {
+      batch.members = std::min(plan_.members, members.size() - first);
+      on_host_threads(batch.members, needs[kRecords], [&](size_t k) {
+        write_record(members[first + k], staged + k * needs[kRecords]);
+      });
+      stream_.upload(batch.records.data, staged, batch.members * needs[kRecords]);
+      body(context, first);
+    }
+  }
+
+  /// Points the batch at each tile in turn, and calls body(its first row).
+  template <class Real, class Body>
+  void for_each_tile(Context<Real>& context, const Body& body) {
+    const size_t end = rows<Real>().padded_rows();
+    for (size_t first = 0; first < end; first += plan_.rows) {
+      rows<Real>().select(first, std::min(plan_.rows, end - first), context.batch);
+      body(first);
+    }
+  }
+
+  template <class Real>
+  bool has_one_tile() {
+    return plan_.rows == rows<Real>().padded_rows();
+  }
+
+  /// Waits for the device, and returns a copy that lasts until the next.
+  double* fetch(const double* device, size_t count) {
+    double* host = inbound_.reserve(count);
+    stream_.download(host, device, count);
+    stream_.wait();
+    return host;
+  }
+
+  /// Calls body(member), each on about `numbers` numbers. With small members, packing them and
+  /// finishing them would otherwise take the host longer than the device takes for the rest.
+  template <class Body>
+  void on_host_threads(size_t members, size_t numbers, const Body& body) const {
+    constexpr size_t kWorthThreads = 16384;
+#pragma omp parallel for num_threads(threads_) if (members * numbers > kWorthThreads)
+    for (size_t k = 0; k < members; ++k) body(k);
+  }
+
+ private:
+  void write_record(const Member& member, double* record) const {
+    record[kRidge] = member.penalties.ridge;
+    record[kDecay] = member.penalties.decay;
+    record[kTrainingWeight] = member.fold->training_weight;
+    record[kTrainingParts] = member.fold->training_parts;
+    std::ranges::copy(member.fold->offsets, record + kRecordFields);
+    std::ranges::copy(member.fold->scales, record + kRecordFields + source_.targets());
+    std::ranges::copy(member.weights, record + kRecordFields + 2 * source_.targets());
+  }
+
+  const RowSource& source_;
+  size_t threads_;
+  Stream stream_;
+  ResidentRows<double> rows_;
+  std::optional<ResidentRows<float>> narrow_rows_;
+  Workspace workspace_;
+  Plan plan_{};
+  Buffer outbound_{Place::pinned_host};
+  Buffer inbound_{Place::pinned_host};
+};
+
+}  // namespace growmlp::cuda
