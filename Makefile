@@ -4,7 +4,7 @@ VENV := build/venv
 TABLES := build/tables
 JOBS := $(shell nproc)
 
-.PHONY: build demo test lint format configure
+.PHONY: build portable demo test lint format configure
 
 build: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS)
@@ -13,6 +13,10 @@ demo: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS) --target growmlp_cli
 	build/bin/growmlp fit $(TABLES)/digits.train.csv --task classify \
 	  --test $(TABLES)/digits.test.csv -o build/digits.json
+
+# Adds the libraries that a machine with no network may lack, so that build/ can be copied to it.
+portable: build
+	ldd build/bin/* | awk '/lib(fmt|csv|benchmark|gomp)/ {print $$3}' | grep -v "^$(CURDIR)" | sort -u | xargs -r cp -t build/lib
 
 test: build
 	ctest --preset default -j $(JOBS)

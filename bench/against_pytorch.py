@@ -1,6 +1,6 @@
 """Times the criterion with its gradient against PyTorch, in turns, and checks that both agree.
 
-It also measures the rate against dgemm, two threads against one, and mixed precision against float64.
+It also measures dgemm's rate, two threads against one, and mixed precision against float64.
 With --device cuda it runs both sides on the GPU. It needs NumPy and PyTorch.
 """
 
@@ -11,13 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-# Keeps PyTorch's large temporaries in the heap, where they need no page faults after the first call.
+# Keeps PyTorch's large temporaries in the heap, so that they cause no more page faults.
 KEEP_MEMORY = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184"
 
 import numpy as np  # noqa: E402
@@ -25,7 +26,6 @@ import torch  # noqa: E402
 from torch_peer import Criterion, forms  # noqa: E402
 
 BENCH = Path(__file__).parents[1] / "build/bin/growmlp-bench"
-ROUNDS = 5
 
 
 @dataclass
@@ -125,7 +125,7 @@ def copy_rate() -> float:
     return float(2 * source.nbytes / seconds(lambda: target.copy_(source), "cuda"))
 
 
-def compare(shape: str, device: str) -> None:
+def compare(shape: str, device: str, round_count: int) -> None:
     case = load_case(shape, device)
     threads = 1 if device == "cpu" else min(8, os.cpu_count() or 1)
     timers = best_peers(case, device)
@@ -140,7 +140,7 @@ def compare(shape: str, device: str) -> None:
         timers["the general path's traffic at a copy's rate"] = lambda: (
             case.least_bytes() / copy_rate()
         )
-    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(ROUNDS)]
+    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(round_count)]
     print(f"{shape}: PyTorch gives our values")
     for name in timers:
         taken = float(np.median([r[name] for r in rounds]))
@@ -156,9 +156,11 @@ def main() -> None:
     if "GLIBC_TUNABLES" not in os.environ:
         os.execve(sys.executable, sys.orig_argv, {**os.environ, "GLIBC_TUNABLES": KEEP_MEMORY})
     torch.set_num_threads(1)
-    print(f"PyTorch {torch.__version__}, NumPy {np.__version__}, medians of {ROUNDS} rounds")
+    warnings.simplefilter("ignore", FutureWarning)
+    round_count = 7 if arguments.device == "cpu" else 2
+    print(f"PyTorch {torch.__version__}, NumPy {np.__version__}, medians of {round_count} rounds")
     for shape in arguments.shapes:
-        compare(shape, arguments.device)
+        compare(shape, arguments.device, round_count)
 
 
 if __name__ == "__main__":

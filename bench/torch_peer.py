@@ -9,10 +9,9 @@ Criterion = Callable[[Tensor, Tensor, Tensor, float], tuple[Tensor, Tensor]]
 
 
 def criterion(x: Tensor, y: Tensor, w: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
-    """x is (1 + inputs) x rows, y is targets x rows and centred, w is members x units x (1 + inputs).
+    """x is (1 + inputs) x rows, y is targets x rows, and w is members x units x (1 + inputs).
 
-    Rows come last, which PyTorch runs faster than rows first. The states are never centred, to save
-    two passes over them.
+    y is centred. The states never are, to save two passes over them.
     """
     rows = x.shape[1]
     h = torch.matmul(w, x).tanh_()

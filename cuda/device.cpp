@@ -1,5 +1,6 @@
 #include "device.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -53,6 +54,7 @@ void Stream::wait() const { check(cudaStreamSynchronize(get()), "computing"); }
 
 void Buffer::reserve_bytes(size_t bytes) {
   if (bytes <= bytes_) return;
+  if (place_ == Place::pinned_host) bytes = std::max(bytes, 2 * bytes_);  // Pinning is slow.
   release();
   void* memory = nullptr;
   const std::string action = "allocating " + std::to_string(divide_up(bytes, 1000000)) + " MB";

@@ -7,9 +7,13 @@
 namespace growmlp::cuda {
 namespace {
 
-/// Estimates. A block does this many multiply-adds in about the time that the general path needs
-/// just to start its kernels, and this much shared memory leaves room for a second block.
+// These three are estimates.
+/// A block does this many multiply-adds in the time that the general path needs to start its
+/// kernels.
 constexpr size_t kMostWork = 2'000'000;
+/// A narrow layer has so few sums that a handful of threads walk all the rows.
+constexpr size_t kMostRows = 2048;
+/// Leaves room for a second block.
 constexpr size_t kMostBytes = 100'000;
 /// Also what a float32 sum may span.
 constexpr size_t kLongestTile = 256;
@@ -276,7 +280,8 @@ std::optional<FusedPlan> plan_fused(const Architecture& shape, size_t rows, size
   const size_t work = rows * layer.units *
                       (layer.units / 2 + 2 * shape.inputs() + 3 * output.units + kActivationWork);
   if (layer.cascade || layer.activation == Activation::radial || layer.units == 0 ||
-      output.shortcuts || output.activation != Activation::linear || work > kMostWork) {
+      output.shortcuts || output.activation != Activation::linear || work > kMostWork ||
+      rows > kMostRows) {
     return std::nullopt;
   }
   FusedPlan plan{layer.activation,
@@ -298,8 +303,8 @@ std::optional<FusedPlan> plan_fused(const Architecture& shape, size_t rows, size
 template <class Real>
 void evaluate_fused(const Context<Real>& context, const FusedPlan& plan, const Request& request,
                     const Lines& results, size_t sums) {
-  // A thread takes a 2 x 2 block of the scatter.
-  const unsigned threads = plan.units > 16 ? 256 : 64;
+  // A thread takes a row, or a 2 x 2 block of the scatter.
+  const unsigned threads = plan.units > 16 || plan.tile_rows > 128 ? 256 : 128;
   launch(context.stream,
          {threads, 1, context.batch.members, plan.shared_bytes / sizeof(double), threads},
          evaluate_in_block<Real>, context.batch, plan, request, results, sums);

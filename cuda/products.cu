@@ -41,6 +41,9 @@ void multiply(const Context<Real>& context, cublasOperation_t on_a, const LinesO
         "multiplying matrices");
 }
 
+/// cuBLAS cannot see pointers that are on the device, and may assume that they are 16-byte aligned.
+__host__ __device__ size_t aligned(size_t count) { return (count + 3) / 4 * 4; }
+
 /// Fills three arrays with the operands of each (member, chunk). No constant stride reaches them.
 template <class Real>
 __global__ void point_at_chunks(LinesOf<Real> left, LinesOf<Real> right, Real* partials,
@@ -52,7 +55,7 @@ __global__ void point_at_chunks(LinesOf<Real> left, LinesOf<Real> right, Real* p
   const size_t index = member * chunks + chunk;
   pointers[index] = right.line(member, 0) + chunk * chunk_rows;
   pointers[count + index] = left.line(member, 0) + chunk * chunk_rows;
-  pointers[2 * count + index] = partials + index * left.count * right.count;
+  pointers[2 * count + index] = partials + index * aligned(left.count * right.count);
 }
 
 template <class Real>
@@ -64,7 +67,7 @@ __global__ void add_chunks(const Real* partials, size_t chunks, size_t length, s
   double& sum = sums.line(member, entry / length)[entry % length];
   double total = sum;
   for (size_t chunk = 0; chunk < chunks; ++chunk) {
-    total += partials[(member * chunks + chunk) * size + entry];
+    total += partials[(member * chunks + chunk) * aligned(size) + entry];
   }
   sum = total;
 }
@@ -86,7 +89,7 @@ void combine_transposed(const Context<Real>& context, const LinesOf<Real>& input
 }
 
 void need_cross(size_t sums, Needs& needs) {
-  needs[kPartials] = std::max(needs[kPartials], sums);
+  needs[kPartials] = std::max(needs[kPartials], aligned(sums));
   needs[kPartialPointers] = 3;
 }
 

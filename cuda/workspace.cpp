@@ -56,7 +56,13 @@ Plan Workspace::prepare(const Needs& needs, size_t members, size_t rows, size_t 
   for (size_t slot = 0; slot < kSlots; ++slot)
     kept += std::max(bytes[slot], buffers_[slot].bytes());
   for (size_t slot = 0; slot < kSlots && kept > budget_; ++slot) buffers_[slot].release();
-  for (size_t slot = 0; slot < kSlots; ++slot) buffers_[slot].reserve_bytes(bytes[slot]);
+  // A growing layer would otherwise free and allocate every buffer for each new unit.
+  const bool roomy = 2 * kept <= budget_;
+  for (size_t slot = 0; slot < kSlots; ++slot) {
+    Buffer& buffer = buffers_[slot];
+    if (bytes[slot] > buffer.bytes())
+      buffer.reserve_bytes(std::max(bytes[slot], roomy ? 2 * buffer.bytes() : 0));
+  }
   needs_ = needs;
   plan_ = plan;
   return plan;

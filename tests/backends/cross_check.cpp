@@ -67,6 +67,7 @@ void EveryBackend::SetUp() {
   try {
     backend_ = GetParam().open();
   } catch (const InputError& absence) {
+    if (std::getenv("GROWMLP_REQUIRE_GPU") != nullptr) FAIL() << absence.what();
     GTEST_SKIP() << absence.what();
   }
 }

@@ -33,7 +33,7 @@ class AutomaticDevice : public testing::Test {
     const auto load = [&](size_t /*threads*/) {
       ++loads_;
       return gpu ? PluginResult{std::make_unique<FakeGpu>(*gpu), ""}
-                 : PluginResult{nullptr, "none"};
+                 : PluginResult{nullptr, kNoDriver};
     };
     const auto warn = [&](const std::string& message) { warnings_.push_back(message); };
     return choose_backend({Device::automatic, 2}, random_rows({rows, 10}), warn, load)->name();

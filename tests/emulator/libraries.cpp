@@ -43,6 +43,13 @@ T* entry(T* const* pointers, int index) {
   return pointers[index];
 }
 
+template <class T>
+T* aligned(T* matrix) {
+  if (reinterpret_cast<std::uintptr_t>(matrix) % 16 != 0)
+    throw emulator::Fault("misaligned address");
+  return matrix;
+}
+
 template <class Work>
 bool enqueue_batch(cudaStream_t stream, int count, Work work) {
   ++emulator::counts().launches;
@@ -132,8 +139,9 @@ cublasStatus_t cublasDgemmBatched(cublasHandle_t handle, cublasOperation_t on_a,
                                   cublasOperation_t on_b, int m, int n, int k, const double* alpha,
                                   const double* const* a, int lda, const double* const* b, int ldb,
                                   const double* beta, double* const* c, int ldc, int count) {
-  return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count,
-              [=](int i) { return std::tuple(entry(a, i), entry(b, i), entry(c, i)); });
+  return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count, [=](int i) {
+    return std::tuple(aligned(entry(a, i)), aligned(entry(b, i)), aligned(entry(c, i)));
+  });
 }
 
 cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t on_a,
@@ -151,8 +159,9 @@ cublasStatus_t cublasSgemmBatched(cublasHandle_t handle, cublasOperation_t on_a,
                                   cublasOperation_t on_b, int m, int n, int k, const float* alpha,
                                   const float* const* a, int lda, const float* const* b, int ldb,
                                   const float* beta, float* const* c, int ldc, int count) {
-  return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count,
-              [=](int i) { return std::tuple(entry(a, i), entry(b, i), entry(c, i)); });
+  return gemm(handle, on_a, on_b, m, n, k, *alpha, lda, ldb, *beta, ldc, count, [=](int i) {
+    return std::tuple(aligned(entry(a, i)), aligned(entry(b, i)), aligned(entry(c, i)));
+  });
 }
 
 cublasStatus_t cublasDtrsmBatched(cublasHandle_t handle, cublasSideMode_t side,

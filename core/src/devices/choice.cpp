@@ -33,7 +33,7 @@ size_t Hardware::thread_count() const {
 
 PluginResult load_cuda_plugin(size_t threads) {
   // Both stay loaded: the back end's code lives in them.
-  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, "there is no NVIDIA driver"};
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, kNoDriver};
   void* plugin = dlopen("libgrowmlp_cuda.so", RTLD_NOW);
   void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "growmlp_open_plugin");
   if (entry == nullptr) {
@@ -60,18 +60,17 @@ std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const RowSourc
   if (hardware.device != Device::automatic || !gpu_would_gain(rows, hardware.thread_count())) {
     return open_backend(hardware);
   }
-  if (auto gpu = load_gpu(hardware.thread_count()).backend) {
-    std::string fault;
-    try {
+  auto [gpu, fault] = load_gpu(hardware.thread_count());
+  try {
+    if (gpu) {
       const double difference = difference_from_reference(*gpu);
-      if (difference <= kAgreement) return gpu;
-      fault =
-          fmt::format("The GPU differs from the reference by {:.1e} on a small case.", difference);
-    } catch (const std::runtime_error& error) {
-      fault = error.what();
+      if (difference <= kAgreement) return std::move(gpu);
+      fault = fmt::format("it differs from the reference by {:.1e} on a small case", difference);
     }
-    if (warn) warn(fault + " Using the CPU.");
+  } catch (const std::exception& error) {
+    fault = error.what();
   }
+  if (warn && fault != kNoDriver) warn(fmt::format("Using the CPU and not the GPU: {}", fault));
   return open_backend(hardware);
 }
 

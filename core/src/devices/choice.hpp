@@ -5,6 +5,9 @@
 
 namespace growmlp {
 
+/// The one reason for having no GPU that needs no warning.
+inline constexpr const char* kNoDriver = "there is no NVIDIA driver";
+
 /// Loads the CUDA plug-in, if there is a driver for it to use.
 PluginResult load_cuda_plugin(size_t threads);
 

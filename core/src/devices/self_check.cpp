@@ -16,7 +16,7 @@ std::vector<double> normals(size_t count, Random& random) {
 }
 
 /// Few rows and many take different paths on the GPU.
-Results run_every_operation(const Backend& backend, size_t row_count) {
+Results run_every_operation(const Backend& backend, size_t row_count, Precision precision) {
   constexpr size_t kInputs = 3;
   constexpr size_t kMembers = 3;
   constexpr size_t kCandidates = 5;
@@ -42,12 +42,14 @@ Results run_every_operation(const Backend& backend, size_t row_count) {
   const auto engine = backend.load(rows, nullptr);
   Results results;
   for (const Objective objective : {Objective::squared_error, Objective::criterion}) {
-    engine->evaluate(shape, {.objective = objective, .held_out = true}, members);
+    engine->evaluate(shape, {.objective = objective, .held_out = true, .precision = precision},
+                     members);
     results.insert(results.end(), {weights, gradients});
     for (const Member& member : members) {
       results.push_back({member.losses.training, member.losses.held_out, member.losses.criterion});
     }
   }
+  if (precision == Precision::mixed) return results;
   results.push_back(engine->drop_costs(shape, members));
   const auto units = normals(kMembers * kCandidates * (1 + kInputs), random);
   results.emplace_back();
@@ -66,16 +68,22 @@ Results run_every_operation(const Backend& backend, size_t row_count) {
 
 }  // namespace
 
+// A difference in mixed precision counts for a millionth.
 double difference_from_reference(const Backend& backend) {
   double largest = 0;
-  for (const size_t rows : {131, 9000}) {
-    const Results expected = run_every_operation(*make_reference_backend(), rows);
-    const Results actual = run_every_operation(backend, rows);
+  for (const auto& [rows, precision] : {std::pair{131, Precision::float64},
+                                        {2100, Precision::float64},
+                                        {131, Precision::mixed},
+                                        {2100, Precision::mixed}}) {
+    const double weight = precision == Precision::mixed ? 1e-6 : 1;
+    const Results expected = run_every_operation(*make_reference_backend(), rows, precision);
+    const Results actual = run_every_operation(backend, rows, precision);
     for (size_t group = 0; group < expected.size(); ++group) {
       double scale = 0;
       for (const double value : expected[group]) scale = std::max(scale, std::abs(value));
       for (size_t i = 0; i < expected[group].size(); ++i) {
-        const double difference = std::abs(actual[group].at(i) - expected[group][i]) / scale;
+        const double difference =
+            weight * std::abs(actual[group].at(i) - expected[group][i]) / scale;
         largest = std::max(largest, std::isnan(difference) ? INFINITY : difference);
       }
     }

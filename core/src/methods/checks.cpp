@@ -7,8 +7,8 @@
 namespace growmlp {
 namespace {
 
-/// Far above any use, and low enough that no product of counts overflows.
-constexpr size_t kMostOfAnything = 100000;
+/// Far above any use, and low enough for a GPU's grid and for any product of counts.
+constexpr size_t kMostOfAnything = 50000;
 
 void require(bool condition, std::string_view option, std::string_view rule) {
   if (!condition) throw InputError(fmt::format("{} {}.", option, rule));
