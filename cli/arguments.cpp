@@ -87,6 +87,13 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
   command("show", run_show, "Describe a model")
       .add_option("MODEL", arguments.model, "A model file")
       ->required();
+  CLI::App& shrink = command("shrink", run_shrink, "Take a smaller network from a model's curve");
+  shrink.add_option("MODEL", arguments.model, "A model file")->required();
+  add_count(shrink, "--max-parameters", arguments.max_parameters, "The most weights and biases")
+      ->required();
+  shrink.add_option("-o,--output", arguments.output, "Save it here")
+      ->required()
+      ->type_name("MODEL");
   command("devices", run_devices, "List the back ends on this machine")
       .add_flag("--check", arguments.check, "Compare each with the reference");
 

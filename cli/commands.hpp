@@ -15,6 +15,8 @@ struct Arguments {
   std::optional<std::string> output;
   std::optional<std::string> test;
   std::optional<std::string> from;
+  std::optional<std::string> validation;
+  size_t max_parameters = 0;
   FitOptions options;
   std::optional<size_t> states;
   bool axes = false;
@@ -35,6 +37,7 @@ void run_predict(const Arguments& arguments);
 void run_score(const Arguments& arguments);
 void run_criterion(const Arguments& arguments);
 void run_show(const Arguments& arguments);
+void run_shrink(const Arguments& arguments);
 void run_devices(const Arguments& arguments);
 
 }  // namespace growmlp::cli

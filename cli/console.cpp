@@ -45,9 +45,15 @@ std::string describe_error(Task task, double error) {
 }
 
 std::string describe_size(const Architecture& shape) {
+  const std::vector<size_t> hidden = shape.hidden_sizes();
   std::string text = std::to_string(shape.inputs());
-  for (const PlacedLayer& layer : shape.layers()) text += fmt::format("-{}", layer.units);
-  return fmt::format("{}, {} parameters", text, shape.parameter_count());
+  for (const size_t units : hidden) text += fmt::format("-{}", units);
+  const char* kind = shape.output().reads() == 0 ? " (a constant)"
+                     : hidden.empty()            ? " (linear)"
+                     : shape.output().shortcuts  ? " with short-cuts"
+                                                 : "";
+  return fmt::format("{}-{}{}, {} parameters", text, shape.output().units, kind,
+                     shape.parameter_count());
 }
 
 }  // namespace growmlp::cli

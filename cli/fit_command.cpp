@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <atomic>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
@@ -31,19 +33,47 @@ nlohmann::ordered_json to_json(const GrowthStep& step) {
 
 void print_json(const Fitted& fitted, const std::optional<Score>& test) {
   const auto& [model, report] = fitted;
-  std::vector<size_t> hidden;
-  for (const PlacedLayer& layer : model.network.shape.hidden()) hidden.push_back(layer.units);
   nlohmann::ordered_json json{{"task", name_of(model.schema.task)},
                               {"rows", report.rows},
-                              {"hidden", hidden},
+                              {"hidden", model.network.shape.hidden_sizes()},
                               {"parameters", model.network.shape.parameter_count()},
                               {"device", report.device},
                               {"seconds", report.seconds},
                               {"stop_reason", name_of(report.stop_reason)},
                               {"train_error", report.train_error}};
   if (test) json["test_error"] = test->error;
+  if (report.estimates) {
+    json["estimated_error"] = report.estimates->error;
+    json["linear_error"] = report.estimates->linear_error;
+    if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;
+  }
   for (const GrowthStep& step : report.history) json["history"].push_back(to_json(step));
   fmt::print("{}\n", json.dump());
+}
+
+const char* explain(StopReason reason) {
+  switch (reason) {
+    case StopReason::no_held_out_gain: return "more units did not help on held-out rows";
+    case StopReason::no_training_gain: return "the training rows' fit no longer improved";
+    case StopReason::goal_reached: return "the goal was reached";
+    case StopReason::unit_limit: return "at the limit of units (--max-units)";
+    case StopReason::layer_limit: return "at the limit of layers (--max-layers)";
+    case StopReason::training_ended: return "training used its epochs, or converged";
+    case StopReason::parameter_limit: return "at the limit of parameters (--max-parameters)";
+    case StopReason::time_limit: return "at the time limit (--max-time)";
+    case StopReason::interrupted: break;
+  }
+  return "by Ctrl-C, with the best network so far";
+}
+
+std::atomic<bool> interrupted = false;
+
+/// The first Ctrl-C ends the search, and a second one the program.
+void catch_one_interrupt() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
 }
 
 void print_summary(const Fitted& fitted, const std::optional<Score>& test,
@@ -53,8 +83,14 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   fmt::print("network      {}\n", describe_size(model.network.shape));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);
-  fmt::print("stopped      {}\n", name_of(report.stop_reason));
+  fmt::print("stopped      {}\n", explain(report.stop_reason));
   fmt::print("train error  {}\n", describe_error(task, report.train_error));
+  if (const auto& estimates = report.estimates) {
+    fmt::print("held out     {}{}, against a linear model's {}\n",
+               describe_error(task, estimates->error),
+               estimates->log_loss ? fmt::format(" (log loss {:.4f})", *estimates->log_loss) : "",
+               describe_error(task, estimates->linear_error));
+  }
   if (test) fmt::print("test error   {}\n", describe_error(task, test->error));
   fmt::print("model        {}\n", arguments.output.value_or("not saved; add -o FILE to keep it"));
 }
@@ -63,7 +99,8 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
 
 void run_fit(const Arguments& arguments) {
   if (arguments.output)
-    check_output(*arguments.output, {arguments.data, arguments.test, arguments.from});
+    check_output(*arguments.output,
+                 {arguments.data, arguments.test, arguments.from, arguments.validation});
   const Table table = read_csv(arguments.data);
   std::optional<Table> test_table;
   if (arguments.test) {
@@ -78,6 +115,10 @@ void run_fit(const Arguments& arguments) {
     bar.erase();
     warn(message);
   };
+  if (auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
+    automatic->interrupted = [] { return interrupted.load(); };
+    catch_one_interrupt();
+  }
   const Fitted fitted = fit(table, options);
   bar.erase();
   if (arguments.output) save_model(fitted.model, *arguments.output);

@@ -10,9 +10,11 @@ namespace {
 
 void print_variables(std::string_view heading, const std::vector<Variable>& variables) {
   fmt::print("{}\n", heading);
-  for (const auto& [name, offset, spread] : variables) {
-    fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}\n", fmt::format("{:?}", name), offset,
+  for (const auto& [name, offset, spread, taming] : variables) {
+    fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", fmt::format("{:?}", name), offset,
                spread);
+    if (taming) fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
+    fmt::print("\n");
   }
 }
 
@@ -37,6 +39,13 @@ void run_show(const Arguments& arguments) {
                kActivationNames[static_cast<size_t>(layer.activation)],
                layer.cascade ? ", cascaded" : "", layer.shortcuts ? ", with short-cuts" : "");
   }
+  if (!model.curve.empty()) fmt::print("size against held-out error (see growmlp shrink)\n");
+  for (const CurvePoint& point : model.curve) {
+    fmt::print("  {:>6} parameters  {:<10} {}{}\n", point.parameters,
+               fmt::format("[{}]", fmt::join(point.hidden, ", ")),
+               describe_error(schema.task, point.error),
+               point.parameters == shape.parameter_count() ? "  <- this model" : "");
+  }
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
     print_variables("targets", schema.targets);
@@ -44,6 +53,13 @@ void run_show(const Arguments& arguments) {
     fmt::print("classes of {:?}\n  {:?}\n", schema.targets[0].name,
                fmt::join(schema.classes, ", "));
   }
+}
+
+void run_shrink(const Arguments& arguments) {
+  check_output(arguments.output.value(), {arguments.model});
+  const Model smaller = smaller_model(load_model(arguments.model), arguments.max_parameters);
+  save_model(smaller, *arguments.output);
+  fmt::print("network  {}\n", describe_size(smaller.network.shape));
 }
 
 void run_devices(const Arguments& arguments) {

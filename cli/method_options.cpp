@@ -1,5 +1,6 @@
 #include "method_options.hpp"
 
+#include "growmlp/csv.hpp"
 #include "growmlp/error.hpp"
 #include "option_kinds.hpp"
 
@@ -10,6 +11,7 @@ MethodOptions::MethodOptions(CLI::App& fit, Arguments& arguments) : arguments_(a
       fit, "--method", method_,
       {{"auto", "auto"}, {"iro", "iro"}, {"di", "di"}, {"backprop", "backprop"}},
       "Default: auto, which needs no option. The others follow the papers");
+  add_automatic(fit);
   add_shared(fit);
   add_growth(fit);
   add_stopping(fit);
@@ -25,6 +27,26 @@ CLI::Option* MethodOptions::only_for(const std::vector<std::string>& methods, CL
 
 void MethodOptions::only_with(CLI::Option* option, std::string needs, std::function<bool()> holds) {
   rules_.push_back({option, std::move(needs), std::move(holds)});
+}
+
+void MethodOptions::add_automatic(CLI::App& fit) {
+  const auto automatic = [this](CLI::Option* option) { return only_for({"auto"}, option); };
+  automatic(
+      add_count(fit, "--max-parameters", automatic_.max_parameters, "The most weights and biases"));
+  automatic(add_number(fit, "--max-time", automatic_.max_seconds,
+                       "Keep the best network after this many seconds"));
+  automatic(
+      add_count(fit, "--max-inputs", automatic_.max_inputs, "Keep only the most useful columns"));
+  automatic(fit.add_option("--weights", automatic_.weights, "A column of row weights"))
+      ->type_name("COL");
+  automatic(
+      fit.add_flag("--balanced", automatic_.balanced, "Give each class the same total weight"));
+  automatic(fit.add_option("--groups", automatic_.groups,
+                           "A column of groups that validation must not split"))
+      ->type_name("COL");
+  automatic(
+      fit.add_option("--validation", arguments_.validation, "Validate on this file, not on folds"))
+      ->type_name("FILE");
 }
 
 void MethodOptions::add_shared(CLI::App& fit) {
@@ -65,6 +87,7 @@ void MethodOptions::add_shared(CLI::App& fit) {
            {"lbfgs", Optimiser::lbfgs},
            {"evolution", Optimiser::evolution},
            {"batched-evolution", Optimiser::batched_evolution},
+           {"levenberg-marquardt", Optimiser::levenberg_marquardt},
            {"momentum", Optimiser::momentum}},
           "Default: bfgs for iro, momentum for backprop"));
   only_for({"iro", "backprop"},
@@ -192,7 +215,11 @@ Method MethodOptions::chosen() {
     if (finish_) di_.finish = backprop_.descent;
     return di_;
   }
-  if (method_ == "auto") return AutomaticMethod{};
+  if (method_ == "auto") {
+    if (arguments_.validation)
+      automatic_.validation = std::make_shared<Table>(read_csv(*arguments_.validation));
+    return automatic_;
+  }
   if (!hidden_.empty()) backprop_.hidden.clear();
   for (const std::string& units : hidden_) backprop_.hidden.push_back(to_count("--hidden", units));
   if (arguments_.from) backprop_.from = load_model(*arguments_.from);

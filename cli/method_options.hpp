@@ -26,6 +26,7 @@ class MethodOptions {
   /// Restricts an option to some methods, and lists it under them in the help.
   CLI::Option* only_for(const std::vector<std::string>& methods, CLI::Option* option);
   void only_with(CLI::Option* option, std::string needs, std::function<bool()> holds);
+  void add_automatic(CLI::App& fit);
   void add_shared(CLI::App& fit);
   void add_growth(CLI::App& fit);
   void add_stopping(CLI::App& fit);
@@ -34,6 +35,7 @@ class MethodOptions {
 
   Arguments& arguments_;
   std::string method_ = "auto";
+  AutomaticMethod automatic_;
   IroMethod iro_;
   DiMethod di_;
   BackpropMethod backprop_;

@@ -110,13 +110,27 @@ void run_score(const Arguments& arguments) {
   const Model model = load_model(arguments.model);
   const Task task = model.schema.task;
   const Score result = score(model, read_csv(arguments.data), arguments.options.hardware, warn);
+  const Schema& schema = model.schema;
   if (arguments.json) {
-    const nlohmann::ordered_json json{
+    nlohmann::ordered_json json{
         {"task", name_of(task)}, {"rows", result.rows}, {"error", result.error}};
+    if (task == Task::classify)
+      json.update({{"log_loss", result.log_loss},
+                   {"classes", schema.classes},
+                   {"confusion", result.confusion}});
+    for (size_t c = 0; c < result.r_squared.size(); ++c)
+      json["r_squared"][schema.targets[c].name] = result.r_squared[c];
     fmt::print("{}\n", json.dump());
-  } else {
-    fmt::print("{} on {} rows\n", describe_error(task, result.error), result.rows);
+    return;
   }
+  fmt::print("{} on {} rows\n", describe_error(task, result.error), result.rows);
+  for (size_t c = 0; c < result.r_squared.size(); ++c)
+    fmt::print("R^2 {:.5f} for {:?}\n", result.r_squared[c], schema.targets[c].name);
+  if (task == Task::regress) return;
+  fmt::print("log loss {:.4f}\npredicted classes across, in the order of the true ones:\n",
+             result.log_loss);
+  for (size_t c = 0; c < schema.classes.size(); ++c)
+    fmt::print("{:>6}  {:?}\n", fmt::join(result.confusion[c], ""), schema.classes[c]);
 }
 
 }  // namespace growmlp::cli

@@ -5,6 +5,14 @@ target_include_directories(growmlp_base PUBLIC include src)
 target_compile_features(growmlp_base PUBLIC cxx_std_20)
 
 add_library(growmlp STATIC
+  src/automatic/inputs.cpp
+  src/automatic/judging.cpp
+  src/automatic/search.cpp
+  src/automatic/split.cpp
+  src/automatic/taming.cpp
+  src/automatic/teaching.cpp
+  src/automatic/trials.cpp
+  src/automatic/workshop.cpp
   src/data/encoding.cpp
   src/data/files.cpp
   src/data/parts.cpp
@@ -20,7 +28,6 @@ add_library(growmlp STATIC
   src/fit.cpp
   src/growth/candidates.cpp
   src/growth/removals.cpp
-  src/growth/trials.cpp
   src/methods/automatic.cpp
   src/methods/backprop.cpp
   src/methods/checks.cpp
@@ -29,8 +36,10 @@ add_library(growmlp STATIC
   src/methods/iro.cpp
   src/model/model_file.cpp
   src/model/predict.cpp
+  src/model/score.cpp
   src/search/curvature.cpp
   src/search/evolution.cpp
+  src/search/gauss_newton.cpp
   src/search/population.cpp
   src/search/quasi_newton.cpp
   src/search/train.cpp)

@@ -64,6 +64,12 @@ class CpuEngine final : public Engine {
     return f64_.drop_costs(shape, members);
   }
 
+  std::vector<double> derivative_moments(const Architecture& shape,
+                                         std::span<const Member> members) override {
+    check_batch(rows_, shape, members);
+    return f64_.derivative_moments(shape, members);
+  }
+
   Cover cover(const CoverRequest& request) override {
     return cover_blocks(f64_.team(), rows_, request);
   }

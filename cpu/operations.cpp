@@ -140,6 +140,33 @@ std::vector<double> Operations<Real>::drop_costs(const Architecture& shape,
 }
 
 template <class Real>
+std::vector<double> Operations<Real>::derivative_moments(const Architecture& shape,
+                                                         std::span<const Member> members) {
+  const size_t order = moment_order(shape);
+  team_.prepare(shape, order * order);
+  for (Seat<Real>& seat : team_.seats()) seat.worker.prepare_moments(order);
+  std::vector<double> all(members.size() * order * order);
+  team_.for_each_member(members.size(), [&](const Lead<Real>& lead, size_t index) {
+    const Fold& fold = *members[index].fold;
+    lead.seat.network.set(members[index].weights);
+    const double* sums = team_.sum_over_rows(
+        lead, order * order, [&](auto& worker, size_t tile, size_t next, double* own) {
+          if (!team_.tiles()[tile].has_training_rows(fold)) return;
+          visit(worker, lead.seat, fold, tile, next, {});
+          worker.compute_hidden();
+          worker.add_moments(own);
+        });
+    double* moments = &all[index * order * order];
+    for (size_t i = 0; i < order; ++i) {
+      for (size_t j = i; j < order; ++j)
+        moments[i * order + j] = moments[j * order + i] =
+            sums[i * order + j] / fold.training_weight;
+    }
+  });
+  return all;
+}
+
+template <class Real>
 std::vector<double> Operations<Real>::forward(const Network& network, size_t layer) {
   const PlacedLayer& wanted = network.shape.layers()[layer];
   team_.prepare(network.shape, 0);

@@ -27,6 +27,8 @@ class Operations {
   std::vector<double> gains(const Architecture& shape, std::span<const Member> members,
                             std::span<const double> units, size_t per_member);
   std::vector<double> drop_costs(const Architecture& shape, std::span<const Member> members);
+  std::vector<double> derivative_moments(const Architecture& shape,
+                                         std::span<const Member> members);
   std::vector<double> forward(const Network& network, size_t layer);
 
  private:

@@ -1,5 +1,7 @@
 #include "tile_worker.hpp"
 
+#include <utility>
+
 #include "radial.hpp"
 
 namespace growmlp::cpu {
@@ -246,6 +248,37 @@ void TileWorker<Real>::add_gradient(const PlacedLayer& layer, double* gradient) 
   kernels_->cross({delta_columns_.data() + layer.first_signal, layer.units, reads, layer.width,
                    tile_->padded, gradient + layer.offset, layer.width, &lookahead_, false,
                    1 + layer.reads()});
+}
+
+template <class Real>
+void TileWorker<Real>::prepare_moments(size_t order) {
+  derived_.reserve(order * kStride<Real>);
+  derived_columns_.resize(order);
+  for (size_t j = 0; j < order; ++j) derived_columns_[j] = derived_.data() + j * kStride<Real>;
+}
+
+template <class Real>
+void TileWorker<Real>::add_moments(double* sums) {
+  const size_t rows = tile_->padded;
+  const size_t order = derived_columns_.size();
+  // Every column carries the root of its row's weight.
+  Real* root = derived_.data() + (order - 1) * kStride<Real>;
+  for (size_t r = 0; r < rows; ++r) root[r] = std::sqrt(row_weights_[0][r]);
+  Real* next = derived_.data();
+  const auto append = [&](const Real* a, const Real* b) {
+    kernels_->multiply(a, b, next, rows);
+    return std::exchange(next, next + kStride<Real>);
+  };
+  const PlacedLayer& output = shape().output();
+  for (size_t s = output.first_read; s < output.first_signal; ++s) append(root, signals_[s]);
+  const PlacedLayer& layer = shape().hidden()[0];
+  for (size_t unit = 0; unit < layer.units; ++unit) {
+    Real* slopes = append(root, tile_->ones);
+    kernels_->finish(layer.activation, slopes, signals_[layer.first_signal + unit], 1, rows);
+    for (size_t k = 0; k < shape().inputs(); ++k) append(slopes, signals_[k]);
+  }
+  const Real* const* columns = derived_columns_.data();
+  kernels_->cross({columns, order, columns, order, rows, sums, order, &lookahead_, true});
 }
 
 template class TileWorker<double>;

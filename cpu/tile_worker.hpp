@@ -33,6 +33,10 @@ class TileWorker {
   /// `sums` holds the training loss, the held-out loss, then the gradient if it is asked for.
   void add_loss(const Request& request, const Fold& fold, double* sums);
 
+  /// For the upper triangle of `Engine::derivative_moments`.
+  void prepare_moments(size_t order);
+  void add_moments(double* sums);
+
  private:
   /// This many columns stay in the first-level cache between two steps.
   static constexpr size_t kGroup = 12;
@@ -65,6 +69,8 @@ class TileWorker {
   Aligned<Real> weighted_;
   Aligned<Real> group_;
   Aligned<Real> spare_;
+  Aligned<Real> derived_;
+  std::vector<const Real*> derived_columns_;
   std::vector<const Real*> signals_;
   std::vector<const Real*> delta_columns_;
   std::vector<const Real*> reads_;

@@ -125,6 +125,31 @@ class ReferenceEngine final : public Engine {
     return costs;
   }
 
+  std::vector<double> derivative_moments(const Architecture& shape,
+                                         std::span<const Member> members) override {
+    check_batch(rows_, shape, members);
+    Matrix columns(rows_.rows(), moment_order(shape));
+    const PlacedLayer& layer = shape.hidden()[0];
+    std::vector<double> all;
+    for (const Member& member : members) {
+      const Sample sample(rows_, shape, member, reduction_);
+      for (size_t n = 0; n < columns.rows; ++n) {
+        const double* signals = sample.signals.row(n).data();
+        double* next = std::copy_n(signals + shape.output().first_read, shape.output().reads(),
+                                   &columns(n, 0));
+        for (size_t unit = 0; unit < layer.units; ++unit) {
+          const double steepness = slope(layer.activation, signals[layer.first_signal + unit]);
+          *next++ = steepness;
+          for (size_t k = 0; k < shape.inputs(); ++k) *next++ = steepness * signals[k];
+        }
+        *next = 1;
+      }
+      const Matrix moments = sample.moment(columns, columns);
+      all.insert(all.end(), moments.values.begin(), moments.values.end());
+    }
+    return all;
+  }
+
   Cover cover(const CoverRequest& request) override {
     const size_t length = block_length(rows_, request);
     std::vector<std::vector<double>> units;

@@ -8,6 +8,7 @@
 #include "driver.hpp"
 #include "fused.hpp"
 #include "loss.hpp"
+#include "moments.hpp"
 #include "products.hpp"
 #include "ranking.hpp"
 #include "scatter.hpp"
@@ -79,6 +80,31 @@ class CudaEngine final : public Engine {
       stream_.wait();
     });
     return costs;
+  }
+
+  std::vector<double> derivative_moments(const Architecture& shape,
+                                         std::span<const Member> members) override {
+    check_batch(source_, shape, members);
+    const size_t order = moment_order(shape);
+    Needs needs = driver_.basic_needs(shape);
+    needs[kGathered] = order;
+    needs[kSums] = order * order;
+    need_cross(needs[kSums], needs);
+
+    std::vector<double> all(members.size() * needs[kSums]);
+    driver_.for_each_group(needs, members, [&](Context<double>& context, size_t first) {
+      const Lines moments = workspace_.matrix(kSums, order, order);
+      const size_t count = context.batch.members * needs[kSums];
+      stream_.zero(moments.data, count);
+      driver_.for_each_tile(context, [&](size_t /*first_row*/) {
+        compute_hidden(context, shape);
+        add_moments(context, shape, moments);
+      });
+      stream_.download(&all[first * needs[kSums]], moments.data, count);
+      stream_.wait();
+    });
+    if (reduction_ != nullptr) reduction_->sum(all);
+    return all;
   }
 
   Cover cover(const CoverRequest& request) override {

@@ -107,6 +107,9 @@ class Bowl final : public Engine {
   std::vector<double> drop_costs(const Architecture&, std::span<const Member>) override {
     return {};
   }
+  std::vector<double> derivative_moments(const Architecture&, std::span<const Member>) override {
+    return {};
+  }
   Cover cover(const CoverRequest&) override { return {}; }
   std::vector<double> forward(const Network&, size_t) override { return {}; }
 };

@@ -1,5 +1,7 @@
 #include "problems.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <vector>
 
@@ -16,9 +18,8 @@ Table table_of(const Rows& rows, size_t targets) {
   for (size_t c = 0; c < inputs + targets; ++c) {
     std::vector<double> column(rows.size());
     for (size_t row = 0; row < rows.size(); ++row) column[row] = rows[row][c];
-    table.add_column(std::string(1, c < inputs ? 'x' : 'y') +
-                         std::to_string(c < inputs ? c + 1 : c + 1 - inputs),
-                     column);
+    const bool input = c < inputs;
+    table.add_column(fmt::format("{}{}", input ? 'x' : 'y', 1 + (input ? c : c - inputs)), column);
   }
   if (targets > 0) return table;
   TextCells classes;

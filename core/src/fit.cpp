@@ -1,5 +1,6 @@
 #include "fit.hpp"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 
@@ -17,32 +18,44 @@ Fitted fit_with(const Table& table, const FitOptions& options, const BackendFor&
   const Schema schema = schema_for(table, options);
   const MemoryRows rows = encode(schema, table);
   const Job job{table, schema, rows, backend_for(rows), options};
-  auto [model, reason, history] = std::visit(
+  auto [model, reason, history, estimates] = std::visit(
       [&](const auto& method) {
         check(method, job);
         return run(method, job);
       },
       options.method);
   if (schema.task == Task::classify) {
-    const auto engine = job.backend.load(rows, nullptr);
+    // The method may have left out inputs.
+    const MemoryRows kept = encode(model.schema, table);
+    const auto engine = job.backend.load(kept, nullptr);
     model.axes =
-        find_discriminant({rows, *engine}, model.network, centred_fold(rows, Task::classify)).axes;
+        find_discriminant({kept, *engine}, model.network, centred_fold(kept, Task::classify)).axes;
   }
   const double error = score(model, table, {Device::cpu, options.hardware.threads}).error;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return {std::move(model),
-          {rows.rows(), job.backend.name(), elapsed.count(), reason, error, std::move(history)}};
+          {rows.rows(), job.backend.name(), elapsed.count(), reason, error, std::move(history),
+           estimates}};
 }
 
 }  // namespace
 
 std::string_view name_of(StopReason reason) {
   constexpr std::array kNames{"no_held_out_gain", "no_training_gain", "goal_reached",
-                              "unit_limit",       "layer_limit",      "training_ended"};
+                              "unit_limit",       "layer_limit",      "training_ended",
+                              "parameter_limit",  "time_limit",       "interrupted"};
   return kNames.at(static_cast<size_t>(reason));
 }
 
 Schema schema_for(const Table& table, const FitOptions& options) {
+  if (const auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
+    Roles roles = options.roles;
+    for (const auto& column : {automatic->weights, automatic->groups}) {
+      if (column && std::ranges::count(roles.ignored, *column) == 0)
+        roles.ignored.push_back(*column);
+    }
+    return infer_schema(table, roles, options.on_warning);
+  }
   const auto* backprop = std::get_if<BackpropMethod>(&options.method);
   if (backprop == nullptr || !backprop->from) {
     return infer_schema(table, options.roles, options.on_warning);

@@ -47,6 +47,10 @@ void expect_same_screening(Engine& engine, Engine& reference, std::span<const Le
   EXPECT_TRUE(close(by_index(engine), by_index(reference), kTolerance));
   EXPECT_TRUE(
       close(engine.drop_costs(shape, members), reference.drop_costs(shape, members), kTolerance));
+  const PlacedLayer& layer = shape.hidden()[0];
+  if (shape.hidden().size() > 1 || layer.cascade || layer.activation == Activation::radial) return;
+  EXPECT_TRUE(close(engine.derivative_moments(shape, members),
+                    reference.derivative_moments(shape, members), 1e-12));
 }
 
 /// Stands for a second process that holds the same rows.

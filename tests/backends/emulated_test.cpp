@@ -18,7 +18,7 @@ INSTANTIATE_TEST_SUITE_P(Emulated, EveryBackend,
 TEST(Emulated, SplitsMembersAndRowsToFitASmallDevice) {
   // The rows take 440 kB, in both precisions. One member's scratch for all of them would take 900
   // kB.
-  for (const size_t kilobytes : {1000, 3000}) {
+  for (const size_t kilobytes : {1200, 3000}) {
     const emulator::DeviceSize size(kilobytes * 1000);
     expect_agreement(*make_cuda_backend(1, false), {.rows = 5000, .weighted = true},
                      every_kind_of_network(2)[0]);

@@ -107,6 +107,25 @@ TEST_F(Train, EveryOptimiserFindsTheSameSingleUnit) {
   }
 }
 
+TEST_F(Train, LevenbergMarquardtRecoversATeacherThatLbfgsOnlyNears) {
+  const Learner teacher = learner({3, {{3}, {2, Activation::linear}}}, 1);
+  const std::vector<double> outputs = engine_->forward(teacher.network, 1);
+  MemoryRows rows(3, 2);
+  for (size_t row = 0; row < rows_.rows(); ++row)
+    rows.add(rows_.inputs_of(row), std::span(outputs).subspan(2 * row, 2));
+  const Fold fold = centred_fold(rows, Task::regress);
+  const auto engine = backend_->load(rows, nullptr);
+  const auto loss_after = [&](Optimiser optimiser) {
+    Learner pupil{teacher.network, &fold};
+    Random random(2);
+    for (double& weight : pupil.network.weights) weight += random.uniform(-0.2, 0.2);
+    train({rows, *engine}, {&pupil, 1}, {.optimiser = optimiser, .evaluations = 15});
+    return pupil.losses.training;
+  };
+  EXPECT_LT(loss_after(Optimiser::levenberg_marquardt), 1e-9);
+  EXPECT_GT(loss_after(Optimiser::lbfgs), 1e-7);
+}
+
 TEST_F(Train, TheCheapestRemovalComesFirstInAnyLayer) {
   for (const bool cascade : {false, true}) {
     const Learner parent =

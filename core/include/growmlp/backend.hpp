@@ -127,6 +127,12 @@ class Engine {
   virtual std::vector<double> drop_costs(const Architecture& shape,
                                          std::span<const Member> members) = 0;
 
+  /// What Gauss-Newton needs of one hidden layer that is neither cascaded nor radial. For each
+  /// member in turn, a symmetric matrix: the training rows' mean products of the signals that the
+  /// output layer reads, each hidden weight's derivative of its unit's state, and 1.
+  virtual std::vector<double> derivative_moments(const Architecture& shape,
+                                                 std::span<const Member> members) = 0;
+
   /// Solves every block for the units of least norm, and matches them against the rows.
   virtual Cover cover(const CoverRequest& request) = 0;
 

@@ -35,6 +35,9 @@ enum class StopReason : std::uint8_t {
   layer_limit,
   /// Back-propagation used its epochs, or converged.
   training_ended,
+  parameter_limit,
+  time_limit,
+  interrupted,
 };
 
 /// As in the command line's JSON output.
@@ -54,6 +57,14 @@ struct GrowthStep {
   std::optional<double> recomputed_criterion{};
 };
 
+/// From held-out rows, weighted as in training. They also chose the network, so they flatter it a
+/// little.
+struct Estimates {
+  double error = 0;
+  double linear_error = 0;
+  std::optional<double> log_loss{};
+};
+
 struct FitReport {
   size_t rows = 0;
   std::string device;
@@ -61,6 +72,8 @@ struct FitReport {
   StopReason stop_reason = StopReason::unit_limit;
   double train_error = 0;
   std::vector<GrowthStep> history;
+  /// For AutomaticMethod.
+  std::optional<Estimates> estimates;
 };
 
 struct Fitted {

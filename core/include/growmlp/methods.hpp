@@ -9,7 +9,24 @@
 namespace growmlp {
 
 /// Chooses size and decay by itself, on held-out rows.
-struct AutomaticMethod {};
+struct AutomaticMethod {
+  std::optional<size_t> max_parameters{};
+  /// Keep only this many input columns, the most useful.
+  std::optional<size_t> max_inputs{};
+  /// Return the best network so far after about this long. Results then depend on the machine.
+  std::optional<double> max_seconds{};
+  /// Asked often. Once true, the fit returns the best network so far.
+  std::function<bool()> interrupted{};
+
+  /// A column of row weights.
+  std::optional<std::string> weights{};
+  /// Give each class the same total weight.
+  bool balanced = false;
+  /// A column whose equal values, such as a patient's rows, are never split by validation.
+  std::optional<std::string> groups{};
+  /// Rows to validate on, in place of folds. They are never trained on.
+  std::shared_ptr<const Table> validation{};
+};
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are
 /// the paper's: one random unit at a time, BFGS on the whole layer, and no decay.

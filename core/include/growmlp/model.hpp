@@ -12,13 +12,27 @@ namespace growmlp {
 
 using WarningHandler = std::function<void(const std::string&)>;
 
-/// A column as the network sees it: (value - offset) / spread, or zero if it has no spread.
+/// Pulls in a column's tails: close to linear within `width` of the centre, and logarithmic beyond.
+struct Taming {
+  double centre = 0;
+  double width = 1;
+
+  double operator()(double value) const { return std::asinh((value - centre) / width); }
+  bool operator==(const Taming&) const = default;
+};
+
+/// A column as the network sees it: tamed if need be, less the offset, over the spread. With no
+/// spread it is zero.
 struct Variable {
   std::string name;
   double offset = 0;
   double spread = 1;
+  /// For inputs only.
+  std::optional<Taming> taming{};
 
-  double scaled(double value) const { return spread == 0 ? 0 : (value - offset) / spread; }
+  double scaled(double value) const {
+    return spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
+  }
   bool operator==(const Variable&) const = default;
 };
 
@@ -35,6 +49,16 @@ struct Schema {
   bool operator==(const Schema&) const = default;
 };
 
+/// A point of the curve of size against error.
+struct CurvePoint {
+  std::vector<size_t> hidden;
+  size_t parameters = 0;
+  /// On held-out rows.
+  double error = 0;
+  /// Kept for the points that are smaller than the model. It has not seen the held-out rows.
+  std::optional<Network> network{};
+};
+
 struct Model {
   Schema schema;
   Network network;
@@ -42,7 +66,13 @@ struct Model {
   double sharpness = 1;
   /// A classifier's discriminant axes: each a bias, and weights on what the output layer reads.
   std::vector<std::vector<double>> axes{};
+  /// The networks that the default method tried, by size.
+  std::vector<CurvePoint> curve{};
 };
+
+/// The network of the model's curve that has the least error within a number of parameters, or the
+/// model itself if it is within that.
+Model smaller_model(const Model& model, size_t max_parameters);
 
 struct Predictions {
   /// Rows x targets in their own units, or rows x classes of probabilities.
@@ -65,6 +95,12 @@ struct Score {
   size_t rows = 0;
   /// The misclassification rate, or the root mean squared error over all targets in their units.
   double error = 0;
+  /// For regression, each target's. NaN for a constant one.
+  std::vector<double> r_squared{};
+  /// For the rows of known classes: counts by true class and then predicted class, and the mean of
+  /// minus the logarithm of the true class's probability.
+  std::vector<std::vector<size_t>> confusion{};
+  double log_loss = 0;
 };
 
 Score score(const Model& model, const Table& table, const Hardware& hardware = {},

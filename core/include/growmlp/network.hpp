@@ -52,6 +52,8 @@ class Architecture {
   size_t signal_count() const { return output().first_signal + output().units; }
   /// The length of a weight vector, a cascade's fixed zeros included.
   size_t weight_count() const { return output().row(output().units); }
+  /// The units of each hidden layer that has any. A constant is a network with one that has none.
+  std::vector<size_t> hidden_sizes() const;
   /// Weights and biases that exist.
   size_t parameter_count() const;
 

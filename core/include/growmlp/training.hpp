@@ -1,6 +1,7 @@
 // The steps that growth is made of. Each advances a whole population in one batch.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "growmlp/backend.hpp"
@@ -41,6 +42,9 @@ enum class Optimiser : std::uint8_t {
   batched_evolution,
   /// Gradient descent with momentum.
   momentum,
+  /// On the projected Jacobian, for the criterion of one plain layer. A step costs the square of
+  /// the weight count, and goes much further where there is little noise.
+  levenberg_marquardt,
 };
 
 struct Training {
@@ -56,6 +60,9 @@ struct Training {
   std::optional<size_t> only_unit{};
   /// Under BFGS and L-BFGS, `mixed` spends most of the budget so, and finishes in float64.
   Precision precision = Precision::float64;
+
+  /// Asked before each step of a gradient search. Once true, learners keep the best that they have.
+  std::function<bool()> should_stop{};
 
   // For momentum, on half the loss.
   double rate = 0.1;

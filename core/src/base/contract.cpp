@@ -57,6 +57,13 @@ CandidateLayout candidate_layout(const Architecture& shape, size_t members, size
   return {width, per_member};
 }
 
+size_t moment_order(const Architecture& shape) {
+  const PlacedLayer& layer = growing_layer(shape);
+  require(shape.hidden().size() == 1 && !layer.cascade && layer.activation != Activation::radial,
+          "Gauss-Newton needs one hidden layer, neither cascaded nor radial");
+  return shape.output().reads() + shape.output().offset + 1;
+}
+
 size_t block_length(const RowSource& rows, const CoverRequest& request) {
   const size_t equation = 1 + rows.inputs() + rows.targets();
   require(request.blocks > 0 && !request.equations.empty() &&

@@ -27,6 +27,9 @@ struct CandidateLayout {
 CandidateLayout candidate_layout(const Architecture& shape, size_t members, size_t values,
                                  size_t keep);
 
+/// The order of `Engine::derivative_moments`, after checking that the network has them.
+size_t moment_order(const Architecture& shape);
+
 /// The numbers in one block of a request, after checking it.
 size_t block_length(const RowSource& rows, const CoverRequest& request);
 /// A cover with its counts and its best block, from this process's counts.

@@ -47,6 +47,14 @@ Architecture::Architecture(size_t inputs, const std::vector<Layer>& layers) : in
   }
 }
 
+std::vector<size_t> Architecture::hidden_sizes() const {
+  std::vector<size_t> sizes;
+  for (const PlacedLayer& layer : hidden()) {
+    if (layer.units > 0) sizes.push_back(layer.units);
+  }
+  return sizes;
+}
+
 size_t Architecture::parameter_count() const {
   size_t count = 0;
   for (const PlacedLayer& layer : layers_) {

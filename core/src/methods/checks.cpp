@@ -49,10 +49,26 @@ void check_precision(const Job& job, bool is_quasi_newton) {
 
 }  // namespace
 
+void check(const AutomaticMethod& method, const Job& job) {
+  require(method.max_parameters.value_or(job.rows.targets()) >= job.rows.targets(),
+          "--max-parameters", "must allow a bias for each output");
+  require_positive(method.max_seconds.value_or(1), "--max-time");
+  require_count(method.max_inputs.value_or(1), "--max-inputs");
+  require(!method.balanced || job.schema.task == Task::classify, "--balanced", "needs classes");
+  require(!method.groups || method.validation == nullptr, "--groups",
+          "has no meaning with --validation");
+}
+
 void check(const IroMethod& method, const Job& job) {
   const bool classifies = job.schema.task == Task::classify;
   require(job.options.max_units != 0, "--max-units", "must be 1 or more for --method iro");
-  check_precision(job, !is_evolution(method.optimiser));
+  const bool marquardt = method.optimiser == Optimiser::levenberg_marquardt;
+  check_precision(job, !is_evolution(method.optimiser) && !marquardt);
+  require(!marquardt || (!method.cascade && !method.free_outputs && method.max_layers == 1 &&
+                         method.activation != Activation::radial &&
+                         method.update == IroMethod::Update::whole_layer),
+          "--optimiser levenberg-marquardt",
+          "needs one plain layer, trained whole on the criterion");
   require_count(method.max_layers, "--max-layers");
   require_count(method.layer_units.value_or(1), "--layer-units");
   require_count(method.start_units, "--start-units");
@@ -111,8 +127,8 @@ void check(const DiMethod& method, const Job& job) {
 
 void check(const BackpropMethod& method, const Job& job) {
   require(!job.options.max_units, "--max-units", "has no meaning for --method backprop");
-  require(!is_evolution(method.optimiser), "--optimiser",
-          "must be momentum, bfgs or lbfgs for --method backprop");
+  require(!is_evolution(method.optimiser) && method.optimiser != Optimiser::levenberg_marquardt,
+          "--optimiser", "must be momentum, bfgs or lbfgs for --method backprop");
   check_precision(job, method.optimiser != Optimiser::momentum);
   for (const size_t units : method.hidden) require_count(units, "--hidden");
   require(method.activation != Activation::sign, "--activation sign", "has no gradient");

@@ -28,10 +28,11 @@ struct Outcome {
   Model model;
   StopReason stop_reason;
   std::vector<GrowthStep> history{};
+  std::optional<Estimates> estimates{};
 };
 
 /// Each throws InputError, naming the option as the command line does, if it makes no sense.
-inline void check(const AutomaticMethod& /*method*/, const Job& /*job*/) {}
+void check(const AutomaticMethod& method, const Job& job);
 void check(const IroMethod& method, const Job& job);
 void check(const DiMethod& method, const Job& job);
 void check(const BackpropMethod& method, const Job& job);

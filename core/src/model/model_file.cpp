@@ -48,6 +48,11 @@ class Field {
     require(weights.size() == 1 + fan_in, fmt::format("a bias and {} weights", fan_in));
     return weights;
   }
+  bool has(const char* key) const { return value_->contains(key); }
+  size_t count() const {
+    require(value_->is_number_unsigned(), "a whole number of zero or more");
+    return value_->get<size_t>();
+  }
   bool flag() const {
     require(value_->is_boolean(), "true or false");
     return value_->get<bool>();
@@ -64,8 +69,9 @@ class Field {
 
 Json to_json(const std::vector<Variable>& variables) {
   Json list = Json::array();
-  for (const auto& [name, offset, spread] : variables) {
+  for (const auto& [name, offset, spread, taming] : variables) {
     list.push_back({{"name", name}, {"offset", offset}, {"spread", spread}});
+    if (taming) list.back()["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
   }
   return list;
 }
@@ -84,12 +90,25 @@ Json to_json(const Network& network) {
   return layers;
 }
 
+Json to_json(const std::vector<CurvePoint>& curve) {
+  Json points = Json::array();
+  for (const auto& [hidden, parameters, error, network] : curve) {
+    points.push_back({{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
+    if (network) points.back()["layers"] = to_json(*network);
+  }
+  return points;
+}
+
 std::vector<Variable> read_variables(const Field& list, std::set<std::string>& names) {
   std::vector<Variable> variables;
   for (const Field& item : list.items()) {
     variables.push_back({item["name"].text(), item["offset"].number(), item["spread"].number()});
     item["name"].require(names.insert(variables.back().name).second, "unlike the other names");
     item["spread"].require(variables.back().spread >= 0, "zero or more");
+    if (!item.has("taming")) continue;
+    const Field width = item["taming"]["width"];
+    width.require(width.number() > 0, "above zero");
+    variables.back().taming = {item["taming"]["centre"].number(), width.number()};
   }
   list.require(!variables.empty(), "a list of at least one column");
   return variables;
@@ -103,6 +122,7 @@ Schema read_schema(const Field& root) {
   std::set<std::string> names;
   schema.inputs = read_variables(root["inputs"], names);
   schema.targets = read_variables(root["targets"], names);
+  for (const Variable& target : schema.targets) root["targets"].require(!target.taming, "untamed");
   std::set<std::string> labels;
   for (const Field& label : root["classes"].items()) {
     schema.classes.push_back(label.text());
@@ -148,6 +168,13 @@ Network read_network(const Field& list, const Schema& schema) {
   return network;
 }
 
+CurvePoint read_point(const Field& field, const Schema& schema) {
+  CurvePoint point{{}, field["parameters"].count(), field["error"].number()};
+  for (const Field& units : field["hidden"].items()) point.hidden.push_back(units.count());
+  if (field.has("layers")) point.network = read_network(field["layers"], schema);
+  return point;
+}
+
 Model read_model(const Field& root) {
   root["format"].require(root["format"].text() == kFormat, kFormat);
   root["version"].require(root["version"].number() == kVersion,
@@ -158,6 +185,9 @@ Model read_model(const Field& root) {
   for (const Field& axis : root["axes"].items()) {
     model.axes.push_back(axis.unit(model.network.shape.output().reads()));
   }
+  if (!root.has("curve")) return model;
+  for (const Field& point : root["curve"].items())
+    model.curve.push_back(read_point(point, model.schema));
   return model;
 }
 
@@ -173,7 +203,8 @@ void save_model(const Model& model, const std::filesystem::path& path) {
                   {"classes", schema.classes},
                   {"sharpness", model.sharpness},
                   {"layers", to_json(model.network)},
-                  {"axes", model.axes}};
+                  {"axes", model.axes},
+                  {"curve", to_json(model.curve)}};
   const std::string text = root.dump(1) + "\n";
   try {
     // JSON has no NaN, and a file that cannot be read back must not replace one that can.

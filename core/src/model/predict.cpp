@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "data/encoding.hpp"
-#include "data/text.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp {
@@ -24,35 +23,6 @@ void add_probabilities(std::span<const double> outputs, double sharpness, std::v
   double total = 0;
   for (double& value : row) total += value = std::exp(sharpness * (value - top));
   for (double& value : row) value /= total;
-}
-
-double misclassified_share(const Model& model, const Table& table, const Predictions& predictions,
-                           const WarningHandler& warn) {
-  const std::vector<size_t> truth = read_classes(model.schema, table);
-  size_t wrong = 0;
-  for (size_t row = 0; row < truth.size(); ++row) {
-    wrong += static_cast<size_t>(truth[row] != predictions.classes[row]);
-  }
-  if (const auto unknown = std::ranges::count(truth, kUnknownClass); unknown > 0 && warn) {
-    const size_t row = std::ranges::find(truth, kUnknownClass) - truth.begin();
-    const size_t column = table.find(model.schema.targets[0].name);
-    warn(fmt::format("{}: the model has no class {}. {} such row(s) count as errors.",
-                     table.place(column, row), quote(table.text(column, row)), unknown));
-  }
-  return static_cast<double>(wrong) / static_cast<double>(truth.size());
-}
-
-double root_mean_square(const Model& model, const Table& table, const Predictions& predictions) {
-  const std::vector<Variable>& targets = model.schema.targets;
-  double length = 0;
-  for (size_t c = 0; c < targets.size(); ++c) {
-    const size_t column = table.find(targets[c].name);
-    for (size_t row = 0; row < table.rows(); ++row) {
-      const double error = predictions.values[row * targets.size() + c] - table.number(column, row);
-      length = std::hypot(length, error);
-    }
-  }
-  return length / std::sqrt(static_cast<double>(predictions.values.size()));
 }
 
 }  // namespace
@@ -104,13 +74,21 @@ std::vector<double> discriminant_coordinates(const Model& model, const Table& ta
   return forward(model.schema, network, shape.hidden().size(), table, hardware);
 }
 
-Score score(const Model& model, const Table& table, const Hardware& hardware,
-            const WarningHandler& warn) {
-  if (table.rows() == 0) throw InputError(table.source() + ": there are no rows to score.");
-  const Predictions predictions = predict(model, table, hardware);
-  return {table.rows(), model.schema.task == Task::classify
-                            ? misclassified_share(model, table, predictions, warn)
-                            : root_mean_square(model, table, predictions)};
+Model smaller_model(const Model& model, size_t max_parameters) {
+  if (model.network.shape.parameter_count() <= max_parameters) return model;
+  const CurvePoint* best = nullptr;
+  for (const CurvePoint& point : model.curve) {
+    if (!point.network || point.parameters > max_parameters) continue;
+    if (best == nullptr || point.error < best->error) best = &point;
+  }
+  if (best == nullptr)
+    throw InputError(
+        fmt::format("The model holds no network of {} parameters or fewer.", max_parameters));
+  Model smaller{model.schema, *best->network, 1, {}, model.curve};
+  for (CurvePoint& point : smaller.curve) {
+    if (point.parameters >= best->parameters) point.network.reset();
+  }
+  return smaller;
 }
 
 }  // namespace growmlp

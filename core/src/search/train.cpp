@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "search/evolution.hpp"
+#include "search/gauss_newton.hpp"
 #include "search/momentum.hpp"
 #include "search/population.hpp"
 #include "search/quasi_newton.hpp"
@@ -45,7 +46,10 @@ class Follower {
       // falls by orders of magnitude.
       search_.tell(std::log(loss), gather(gradient_, 1 / loss));
     }
-    const std::span<const double> next = running() ? search_.ask() : search_.best();
+    move_to(running() ? search_.ask() : search_.best());
+  }
+
+  void move_to(std::span<const double> next) {
     for (size_t i = 0; i < free_.size(); ++i) learner_->network.weights[free_[i]] = next[i];
   }
 
@@ -88,6 +92,10 @@ class Followers {
     for (;;) {
       std::erase_if(running, [](const auto* follower) { return !follower->running(); });
       if (running.empty()) return;
+      if (training_.should_stop && training_.should_stop()) {
+        for (auto* follower : running) follower->move_to(follower->search().best());
+        return;
+      }
       members.resize(running.size());
       for (size_t k = 0; k < running.size(); ++k) {
         members[k] = running[k]->member();
@@ -188,6 +196,7 @@ void train(const Workbench& bench, std::span<Learner> learners, const Training& 
                           {training.evaluations, training.rate, training.momentum})
           .run(Precision::float64);
       break;
+    case Optimiser::levenberg_marquardt: follow_gauss_newton(bench, learners, training); break;
     case Optimiser::evolution:
     case Optimiser::batched_evolution: evolve(bench, learners, training);
   }
