@@ -4,7 +4,7 @@ VENV := build/venv
 TABLES := build/tables
 JOBS := $(shell nproc)
 
-.PHONY: build portable demo test lint format configure
+.PHONY: build portable demo test sanitize lint format packages configure
 
 build: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS)
@@ -21,6 +21,12 @@ portable: build
 test: build
 	ctest --preset default -j $(JOBS)
 
+sanitize: packages
+	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
+	cmake --preset sanitize
+	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,csv npy model checkpoint)
+	OMP_WAIT_POLICY=passive ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
+
 lint: configure $(VENV)/.installed
 	cmake/install-packages.sh clang-format clang-tidy
 	cmake/lint.sh
@@ -29,8 +35,10 @@ format: $(VENV)/.installed
 	cmake/install-packages.sh clang-format
 	cmake/lint.sh --format
 
-configure:
+packages:
 	cmake/install-packages.sh $$(grep -v '^#' cmake/debian-packages.txt)
+
+configure: packages
 	cmake --preset $(PRESET)
 
 $(VENV)/.installed: requirements-dev.txt

@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(growmlp_bench micro/benchmarks.cpp micro/workload.cpp)
+compile_by_folder(growmlp_bench)
 set_target_properties(growmlp_bench PROPERTIES OUTPUT_NAME growmlp-bench)
 target_link_libraries(growmlp_bench PRIVATE growmlp benchmark::benchmark)
 
@@ -8,6 +9,8 @@ find_package(CLI11 2.1 REQUIRED)
 add_executable(growmlp_paper
   paper/di_experiments.cpp paper/fann_peer.cpp paper/growth_experiments.cpp paper/main.cpp
   paper/pictures.cpp paper/problems.cpp)
+compile_by_folder(growmlp_paper)
+target_compile_options(growmlp_paper PRIVATE -O1)
 set_target_properties(growmlp_paper PROPERTIES OUTPUT_NAME growmlp-paper)
 target_include_directories(growmlp_paper PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(growmlp_paper PRIVATE

@@ -1,8 +1,13 @@
-"""The criterion and its gradient in batched PyTorch: the same hand-derived mathematics as ours."""
+"""What users write in PyTorch: the criterion by our hand-derived mathematics, and an MLP."""
 
+import itertools
+import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 Criterion = Callable[[Tensor, Tensor, Tensor, float], tuple[Tensor, Tensor]]
@@ -31,3 +36,38 @@ def criterion(x: Tensor, y: Tensor, w: Tensor, penalty: float) -> tuple[Tensor, 
 def forms() -> dict[str, Criterion]:
     torch._dynamo.reset()
     return {"eager": criterion, "compiled": torch.compile(criterion, dynamic=False)}
+
+
+@dataclass
+class Recipe:
+    hidden: tuple[int, ...]
+    activation: str
+    rate: float
+    batch: int = 1024
+
+
+def train_mlp(
+    recipe: Recipe, rows: NDArray[Any], test: NDArray[Any], epochs: int
+) -> tuple[float, float]:
+    """Adam with a one-cycle rate. Returns the seconds, and the test RMSE of the last column."""
+    torch.manual_seed(0)
+    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+    train, unseen = (torch.from_numpy((table - mean) / spread) for table in (rows, test))
+    layers = []
+    for reads, units in itertools.pairwise([rows.shape[1] - 1, *recipe.hidden]):
+        layers += [torch.nn.Linear(reads, units), getattr(torch.nn, recipe.activation)()]
+    model = torch.nn.Sequential(*layers, torch.nn.Linear(recipe.hidden[-1], 1))
+    adam = torch.optim.Adam(model.parameters(), fused=True)
+    steps = epochs * -(-len(rows) // recipe.batch)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(adam, recipe.rate, total_steps=steps)
+    start = time.perf_counter()
+    for _ in range(epochs):
+        for batch in train[torch.randperm(len(rows))].split(recipe.batch):
+            adam.zero_grad()
+            torch.nn.functional.mse_loss(model(batch[:, :-1]), batch[:, -1:]).backward()
+            adam.step()
+            schedule.step()
+    seconds = time.perf_counter() - start
+    with torch.no_grad():
+        error = torch.nn.functional.mse_loss(model(unseen[:, :-1]), unseen[:, -1:]).sqrt()
+    return seconds, float(error * spread[-1])

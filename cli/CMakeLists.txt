@@ -1,9 +1,24 @@
 find_package(CLI11 2.1 REQUIRED)
 
-add_executable(growmlp_cli
-  arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp main.cpp method_options.cpp
+add_library(growmlp_commands STATIC
+  arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp method_options.cpp
   predict_commands.cpp)
+compile_by_folder(growmlp_commands)
+# Nothing here is hot, and CLI11 is slow to optimise.
+target_compile_options(growmlp_commands PRIVATE -O1)
+target_include_directories(growmlp_commands PUBLIC .)
+target_compile_definitions(growmlp_commands PRIVATE GROWMLP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(growmlp_commands
+  PUBLIC growmlp::csv fmt::fmt
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(growmlp_cli main.cpp)
 set_target_properties(growmlp_cli PROPERTIES OUTPUT_NAME growmlp)
-target_compile_definitions(growmlp_cli PRIVATE GROWMLP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(growmlp_cli PRIVATE
-  growmlp::csv CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(growmlp_cli PRIVATE growmlp_commands)
+
+if(MPI_FOUND)
+  add_library(growmlp_mpi_cluster STATIC mpi_cluster.cpp)
+  target_link_libraries(growmlp_mpi_cluster PUBLIC growmlp_commands PRIVATE MPI::MPI_CXX)
+  add_executable(growmlp-mpi mpi_main.cpp)
+  target_link_libraries(growmlp-mpi PRIVATE growmlp_mpi_cluster)
+endif()

@@ -11,13 +11,32 @@ namespace {
 void add_roles(CLI::App& command, Roles& roles) {
   add_names(command, "--target", roles.targets, "What to predict (default: the last column)");
   add_names(command, "--ignore", roles.ignored, "Columns to leave out");
+  add_names(command, "--categories", roles.categories,
+            "Columns to take as labels, even if numbers");
   add_choice<Task>(command, "--task", roles.task,
                    {{"classify", Task::classify}, {"regress", Task::regress}},
                    "Default: text, or a few whole numbers, mean classes");
 }
 
 void add_data(CLI::App& command, Arguments& arguments) {
-  command.add_option("DATA", arguments.data, "A CSV file with a header")->required();
+  command.add_option("DATA", arguments.data, "A CSV or .npy file, or - for standard input")
+      ->required();
+  Layout& layout = arguments.layout;
+  for (CLI::Option* option :
+       {add_choice<char>(
+            command, "--separator", layout.separator,
+            {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"blank", ' '}, {"bar", '|'}},
+            "Between cells"),
+        add_choice<char>(command, "--decimal", layout.decimal, {{"point", '.'}, {"comma", ','}},
+                         "Within numbers"),
+        add_choice<bool>(command, "--header", layout.header, {{"yes", true}, {"no", false}},
+                         "Whether a line names the columns"),
+        add_count(command, "--skip", layout.skip, "Lines above the table"),
+        command
+            .add_option("--encoding", layout.encoding, "Such as cp1252 or utf-16 (default: utf-8)")
+            ->type_name("NAME")}) {
+    option->group("Layout of text files, worked out unless given");
+  }
 }
 
 void add_model_and_data(CLI::App& command, Arguments& arguments) {
@@ -38,6 +57,8 @@ void describe_fit(CLI::App& fit, Arguments& arguments) {
   fit.add_option("--test", arguments.test, "Score the model on this file")->type_name("FILE");
   add_count(fit, "--seed", options.seed, "Default: 0");
   add_hardware(fit, options.hardware);
+  add_size(fit, "--memory", options.hardware.memory,
+           "For rows and their states, beside a mapped file (default: 400M)");
   add_choice<Precision>(fit, "--precision", options.precision,
                         {{"f64", Precision::float64}, {"mixed", Precision::mixed}},
                         "Default: mixed for --method auto, else f64");

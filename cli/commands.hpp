@@ -4,7 +4,9 @@
 #include <functional>
 #include <optional>
 
+#include "devices/cluster.hpp"
 #include "growmlp/fit.hpp"
+#include "growmlp/table_file.hpp"
 
 namespace growmlp::cli {
 
@@ -17,6 +19,7 @@ struct Arguments {
   std::optional<std::string> from;
   std::optional<std::string> validation;
   size_t max_parameters = 0;
+  Layout layout;
   FitOptions options;
   std::optional<size_t> states;
   bool axes = false;
@@ -25,6 +28,8 @@ struct Arguments {
   bool probabilities = false;
   bool raw_labels = false;
   bool check = false;
+  /// Under MPI. Only its first process writes anything.
+  Cluster* cluster = nullptr;
 };
 
 using Command = void (*)(const Arguments&);

@@ -4,23 +4,68 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "data/files.hpp"
+#include "data/text.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp::cli {
 
-void warn(const std::string& message) { fmt::print(stderr, "growmlp: warning: {}\n", message); }
+namespace {
+
+bool silent = false;
+
+}  // namespace
+
+void warn(const std::string& message) {
+  if (!silent) fmt::print(stderr, "growmlp: warning: {}\n", message);
+}
+void silence_warnings() { silent = true; }
+
+int Failure::report() const {
+  static_cast<void>(std::fprintf(stderr, "growmlp: %s\n", message.c_str()));
+  return status;
+}
+
+std::optional<Failure> attempt(const std::function<void()>& work) {
+  constexpr int kFailure = 1;
+  constexpr int kBadInput = 2;
+  // A file that passes its size limit is then an error to report, as on a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    work();
+    if (std::fflush(stdout) == 0) return std::nullopt;
+    return Failure{kFailure, "cannot write to standard output."};
+  } catch (const InputError& error) {
+    return Failure{kBadInput, error.what()};
+  } catch (const std::bad_alloc&) {
+    return Failure{kFailure,
+                   "out of memory. Try a smaller --memory or --max-units, or fewer columns."};
+  } catch (const std::exception& error) {
+    return Failure{kFailure, error.what()};
+  }
+}
+
+Table read_for(const Schema& schema, const std::string& path, Layout layout) {
+  layout.expected = schema.input_columns();
+  // Names that are all numbers could be met in a row.
+  if (std::ranges::all_of(layout.expected,
+                          [](const std::string& name) { return parse_number(name).has_value(); }))
+    layout.expected.clear();
+  return read_table(path, layout, warn);
+}
 
 ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 void ProgressBar::show(const Progress& progress) const {
   if (!visible_) return;
-  constexpr size_t kWidth = 30;
+  constexpr size_t kWidth = 20;
   const auto filled = static_cast<size_t>(std::clamp(progress.fraction, 0.0, 1.0) * kWidth);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  fmt::print(stderr, "\r[{:<{}}] {} units, {:.1f} s\x1b[K", std::string(filled, '#'), kWidth,
-             progress.units, elapsed.count());
+  fmt::print(stderr, "\r[{:<{}}] {} rows, {} units, {}{:.1f} s\x1b[K", std::string(filled, '#'),
+             kWidth, progress.rows, progress.units,
+             progress.error ? fmt::format("error {:.4g}, ", *progress.error) : "", elapsed.count());
 }
 
 void ProgressBar::erase() const {
@@ -31,7 +76,12 @@ void check_output(const std::string& output,
                   std::initializer_list<std::optional<std::string>> inputs) {
   for (const auto& input : inputs) {
     std::error_code absent;
-    if (!input || !std::filesystem::equivalent(output, *input, absent)) continue;
+    if (!input) continue;
+    const std::filesystem::path path = *input == "-" ? "/dev/stdin" : *input;
+    const bool same = std::filesystem::equivalent(output, path, absent) ||
+                      std::filesystem::absolute(output, absent).lexically_normal() ==
+                          std::filesystem::absolute(path, absent).lexically_normal();
+    if (!same) continue;
     throw InputError(fmt::format("{}: the output would overwrite an input.", output));
   }
   check_replaceable(output);

@@ -6,10 +6,26 @@
 #include <optional>
 
 #include "growmlp/fit.hpp"
+#include "growmlp/table_file.hpp"
 
 namespace growmlp::cli {
 
 void warn(const std::string& message);
+void silence_warnings();
+
+struct Failure {
+  int status = 0;
+  std::string message;
+
+  /// Returns the status.
+  int report() const;
+};
+
+/// Runs the work, and turns what it throws into a message and an exit status.
+std::optional<Failure> attempt(const std::function<void()>& work);
+
+/// A table that should have the schema's inputs, which helps to find its header.
+Table read_for(const Schema& schema, const std::string& path, Layout layout);
 
 /// A bar on standard error, if that is a terminal. It is erased when it goes out of scope.
 class ProgressBar {

@@ -7,17 +7,26 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "fit.hpp"
-#include "growmlp/csv.hpp"
 
 namespace growmlp::cli {
 namespace {
 
-/// Meets a fault in the test file now, and not after the fit.
-void check_test_table(const Table& table, const Table& test, const FitOptions& options) {
-  Model blank{schema_for(table, options), {}};
-  blank.network = Network(
-      Architecture(blank.schema.inputs.size(), {{blank.schema.outputs(), Activation::linear}}));
-  score(blank, test, {Device::cpu, options.hardware.threads});
+/// Meets a fault in the file now, and not after the fit.
+Table read_test_table(const Schema& schema, const Arguments& arguments) {
+  Table test = read_for(schema, arguments.test.value(), arguments.layout);
+  const Network blank(Architecture(schema.inputs.size(), {{schema.outputs(), Activation::linear}}));
+  score({schema, blank}, test, {Device::cpu, arguments.options.hardware.threads});
+  return test;
+}
+
+void check_outputs(const Arguments& arguments) {
+  const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);
+  std::optional<std::string> checkpoint;
+  if (automatic != nullptr && automatic->checkpoint) checkpoint = automatic->checkpoint->string();
+  if (arguments.output)
+    check_output(*arguments.output, {arguments.data, arguments.test, arguments.from,
+                                     arguments.validation, checkpoint});
+  if (checkpoint) check_output(*checkpoint, {arguments.data, arguments.test, arguments.validation});
 }
 
 nlohmann::ordered_json to_json(const GrowthStep& step) {
@@ -98,17 +107,15 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
 }  // namespace
 
 void run_fit(const Arguments& arguments) {
-  if (arguments.output)
-    check_output(*arguments.output,
-                 {arguments.data, arguments.test, arguments.from, arguments.validation});
-  const Table table = read_csv(arguments.data);
+  const bool writes = arguments.cluster == nullptr || arguments.cluster->rank() == 0;
+  if (writes) check_outputs(arguments);
+  const Table table = read_table(arguments.data, arguments.layout, warn);
   std::optional<Table> test_table;
-  if (arguments.test) {
-    test_table = read_csv(*arguments.test);
-    check_test_table(table, *test_table, arguments.options);
-  }
+  const auto on_schema = [&](const Schema& schema) {
+    if (arguments.test && writes) test_table = read_test_table(schema, arguments);
+  };
 
-  const ProgressBar bar(!arguments.quiet);
+  const ProgressBar bar(writes && !arguments.quiet);
   FitOptions options = arguments.options;
   options.on_progress = [&](const Progress& progress) { bar.show(progress); };
   options.on_warning = [&](const std::string& message) {
@@ -116,11 +123,17 @@ void run_fit(const Arguments& arguments) {
     warn(message);
   };
   if (auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
-    automatic->interrupted = [] { return interrupted.load(); };
-    catch_one_interrupt();
+    if (arguments.validation)
+      automatic->validation = read_table(*arguments.validation, arguments.layout, warn);
+    // mpirun takes Ctrl-C itself.
+    if (arguments.cluster == nullptr) {
+      automatic->interrupted = [] { return interrupted.load(); };
+      catch_one_interrupt();
+    }
   }
-  const Fitted fitted = fit(table, options);
+  const Fitted fitted = fit_with({nullptr, arguments.cluster, on_schema}, table, options);
   bar.erase();
+  if (!writes) return;
   if (arguments.output) save_model(fitted.model, *arguments.output);
 
   std::optional<Score> test;

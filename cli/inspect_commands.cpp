@@ -2,7 +2,6 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "growmlp/csv.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp::cli {
@@ -10,10 +9,13 @@ namespace {
 
 void print_variables(std::string_view heading, const std::vector<Variable>& variables) {
   fmt::print("{}\n", heading);
-  for (const auto& [name, offset, spread, taming] : variables) {
-    fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", fmt::format("{:?}", name), offset,
-               spread);
-    if (taming) fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
+  for (const Variable& variable : variables) {
+    std::string name = fmt::format("{:?}", variable.name);
+    if (variable.kind == Variable::Kind::level) name += fmt::format(" is {:?}", variable.level);
+    if (variable.kind == Variable::Kind::missing) name += " is missing";
+    fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
+    if (const auto& taming = variable.taming)
+      fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
     fmt::print("\n");
   }
 }
@@ -21,7 +23,8 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
 }  // namespace
 
 void run_criterion(const Arguments& arguments) {
-  const Criterion result = table_criterion(read_csv(arguments.data), arguments.options.roles, warn);
+  const Criterion result = table_criterion(read_table(arguments.data, arguments.layout, warn),
+                                           arguments.options.roles, warn);
   if (arguments.json) {
     fmt::print("{{\"value\":{},\"rank\":{}}}\n", result.value, result.rank);
   } else {

@@ -1,6 +1,5 @@
 #include "method_options.hpp"
 
-#include "growmlp/csv.hpp"
 #include "growmlp/error.hpp"
 #include "option_kinds.hpp"
 
@@ -46,6 +45,9 @@ void MethodOptions::add_automatic(CLI::App& fit) {
       ->type_name("COL");
   automatic(
       fit.add_option("--validation", arguments_.validation, "Validate on this file, not on folds"))
+      ->type_name("FILE");
+  automatic(fit.add_option("--checkpoint", automatic_.checkpoint,
+                           "Keep progress in this file, and resume from it"))
       ->type_name("FILE");
 }
 
@@ -215,11 +217,7 @@ Method MethodOptions::chosen() {
     if (finish_) di_.finish = backprop_.descent;
     return di_;
   }
-  if (method_ == "auto") {
-    if (arguments_.validation)
-      automatic_.validation = std::make_shared<Table>(read_csv(*arguments_.validation));
-    return automatic_;
-  }
+  if (method_ == "auto") return automatic_;
   if (!hidden_.empty()) backprop_.hidden.clear();
   for (const std::string& units : hidden_) backprop_.hidden.push_back(to_count("--hidden", units));
   if (arguments_.from) backprop_.from = load_model(*arguments_.from);

@@ -68,6 +68,18 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Target&& tar
   return command.add_option_function<std::string>(flag, read, help)->type_name("X");
 }
 
+inline CLI::Option* add_size(CLI::App& command, const std::string& flag,
+                             std::optional<size_t>& bytes, const std::string& help) {
+  const auto read = [&bytes, flag](const std::string& typed) {
+    const double unit = typed.ends_with('G') ? 1e9 : typed.ends_with('M') ? 1e6 : 0;
+    const double size = unit * parse_number(typed.substr(0, typed.size() - 1)).value_or(0);
+    if (size < 1 || size > 1e18)
+      throw CLI::ValidationError(flag, typed + " is not a size such as 300M or 2G");
+    bytes = static_cast<size_t>(size);
+  };
+  return command.add_option_function<std::string>(flag, read, help)->type_name("SIZE");
+}
+
 inline CLI::Option* add_names(CLI::App& command, const std::string& flag,
                               std::vector<std::string>& names, const std::string& help) {
   return command.add_option(flag, names, help)
@@ -84,6 +96,7 @@ inline void add_hardware(CLI::App& command, Hardware& hardware) {
                       {"reference", Device::reference}},
                      "Where to compute (default: auto)");
   add_count(command, "--threads", hardware.threads, "Default: all cores");
+  add_count(command, "--gpu", hardware.gpu, "Which one, from 0");
 }
 
 }  // namespace growmlp::cli

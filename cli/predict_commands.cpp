@@ -5,9 +5,10 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "data/files.hpp"
+#include "data/matching.hpp"
 #include "data/text.hpp"
-#include "growmlp/csv.hpp"
 #include "growmlp/error.hpp"
+#include "model/blocks.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -30,7 +31,7 @@ class CsvWriter {
   }
   void end_row() { text_.back() = '\n'; }
 
-  const std::string& text() const { return text_; }
+  std::string take() { return std::exchange(text_, {}); }
 
  private:
   bool raw_labels_;
@@ -72,26 +73,20 @@ std::vector<NumberColumns> number_columns(const Arguments& arguments, const Mode
   return groups;
 }
 
-}  // namespace
-
-void run_predict(const Arguments& arguments) {
-  if (arguments.output) check_output(*arguments.output, {arguments.data, arguments.model});
-  const Model model = load_model(arguments.model);
+std::string predictions_as_csv(const Arguments& arguments, const Model& model, const Table& table,
+                               bool with_header) {
   const Schema& schema = model.schema;
   const bool classifies = schema.task == Task::classify;
-  if (arguments.probabilities && !classifies) {
-    throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
-  }
-  const Table table = read_csv(arguments.data);
   const Predictions predictions = predict(model, table, arguments.options.hardware);
-
   const std::vector<NumberColumns> groups = number_columns(arguments, model, table, predictions);
   CsvWriter csv(arguments.raw_labels);
-  if (classifies) csv.add_text(schema.targets[0].name);
-  for (const NumberColumns& group : groups) {
-    for (const std::string& name : group.names) csv.add_text(name);
+  if (with_header) {
+    if (classifies) csv.add_text(schema.targets[0].name);
+    for (const NumberColumns& group : groups) {
+      for (const std::string& name : group.names) csv.add_text(name);
+    }
+    csv.end_row();
   }
-  csv.end_row();
   for (size_t row = 0; row < table.rows(); ++row) {
     if (classifies) csv.add_text(schema.classes[predictions.classes[row]]);
     for (const auto& [names, values] : groups) {
@@ -99,17 +94,40 @@ void run_predict(const Arguments& arguments) {
     }
     csv.end_row();
   }
-  if (arguments.output) {
-    replace_file(*arguments.output, csv.text());
-  } else {
-    fmt::print("{}", csv.text());
+  return csv.take();
+}
+
+}  // namespace
+
+void run_predict(const Arguments& arguments) {
+  if (arguments.output) check_output(*arguments.output, {arguments.data, arguments.model});
+  const Model model = load_model(arguments.model);
+  if (arguments.probabilities && model.schema.task != Task::classify) {
+    throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
+  const Table table =
+      with_schema_names(model.schema, read_for(model.schema, arguments.data, arguments.layout));
+  // So that a bad cell is met before any line is written.
+  inspect_inputs(model.schema, table, warn);
+
+  std::optional<Replacement> file;
+  if (arguments.output) file.emplace(*arguments.output);
+  bool first = true;
+  const auto write = [&](const Table& rows) {
+    const std::string text =
+        predictions_as_csv(arguments, model, rows, std::exchange(first, false));
+    file ? file->write(text) : fmt::print("{}", text);
+  };
+  for_each_block(model, table, write);
+  if (first) write(table);
+  if (file) file->commit();
 }
 
 void run_score(const Arguments& arguments) {
   const Model model = load_model(arguments.model);
   const Task task = model.schema.task;
-  const Score result = score(model, read_csv(arguments.data), arguments.options.hardware, warn);
+  const Score result = score(model, read_for(model.schema, arguments.data, arguments.layout),
+                             arguments.options.hardware, warn);
   const Schema& schema = model.schema;
   if (arguments.json) {
     nlohmann::ordered_json json{

@@ -13,8 +13,7 @@ namespace {
 using Matches = std::array<double, kTileRows<double>>;
 
 Matches match_tile(TileWorker<double>& worker, const PackedNetwork<double>& network,
-                   const TileStore<double>& tiles, size_t index, const CoverRequest& request) {
-  const Tile<double>& tile = tiles[index];
+                   const Tile<double>& tile, size_t index, const CoverRequest& request) {
   worker.bind(network, tile, nullptr);
   worker.compute_outputs();
   Matches matches{};
@@ -44,9 +43,8 @@ Cover cover_blocks(Team<double>& team, const RowSource& rows, const CoverRequest
                                       1 + rows.inputs(), rows.targets());
     lead.seat.network.set(units[block]);
     counts[block] = *team.sum_over_rows(
-        lead, 1, [&](auto& worker, size_t tile, size_t /*next*/, double* count) {
-          const Matches matches =
-              match_tile(worker, lead.seat.network, team.tiles(), tile, request);
+        lead, 1, [&](auto& worker, auto& tile, size_t index, size_t /*next*/, double* count) {
+          const Matches matches = match_tile(worker, lead.seat.network, tile, index, request);
           *count += std::reduce(matches.begin(), matches.end());
         });
   });
@@ -56,9 +54,9 @@ Cover cover_blocks(Team<double>& team, const RowSource& rows, const CoverRequest
   cover.matched.resize(rows.rows());
   PackedNetwork<double>& network = team.seats()[0].network;
   network.set(cover.units);
-  team.for_each_tile([&](TileWorker<double>& worker, size_t tile) {
-    const Matches matches = match_tile(worker, network, team.tiles(), tile, request);
-    std::copy_n(matches.begin(), team.tiles()[tile].rows, &cover.matched[tile * matches.size()]);
+  team.for_each_tile([&](TileWorker<double>& worker, const Tile<double>& tile, size_t index) {
+    const Matches matches = match_tile(worker, network, tile, index, request);
+    std::copy_n(matches.begin(), tile.rows, &cover.matched[index * matches.size()]);
   });
   return cover;
 }

@@ -28,28 +28,24 @@ std::vector<const Kernels*> usable_kernels() {
 class CpuEngine final : public Engine {
  public:
   CpuEngine(const RowSource& rows, Reduction* reduction, const Settings& settings)
-      : rows_(rows),
-        reduction_(reduction),
-        settings_(settings),
-        f64_(rows, reduction, settings, settings.kernels.f64) {}
+      : rows_(rows), reduction_(reduction), settings_(settings) {}
 
   void evaluate(const Architecture& shape, const Request& request,
                 std::span<Member> members) override {
     check_batch(rows_, shape, members);
     check_request(shape, request, members);
     if (request.precision == Precision::float64) {
-      f64_.evaluate(shape, request, members);
-      return;
+      f64().evaluate(shape, request, members, room_beside(f64(), f32_));
+    } else {
+      f32().evaluate(shape, request, members, room_beside(f32(), f64_));
     }
-    if (!f32_) f32_.emplace(rows_, reduction_, settings_, settings_.kernels.f32);
-    f32_->evaluate(shape, request, members);
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);
     const size_t count = candidate_layout(shape, members.size(), units.size(), keep).per_member;
-    const std::vector<double> gains = f64_.gains(shape, members, units, count);
+    const std::vector<double> gains = f64().gains(shape, members, units, count);
     std::vector<Candidate> best(members.size() * keep);
     for (size_t k = 0; k < members.size(); ++k) {
       rank_candidates(std::span(gains).subspan(k * count, count),
@@ -61,29 +57,47 @@ class CpuEngine final : public Engine {
   std::vector<double> drop_costs(const Architecture& shape,
                                  std::span<const Member> members) override {
     check_batch(rows_, shape, members);
-    return f64_.drop_costs(shape, members);
+    return f64().drop_costs(shape, members);
   }
 
   std::vector<double> derivative_moments(const Architecture& shape,
                                          std::span<const Member> members) override {
     check_batch(rows_, shape, members);
-    return f64_.derivative_moments(shape, members);
+    return f64().derivative_moments(shape, members);
   }
 
   Cover cover(const CoverRequest& request) override {
-    return cover_blocks(f64_.team(), rows_, request);
+    return cover_blocks(f64().team(), rows_, request);
   }
 
   std::vector<double> forward(const Network& network, size_t layer) override {
     check_forward(rows_, network, layer);
-    return f64_.forward(network, layer);
+    return f64().forward(network, layer);
   }
 
  private:
+  // Each precision's copy of the rows is made when it is first wanted.
+  Operations<double>& f64() {
+    return f64_ ? *f64_ : f64_.emplace(rows_, reduction_, settings_, settings_.kernels.f64);
+  }
+  Operations<float>& f32() {
+    return f32_ ? *f32_ : f32_.emplace(rows_, reduction_, settings_, settings_.kernels.f32);
+  }
+
+  /// The bytes left for one precision's states. The other keeps its own while they are few, since
+  /// searches alternate.
+  size_t room_beside(const auto& own, auto& other) const {
+    const size_t tiles = own.tile_bytes() + (other ? other->tile_bytes() : 0);
+    const size_t room = settings_.memory - std::min(tiles, settings_.memory);
+    if (!other) return room;
+    other->release_states_over(room / 8);
+    return room - other->state_bytes();
+  }
+
   const RowSource& rows_;
   Reduction* reduction_;
   Settings settings_;
-  Operations<double> f64_;
+  std::optional<Operations<double>> f64_;
   std::optional<Operations<float>> f32_;
 };
 
@@ -116,11 +130,11 @@ std::vector<std::string> cpu_instruction_sets() {
 }
 
 std::unique_ptr<Backend> make_cpu_backend(size_t threads, const std::string& instruction_set,
-                                          size_t kept_bytes) {
+                                          size_t memory) {
   if (threads == 0) throw std::invalid_argument("the cpu back end needs a thread");
   for (const cpu::Kernels* kernels : cpu::usable_kernels()) {
     if (kernels->name == instruction_set) {
-      return std::make_unique<cpu::CpuBackend>(cpu::Settings{*kernels, threads, kept_bytes});
+      return std::make_unique<cpu::CpuBackend>(cpu::Settings{*kernels, threads, memory});
     }
   }
   throw std::invalid_argument("this processor lacks " + instruction_set);

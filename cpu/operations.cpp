@@ -5,40 +5,43 @@
 namespace growmlp::cpu {
 
 template <class Real>
-typename Operations<Real>::Keeping Operations<Real>::keep_states(const Architecture& shape) {
+typename Operations<Real>::Keeping Operations<Real>::keep_states(const Architecture& shape,
+                                                                 size_t kept_bytes) {
   const size_t tile_size = (shape.output().first_signal - shape.inputs()) * kStride<Real>;
   if (tile_size == 0) return {};
-  const size_t room = kept_bytes_ / sizeof(Real) / tile_size;
+  const size_t room = kept_bytes / sizeof(Real) / tile_size;
   const size_t tiles = std::min(team_.tiles().size(), room);
   const bool one_member_at_a_time = tiles * team_.seats().size() > room;
   for (Seat<Real>& seat : team_.seats()) {
     const bool leads = !one_member_at_a_time || &seat == team_.seats().data();
     leads ? seat.kept_states.reserve(tiles * tile_size) : seat.kept_states.release();
   }
+  state_bytes_ = std::max(state_bytes_, tiles * tile_size * sizeof(Real) *
+                                            (one_member_at_a_time ? 1 : team_.seats().size()));
   return {tiles, tile_size, one_member_at_a_time};
 }
 
 template <class Real>
 void Operations<Real>::visit(TileWorker<Real>& worker, const Seat<Real>& lead, const Fold& fold,
-                             size_t tile, size_t next, const Keeping& keeping) {
-  const TileStore<Real>& tiles = team_.tiles();
-  worker.bind(lead.network, tiles[tile], keeping.place(lead, tile));
+                             const Tile<Real>& tile, size_t index, size_t next,
+                             const Keeping& keeping) {
+  worker.bind(lead.network, tile, keeping.place(lead, index));
   worker.weigh_rows(fold);
-  if (next < tiles.size()) worker.expect(tiles[next], keeping.place(lead, next));
+  if (const Tile<Real>* coming = team_.tiles().peek(next))
+    worker.expect(*coming, keeping.place(lead, next));
 }
 
 template <class Real>
 const double* Operations<Real>::sum_scatter(const Lead<Real>& lead, const Fold& fold,
                                             const ScatterLayout& layout, const Keeping& keeping) {
   const Seat<Real>& seat = lead.seat;
-  return team_.sum_over_rows(lead, layout.size(),
-                             [&](auto& worker, size_t index, size_t next, double* sums) {
-                               const Tile<Real>& tile = team_.tiles()[index];
-                               if (!tile.has_training_rows(fold)) return;
-                               visit(worker, seat, fold, index, next, keeping);
-                               worker.compute_hidden();
-                               worker.add_scatter(layout, seat.candidates.data(), sums);
-                             });
+  return team_.sum_over_rows(
+      lead, layout.size(), [&](auto& worker, auto& tile, size_t index, size_t next, double* sums) {
+        if (!tile.has_training_rows(fold)) return;
+        visit(worker, seat, fold, tile, index, next, keeping);
+        worker.compute_hidden();
+        worker.add_scatter(layout, seat.candidates.data(), sums);
+      });
 }
 
 template <class Real>
@@ -46,21 +49,22 @@ const double* Operations<Real>::sum_loss(const Lead<Real>& lead, const Fold& fol
                                          const Request& request, size_t size,
                                          const Keeping& keeping) {
   const Seat<Real>& seat = lead.seat;
-  return team_.sum_over_rows(lead, size,
-                             [&](auto& worker, size_t index, size_t next, double* sums) {
-                               const Tile<Real>& tile = team_.tiles()[index];
-                               const bool trained = tile.has_training_rows(fold);
-                               if (!trained && !request.held_out) return;
-                               visit(worker, seat, fold, index, next, keeping);
-                               if (!trained || index >= keeping.tiles) worker.compute_hidden();
-                               worker.compute_outputs();
-                               worker.add_loss(request, fold, sums);
-                             });
+  return team_.sum_over_rows(
+      lead, size,
+      [&](auto& worker, auto& tile, size_t index, size_t next, double* sums) {
+        const bool trained = tile.has_training_rows(fold);
+        if (!trained && !request.held_out) return;
+        visit(worker, seat, fold, tile, index, next, keeping);
+        if (!trained || index >= keeping.tiles) worker.compute_hidden();
+        worker.compute_outputs();
+        worker.add_loss(request, fold, sums);
+      },
+      request);
 }
 
 template <class Real>
 void Operations<Real>::evaluate(const Architecture& shape, const Request& request,
-                                std::span<Member> members) {
+                                std::span<Member> members, size_t kept_bytes) {
   const PlacedLayer& output = shape.output();
   const bool solves = request.objective == Objective::criterion;
   const ScatterLayout layout{solves ? output.reads() : 0, output.units};
@@ -68,7 +72,7 @@ void Operations<Real>::evaluate(const Architecture& shape, const Request& reques
       request.gradient ? (solves ? output.offset : shape.weight_count()) : 0;
   team_.prepare(shape, std::max(layout.size(), 2 + gradient_size));
   for (Seat<Real>& seat : team_.seats()) seat.solver.prepare(layout, 0);
-  const Keeping keeping = solves ? keep_states(shape) : Keeping{};
+  const Keeping keeping = solves ? keep_states(shape, kept_bytes) : Keeping{};
 
   team_.for_each_member(
       members.size(),
@@ -150,9 +154,9 @@ std::vector<double> Operations<Real>::derivative_moments(const Architecture& sha
     const Fold& fold = *members[index].fold;
     lead.seat.network.set(members[index].weights);
     const double* sums = team_.sum_over_rows(
-        lead, order * order, [&](auto& worker, size_t tile, size_t next, double* own) {
-          if (!team_.tiles()[tile].has_training_rows(fold)) return;
-          visit(worker, lead.seat, fold, tile, next, {});
+        lead, order * order, [&](auto& worker, auto& tile, size_t place, size_t next, double* own) {
+          if (!tile.has_training_rows(fold)) return;
+          visit(worker, lead.seat, fold, tile, place, next, {});
           worker.compute_hidden();
           worker.add_moments(own);
         });
@@ -173,8 +177,7 @@ std::vector<double> Operations<Real>::forward(const Network& network, size_t lay
   PackedNetwork<Real>& packed = team_.seats()[0].network;
   packed.set(network.weights);
   std::vector<double> states(rows_ * wanted.units);
-  team_.for_each_tile([&](TileWorker<Real>& worker, size_t index) {
-    const Tile<Real>& tile = team_.tiles()[index];
+  team_.for_each_tile([&](TileWorker<Real>& worker, const Tile<Real>& tile, size_t index) {
     worker.bind(packed, tile, nullptr);
     worker.compute_hidden();
     if (layer == network.shape.hidden().size()) worker.compute_outputs();
@@ -188,6 +191,7 @@ std::vector<double> Operations<Real>::forward(const Network& network, size_t lay
 }
 
 template class Operations<double>;
-template void Operations<float>::evaluate(const Architecture&, const Request&, std::span<Member>);
+template void Operations<float>::evaluate(const Architecture&, const Request&, std::span<Member>,
+                                          size_t);
 
 }  // namespace growmlp::cpu

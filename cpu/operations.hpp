@@ -7,7 +7,7 @@ namespace growmlp::cpu {
 struct Settings {
   const Kernels& kernels;
   size_t threads;
-  size_t kept_bytes;
+  size_t memory;
 };
 
 /// The Engine's operations in one precision, as sums over rows around a small solve.
@@ -16,13 +16,24 @@ class Operations {
  public:
   Operations(const RowSource& rows, Reduction* reduction, const Settings& settings,
              const TileKernels<Real>& tile_kernels)
-      : team_(rows, reduction, settings.threads, settings.kernels, tile_kernels),
-        rows_(rows.rows()),
-        kept_bytes_(settings.kept_bytes) {}
+      : team_(rows, reduction, settings.threads, settings.memory / 2, settings.kernels,
+              tile_kernels),
+        rows_(rows.rows()) {}
 
   Team<Real>& team() { return team_; }
 
-  void evaluate(const Architecture& shape, const Request& request, std::span<Member> members);
+  size_t tile_bytes() const { return team_.tiles().bytes(); }
+  void release_states_over(size_t bytes) {
+    if (state_bytes_ <= bytes) return;
+    for (Seat<Real>& seat : team_.seats()) seat.kept_states.release();
+    state_bytes_ = 0;
+  }
+  size_t state_bytes() const { return state_bytes_; }
+
+  /// Up to `kept_bytes` of hidden states are kept between the two sums; the rest are computed
+  /// twice.
+  void evaluate(const Architecture& shape, const Request& request, std::span<Member> members,
+                size_t kept_bytes);
   /// Members x candidates.
   std::vector<double> gains(const Architecture& shape, std::span<const Member> members,
                             std::span<const double> units, size_t per_member);
@@ -44,9 +55,9 @@ class Operations {
     }
   };
 
-  Keeping keep_states(const Architecture& shape);
-  void visit(TileWorker<Real>& worker, const Seat<Real>& lead, const Fold& fold, size_t tile,
-             size_t next, const Keeping& keeping);
+  Keeping keep_states(const Architecture& shape, size_t kept_bytes);
+  void visit(TileWorker<Real>& worker, const Seat<Real>& lead, const Fold& fold,
+             const Tile<Real>& tile, size_t index, size_t next, const Keeping& keeping);
   const double* sum_scatter(const Lead<Real>& lead, const Fold& fold, const ScatterLayout& layout,
                             const Keeping& keeping);
   const double* sum_loss(const Lead<Real>& lead, const Fold& fold, const Request& request,
@@ -54,7 +65,7 @@ class Operations {
 
   Team<Real> team_;
   size_t rows_;
-  size_t kept_bytes_;
+  size_t state_bytes_ = 0;
 };
 
 }  // namespace growmlp::cpu

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/contract.hpp"
 #include "tile_worker.hpp"
 
 namespace growmlp::cpu {
@@ -37,9 +38,9 @@ struct Lead {
 template <class Real>
 class Team {
  public:
-  Team(const RowSource& rows, Reduction* reduction, size_t threads, const Kernels& kernels,
-       const TileKernels<Real>& tile_kernels)
-      : tiles_(rows), reduction_(reduction) {
+  Team(const RowSource& rows, Reduction* reduction, size_t threads, size_t tile_bytes,
+       const Kernels& kernels, const TileKernels<Real>& tile_kernels)
+      : tiles_(rows, threads, tile_bytes), reduction_(reduction) {
     for (size_t i = 0; i < threads; ++i) seats_.emplace_back(kernels, tile_kernels);
   }
 
@@ -61,7 +62,7 @@ class Team {
   template <class Body>
   void for_each_member(size_t count, const Body& body, bool always_share = false) {
     const size_t threads = seats_.size();
-    const bool many_rows = chunk_count() >= 2 * threads;
+    const bool many_rows = chunk_count(tiles_.size(), kChunkTiles) >= 2 * threads;
     // A reduction must see the members in the same order in every process.
     const size_t alone =
         always_share || reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
@@ -70,27 +71,33 @@ class Team {
     for (size_t member = alone; member < count; ++member) {
       body(Lead<Real>{seats_[0], true}, member);
     }
+    tiles_.rethrow();
   }
 
-  /// Calls add(worker, tile, the worker's next tile, sums) for every tile and returns the `size`
-  /// sums. Tiles are summed in chunks, and the chunks in order, whoever computes them.
+  /// Calls add(worker, tile, its index, the worker's next index, sums) for every tile and returns
+  /// the `size` sums. Tiles are summed in chunks, and the chunks in order, whoever computes them.
   template <class Add>
-  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add) {
+  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add,
+                              const Request& request = {}) {
+    const Stretch batch = batch_of(request, tiles_.size());
+    const size_t chunk_tiles = request.batches == 1 ? kChunkTiles : 1;
     double* totals = lead.seat.totals.data();
     const auto sum_chunk = [&](Seat<Real>& seat, size_t chunk) {
       double* sums = chunk == 0 ? totals : seat.partial.data();
       std::fill_n(sums, size, 0.0);
-      const size_t end = std::min(tiles_.size(), (chunk + 1) * kChunkTiles);
-      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * kChunkTiles : 0;
-      for (size_t tile = chunk * kChunkTiles; tile < end; ++tile) {
-        add(seat.worker, tile, tile + 1 < end ? tile + 1 : end + skipped, sums);
+      const size_t first = batch.first + chunk * chunk_tiles;
+      const size_t end = std::min(batch.end, first + chunk_tiles);
+      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * chunk_tiles : 0;
+      for (size_t index = first; index < end; ++index) {
+        if (const Tile<Real>* tile = tiles_.fetch(index, &seat - seats_.data()))
+          add(seat.worker, *tile, index, index + 1 < end ? index + 1 : end + skipped, sums);
       }
     };
     const auto add_chunk = [&](const Seat<Real>& seat, size_t chunk) {
       const double* sums = seat.partial.data();
       for (size_t i = 0; i < (chunk == 0 ? 0 : size); ++i) totals[i] += sums[i];
     };
-    const size_t chunks = chunk_count();
+    const size_t chunks = chunk_count(batch.end - batch.first, chunk_tiles);
     if (lead.shares_rows) {
 #pragma omp parallel for ordered schedule(static, 1) num_threads(seats_.size())
       for (size_t chunk = 0; chunk < chunks; ++chunk) {
@@ -108,18 +115,22 @@ class Team {
     return totals;
   }
 
-  /// Calls body(worker, tile index) for every tile, in any order.
+  /// Calls body(worker, tile, its index) for every tile, in any order.
   template <class Body>
   void for_each_tile(const Body& body) {
 #pragma omp parallel for num_threads(seats_.size()) if (tiles_.size() > kChunkTiles)
-    for (size_t tile = 0; tile < tiles_.size(); ++tile) body(own_seat().worker, tile);
+    for (size_t index = 0; index < tiles_.size(); ++index) {
+      if (const Tile<Real>* tile = tiles_.fetch(index, omp_get_thread_num()))
+        body(own_seat().worker, *tile, index);
+    }
+    tiles_.rethrow();
   }
 
  private:
   static constexpr size_t kChunkTiles = 4;
 
-  size_t chunk_count() const {
-    return std::max<size_t>(1, round_up(tiles_.size(), kChunkTiles) / kChunkTiles);
+  static size_t chunk_count(size_t tiles, size_t chunk_tiles) {
+    return std::max<size_t>(1, round_up(tiles, chunk_tiles) / chunk_tiles);
   }
   Seat<Real>& own_seat() { return seats_[omp_get_thread_num()]; }
 

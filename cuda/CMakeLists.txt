@@ -1,6 +1,6 @@
 set(sources
   cover.cu device.cpp engine.cpp fused.cu layers.cu loss.cu
-  moments.cu products.cu ranking.cu resident_rows.cpp scatter.cu
+  moments.cu products.cu ranking.cu device_rows.cpp scatter.cu
   workspace.cpp)
 # The tests compile the same files again, against their emulator.
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

@@ -4,8 +4,8 @@
 
 namespace growmlp {
 
-/// The current CUDA device. Throws std::runtime_error, with the reason, if there is none.
+/// A CUDA device. Throws std::runtime_error, with the reason, if there is none.
 /// `threads` are the host's. Without `allow_fused`, small problems take the general path too.
-std::unique_ptr<Backend> make_cuda_backend(size_t threads, bool allow_fused = true);
+std::unique_ptr<Backend> make_cuda_backend(size_t threads, bool allow_fused = true, size_t gpu = 0);
 
 }  // namespace growmlp

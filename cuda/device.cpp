@@ -10,7 +10,7 @@ namespace {
 
 [[noreturn]] void fail(const char* action, const std::string& cause) {
   throw std::runtime_error("The GPU failed while " + std::string(action) + ": " + cause +
-                           ". The cpu device does the same work without it.");
+                           ". --device cpu does the same work without it.");
 }
 
 }  // namespace
@@ -32,25 +32,35 @@ int narrow(size_t count) {
   return static_cast<int>(count);
 }
 
-Stream::Stream() {
+size_t free_device_bytes() {
+  size_t free = 0;
+  size_t all = 0;
+  check(cudaMemGetInfo(&free, &all), "measuring free memory");
+  return free;
+}
+
+Queue::Queue() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   stream_.reset(stream);
+}
+
+Stream::Stream() {
   cublasHandle_t blas = nullptr;
   check(cublasCreate(&blas), "starting cuBLAS");
   blas_.reset(blas);
-  check(cublasSetStream(blas, stream), "starting cuBLAS");
+  check(cublasSetStream(blas, get()), "starting cuBLAS");
   cusolverDnHandle_t solver = nullptr;
   check(cusolverDnCreate(&solver), "starting cuSOLVER");
   solver_.reset(solver);
-  check(cusolverDnSetStream(solver, stream), "starting cuSOLVER");
+  check(cusolverDnSetStream(solver, get()), "starting cuSOLVER");
 }
 
-void Stream::copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {
+void Queue::copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {
   if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, kind, get()), "copying");
 }
 
-void Stream::wait() const { check(cudaStreamSynchronize(get()), "computing"); }
+void Queue::wait() const { check(cudaStreamSynchronize(get()), "computing"); }
 
 void Buffer::reserve_bytes(size_t bytes) {
   if (bytes <= bytes_) return;

@@ -22,14 +22,21 @@ int narrow(size_t count);
 
 constexpr size_t divide_up(size_t value, size_t step) { return (value + step - 1) / step; }
 
-/// One stream, and the library handles that work in it.
-class Stream {
+size_t free_device_bytes();
+
+template <class Handle, auto Destroy>
+struct Destroyer {
+  void operator()(Handle handle) const { Destroy(handle); }
+};
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
+
+/// A bare stream.
+class Queue {
  public:
-  Stream();
+  Queue();
 
   cudaStream_t get() const { return stream_.get(); }
-  cublasHandle_t blas() const { return blas_.get(); }
-  cusolverDnHandle_t solver() const { return solver_.get(); }
 
   /// The host's side of a copy must stay untouched until `wait` returns.
   template <class T>
@@ -49,14 +56,18 @@ class Stream {
  private:
   void copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const;
 
-  template <class Handle, auto Destroy>
-  struct Destroyer {
-    void operator()(Handle handle) const { Destroy(handle); }
-  };
-  template <class Handle, auto Destroy>
-  using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
-
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
+};
+
+/// A stream, and the library handles that work in it.
+class Stream : public Queue {
+ public:
+  Stream();
+
+  cublasHandle_t blas() const { return blas_.get(); }
+  cusolverDnHandle_t solver() const { return solver_.get(); }
+
+ private:
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
 };

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <optional>
 
+#include "device_rows.hpp"
 #include "layers.hpp"
-#include "resident_rows.hpp"
 
 namespace growmlp::cuda {
 
 /// Takes an operation through groups of members and tiles of rows, and moves data to and fro.
 class Driver {
  public:
-  Driver(const RowSource& source, size_t threads)
-      : source_(source), threads_(threads), rows_(stream_, source) {
+  Driver(const RowSource& source, Reduction* reduction, size_t threads)
+      : source_(source), reduction_(reduction), threads_(threads), rows_(source, threads) {
     workspace_.reset();
   }
 
@@ -21,13 +21,13 @@ class Driver {
 
   /// The float32 copy is made when it is first wanted.
   template <class Real>
-  const ResidentRows<Real>& rows() {
+  DeviceRows<Real>& rows() {
     if constexpr (std::is_same_v<Real, double>) {
       return rows_;
     } else {
       if (!narrow_rows_) {
         workspace_.reset();
-        narrow_rows_.emplace(stream_, source_);
+        narrow_rows_.emplace(source_, threads_);
         workspace_.reset();
       }
       return *narrow_rows_;
@@ -45,9 +45,9 @@ class Driver {
   /// Uploads as many members as fit, and calls body(context, first member), which ends in a wait.
   template <class Real = double, class Body>
   void for_each_group(const Needs& needs, std::span<const Member> members, const Body& body) {
-    const ResidentRows<Real>& resident = rows<Real>();
-    plan_ =
-        workspace_.prepare(needs, members.size(), resident.padded_rows(), resident.chunk_rows());
+    const DeviceRows<Real>& stored = rows<Real>();
+    plan_ = workspace_.prepare(needs, members.size(), stored.slot_rows(), stored.chunk_rows());
+    if (reduction_ != nullptr && members.size() > 1) plan_.members = smallest_group(members.size());
     Context<Real> context{stream_, workspace_, {}};
     Batch<Real>& batch = context.batch;
     batch.inputs = source_.inputs();
@@ -60,7 +60,7 @@ class Driver {
     }
     batch.states = workspace_.columns<Real>(kStates);
     batch.deltas = workspace_.columns<Real>(kDeltas);
-    resident.select(0, resident.padded_rows(), batch);
+    stored.select_slot(batch);
     double* staged = outbound_.reserve(plan_.members * needs[kRecords]);
     for (size_t first = 0; first < members.size(); first += plan_.members) {
       batch.members = std::min(plan_.members, members.size() - first);
@@ -74,12 +74,8 @@ class Driver {
 
   /// Points the batch at each tile in turn, and calls body(its first row).
   template <class Real, class Body>
-  void for_each_tile(Context<Real>& context, const Body& body) {
-    const size_t end = rows<Real>().padded_rows();
-    for (size_t first = 0; first < end; first += plan_.rows) {
-      rows<Real>().select(first, std::min(plan_.rows, end - first), context.batch);
-      body(first);
-    }
+  void for_each_tile(Context<Real>& context, const Body& body, const Request& request = {}) {
+    rows<Real>().for_each_tile(stream_, plan_.rows, request, context.batch, body);
   }
 
   template <class Real>
@@ -105,6 +101,15 @@ class Driver {
   }
 
  private:
+  /// Processes differ in rows and free memory, but must hand the reduction the same groups.
+  size_t smallest_group(size_t members) const {
+    std::vector<double> votes(members);
+    votes[plan_.members - 1] = 1;
+    reduction_->sum(votes);
+    return 1 +
+           (std::ranges::find_if(votes, [](double count) { return count > 0; }) - votes.begin());
+  }
+
   void write_record(const Member& member, double* record) const {
     record[kRidge] = member.penalties.ridge;
     record[kDecay] = member.penalties.decay;
@@ -116,10 +121,11 @@ class Driver {
   }
 
   const RowSource& source_;
+  Reduction* reduction_;
   size_t threads_;
   Stream stream_;
-  ResidentRows<double> rows_;
-  std::optional<ResidentRows<float>> narrow_rows_;
+  DeviceRows<double> rows_;
+  std::optional<DeviceRows<float>> narrow_rows_;
   Workspace workspace_;
   Plan plan_{};
   Buffer outbound_{Place::pinned_host};

@@ -22,7 +22,7 @@ class CudaEngine final : public Engine {
       : source_(source),
         reduction_(reduction),
         fused_bytes_(reduction == nullptr ? fused_bytes : 0),
-        driver_(source, threads) {}
+        driver_(source, reduction, threads) {}
 
   void evaluate(const Architecture& shape, const Request& request,
                 std::span<Member> members) override {
@@ -195,8 +195,9 @@ class CudaEngine final : public Engine {
     // A member's results: two losses, its gradient, each target's criterion, and its read-out.
     const size_t sums =
         2 + (request.gradient ? (solves ? output.offset : shape.weight_count()) : 0);
-    const auto fused =
-        plan_fused(shape, driver_.rows<Real>().padded_rows(), sizeof(Real), fused_bytes_);
+    const DeviceRows<Real>& rows = driver_.rows<Real>();
+    const auto fused = plan_fused(shape, rows.padded_rows(), sizeof(Real),
+                                  rows.resident() && request.batches == 1 ? fused_bytes_ : 0);
     Needs needs = driver_.basic_needs(shape);
     needs[kResults] = sums + (solves ? output.units * (1 + output.width) : 0);
     if (fused) {
@@ -245,10 +246,13 @@ class CudaEngine final : public Engine {
       solve_readouts(context, shape.output(), scatter, results.from(sums));
       narrow_weights(context);
     }
-    driver_.for_each_tile(context, [&](size_t /*first_row*/) {
-      if (!solves || !driver_.has_one_tile<Real>()) compute_hidden(context, shape);
-      add_loss(context, shape, request, results);
-    });
+    driver_.for_each_tile(
+        context,
+        [&](size_t /*first_row*/) {
+          if (!solves || !driver_.has_one_tile<Real>()) compute_hidden(context, shape);
+          add_loss(context, shape, request, results);
+        },
+        request);
   }
 
   template <class Real>
@@ -279,14 +283,13 @@ class CudaEngine final : public Engine {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(size_t threads, bool allow_fused) : threads_(threads) {
+  CudaBackend(size_t threads, size_t gpu, bool allow_fused) : threads_(threads) {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-    int device = 0;
-    check(cudaGetDevice(&device), "choosing a device");
+    device_ = static_cast<int>(gpu % static_cast<size_t>(std::max(count, 1)));
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, device), "describing the device");
+    check(cudaGetDeviceProperties(&properties, device_), "describing the device");
     fused_bytes_ = allow_fused ? properties.sharedMemPerBlockOptin : 0;
     description_ = std::string(properties.name) + ", " +
                    std::to_string(properties.totalGlobalMem >> 20U) + " MiB";
@@ -295,11 +298,13 @@ class CudaBackend final : public Backend {
   std::string name() const override { return "cuda"; }
   std::string description() const override { return description_; }
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
+    check(cudaSetDevice(device_), "choosing a device");
     return std::make_unique<CudaEngine>(rows, reduction, threads_, fused_bytes_);
   }
 
  private:
   size_t threads_;
+  int device_;
   size_t fused_bytes_;
   std::string description_;
 };
@@ -307,6 +312,7 @@ class CudaBackend final : public Backend {
 }  // namespace
 }  // namespace growmlp::cuda
 
-std::unique_ptr<growmlp::Backend> growmlp::make_cuda_backend(size_t threads, bool allow_fused) {
-  return std::make_unique<cuda::CudaBackend>(threads, allow_fused);
+std::unique_ptr<growmlp::Backend> growmlp::make_cuda_backend(size_t threads, bool allow_fused,
+                                                             size_t gpu) {
+  return std::make_unique<cuda::CudaBackend>(threads, gpu, allow_fused);
 }

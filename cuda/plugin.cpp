@@ -4,9 +4,9 @@
 #include "cuda_backend.hpp"
 
 extern "C" __attribute__((visibility("default"))) void growmlp_open_plugin(
-    std::size_t threads, growmlp::PluginResult& result) {
+    std::size_t threads, std::size_t gpu, growmlp::PluginResult& result) {
   try {
-    result.backend = growmlp::make_cuda_backend(threads);
+    result.backend = growmlp::make_cuda_backend(threads, true, gpu);
   } catch (const std::exception& error) {
     result.reason = error.what();
   }

@@ -24,19 +24,12 @@ Needs bytes_for(const Needs& needs, const Plan& plan, size_t chunk_rows) {
 
 size_t total(const Needs& bytes) { return std::accumulate(bytes.begin(), bytes.end(), size_t{0}); }
 
-size_t scratch_budget() {
-  size_t free = 0;
-  size_t all = 0;
-  check(cudaMemGetInfo(&free, &all), "measuring free memory");
-  // The rest is for the libraries' own workspaces.
-  return std::min(free / 4 * 3, kLargestBudget);
-}
-
 }  // namespace
 
 void Workspace::reset() {
   for (Buffer& buffer : buffers_) buffer.release();
-  budget_ = scratch_budget();
+  // The rest is for the libraries' own workspaces.
+  budget_ = std::min(free_device_bytes() / 4 * 3, kLargestBudget);
 }
 
 Plan Workspace::prepare(const Needs& needs, size_t members, size_t rows, size_t chunk_rows) {

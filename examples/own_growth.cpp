@@ -2,8 +2,8 @@
 // adds two units and drops whichever unit is then least missed.
 //
 // Usage: growmlp-own-growth TABLE.csv MODEL.json   (the last column is a number to predict)
-#include <growmlp/csv.hpp>
 #include <growmlp/dataset.hpp>
+#include <growmlp/table_file.hpp>
 #include <growmlp/training.hpp>
 #include <iostream>
 
@@ -32,7 +32,7 @@ Network grow(const Workbench& bench, size_t rounds) {
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw std::invalid_argument("usage: growmlp-own-growth TABLE.csv MODEL.json");
-  const Table table = read_csv(argv[1]);
+  const Table table = read_table(argv[1]);
   const Schema schema = infer_schema(table, {.task = Task::regress});
   const MemoryRows rows = encode(schema, table);
   const auto backend = open_backend({});

@@ -1,14 +1,19 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # An object library, since a static one would drop the tests that nothing refers to.
-add_library(growmlp_suite OBJECT support/cases.cpp backends/cross_check.cpp)
-target_include_directories(growmlp_suite PUBLIC .)
-target_link_libraries(growmlp_suite PUBLIC
+add_library(growmlp_suite OBJECT backends/cross_check.cpp)
+add_library(growmlp_cases STATIC support/cases.cpp)
+target_include_directories(growmlp_cases PUBLIC .)
+target_compile_options(growmlp_cases PUBLIC -O1)
+target_link_libraries(growmlp_cases PUBLIC
   growmlp growmlp_cpu growmlp_reference GTest::gmock GTest::gtest_main)
+target_link_libraries(growmlp_suite PUBLIC growmlp_cases)
 
 function(add_test_program name label)
   add_executable(${name} ${ARGN})
+  compile_by_folder(${name})
   target_link_libraries(${name} PRIVATE growmlp_suite)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${label})
 endfunction()
@@ -20,8 +25,19 @@ add_test_program(growmlp-tests cpu
   core/di_test.cpp
   core/discriminant_test.cpp
   core/model_test.cpp
+  core/properties_test.cpp
   core/search_test.cpp)
-target_link_libraries(growmlp-tests PRIVATE Eigen3::Eigen)
+target_link_libraries(growmlp-tests PRIVATE growmlp::csv Eigen3::Eigen fmt::fmt rapidcheck)
+
+if(GROWMLP_SANITIZE)
+  foreach(reader csv npy model checkpoint)
+    add_executable(fuzz-${reader} fuzz/readers.cpp)
+    target_compile_definitions(fuzz-${reader} PRIVATE GROWMLP_READER=${reader})
+    target_link_libraries(fuzz-${reader} PRIVATE growmlp::csv -fsanitize=fuzzer)
+    add_test(NAME fuzz-${reader} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run ${reader} -seed=1 -runs=3000)
+  endforeach()
+  return()
+endif()
 
 if(GROWMLP_HAS_CUDA)
   add_test_program(growmlp-gpu-tests cuda backends/gpu_test.cpp)
@@ -47,9 +63,18 @@ if(GROWMLP_HAS_CUDA)
   add_dependencies(growmlp-emulated-tests growmlp_cuda)
 endif()
 
-# The command line is tested from outside, in the Python environment that `make` sets up.
-add_test(NAME command_line
-  COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -m pytest -q -p no:cacheprovider
-          ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(command_line PROPERTIES
-  LABELS cli ENVIRONMENT "GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+if(MPI_FOUND)
+  add_executable(growmlp-mpi-tests mpi/ranks_test.cpp)
+  target_link_libraries(growmlp-mpi-tests PRIVATE growmlp_cases growmlp_mpi_cluster)
+endif()
+
+# The programs are tested from outside, in the Python environment that `make` sets up.
+file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
+foreach(suite IN LISTS suites)
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME cli/${name}
+    COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -m pytest -q -p no:cacheprovider ${suite})
+  # Two suites run at once, and OpenMP's threads would spin on each other's cores.
+  set_tests_properties(cli/${name} PROPERTIES
+    LABELS cli ENVIRONMENT "GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};OMP_WAIT_POLICY=passive")
+endforeach()

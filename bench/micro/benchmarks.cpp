@@ -144,7 +144,8 @@ int run(int argc, char** argv) {
   std::vector<std::unique_ptr<Backend>> backends;
   for (const Device device : {Device::reference, Device::cpu, Device::cuda}) {
     try {
-      backends.push_back(open_backend({device}));
+      // Room for the large shape's rows and states, as its peer has.
+      backends.push_back(open_backend({.device = device, .memory = 1'000'000'000}));
     } catch (const InputError& absence) {
       benchmark::AddCustomContext("cuda", absence.what());
     }

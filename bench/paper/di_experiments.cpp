@@ -6,7 +6,7 @@
 
 #include "di/readout.hpp"
 #include "experiment.hpp"
-#include "growmlp/csv.hpp"
+#include "growmlp/table_file.hpp"
 #include "problems.hpp"
 
 namespace growmlp::paper {
@@ -173,14 +173,14 @@ void run_set(Lab& lab, const std::string& name, const std::function<Split(size_t
 
 void run_real_set(Lab& lab, const std::string& name, Task task, double least,
                   Limit least_with_links) {
-  const Table table = read_csv(lab.tables / (name + ".csv"));
+  const Table table = read_table(lab.tables / (name + ".csv"));
   const auto split_for = [&](size_t seed) {
     std::vector<size_t> order(table.rows());
     std::iota(order.begin(), order.end(), 0);
     Random(seed).fork("split").shuffle(std::span(order));
     const size_t cut = order.size() * 7 / 10;
-    return Split{select_rows(table, std::span(order).first(cut)),
-                 select_rows(table, std::span(order).subspan(cut)),
+    return Split{table.select(std::span(order).first(cut)),
+                 table.select(std::span(order).subspan(cut)),
                  {.task = task}};
   };
   run_set(lab, name, split_for, 1 / std::sqrt(table.columns() - 1), least, least_with_links);

@@ -4,7 +4,7 @@
 
 #include "experiment.hpp"
 #include "fann_peer.hpp"
-#include "growmlp/csv.hpp"
+#include "growmlp/table_file.hpp"
 #include "pictures.hpp"
 #include "problems.hpp"
 
@@ -251,8 +251,8 @@ void run_sleep(Lab& lab) {
     return;
   }
   const auto folder = exists(*lab.data / "real") ? *lab.data / "real" : *lab.data;
-  const Table train = read_csv(folder / "sleep.train.csv");
-  const Table test = read_csv(folder / "sleep.test.csv");
+  const Table train = read_table(folder / "sleep.train.csv");
+  const Table test = read_table(folder / "sleep.test.csv");
   constexpr size_t kUnits = 12;
   const IroMethod iro{.start = IroMethod::Start::discriminant,
                       .evaluations = 200,

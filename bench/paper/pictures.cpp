@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "data/encoding.hpp"
 #include "data/files.hpp"
+#include "data/sample.hpp"
 
 namespace growmlp::paper {
 namespace {
@@ -194,11 +194,10 @@ void draw_boundary(const std::string& title, const Model& model, const Table& ta
   for (size_t unit = 0; unit < layer.units && layer.fan_in(unit) == 2; ++unit) {
     draw_unit_line(canvas, model.schema, model.network.unit(0, unit));
   }
-  const std::vector<size_t> classes = read_classes(model.schema, table);
-  for (size_t row = 0; row < table.rows(); ++row) {
-    canvas.dot(table.number(0, row), table.number(1, row), kColours.at(classes[row]),
+  for_each_class(model.schema, table, [&](size_t row, size_t label) {
+    canvas.dot(table.number(0, row), table.number(1, row), kColours.at(label),
                table.rows() > 500 ? 1.1 : 2.4);
-  }
+  });
   canvas.save({title, table.name(0), table.name(1), {}}, path);
 }
 

@@ -22,9 +22,9 @@ Table table_of(const Rows& rows, size_t targets) {
     table.add_column(fmt::format("{}{}", input ? 'x' : 'y', 1 + (input ? c : c - inputs)), column);
   }
   if (targets > 0) return table;
-  TextCells classes;
+  std::vector<std::string> classes;
   for (const auto& row : rows) classes.push_back(row.back() > 0 ? "plus" : "minus");
-  table.add_column("class", classes);
+  table.add_text_column("class", classes);
   return table;
 }
 
@@ -99,16 +99,6 @@ Table stand_in_function(size_t number, size_t count, Random random) {
       rows.push_back({x, y, z, 0.4 * std::sin(kPi * x * y) + 0.4 * std::cos(kPi * z)});
   }
   return table_of(rows, number == 2 ? 2 : 1);
-}
-
-Table select_rows(const Table& table, std::span<const size_t> rows) {
-  Table selection(table.source());
-  for (size_t column = 0; column < table.columns(); ++column) {
-    TextCells cells;
-    for (const size_t row : rows) cells.push_back(table.text(column, row));
-    selection.add_column(table.name(column), cells);
-  }
-  return selection;
 }
 
 }  // namespace growmlp::paper

@@ -17,6 +17,4 @@ Table parity();
 /// F1, F2 or F3. F1 is on an even grid, the others on uniform draws.
 Table stand_in_function(size_t number, size_t rows, Random random);
 
-Table select_rows(const Table& table, std::span<const size_t> rows);
-
 }  // namespace growmlp::paper

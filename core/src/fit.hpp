@@ -1,13 +1,20 @@
 #pragma once
 
+#include "devices/cluster.hpp"
 #include "growmlp/fit.hpp"
 
 namespace growmlp {
 
-/// The columns and classes that a fit with these options starts from.
-Schema schema_for(const Table& table, const FitOptions& options);
+/// What a front end or a test may add to `fit`.
+struct FitSetting {
+  /// In place of the one that the options ask for.
+  const Backend* backend = nullptr;
+  /// Each of its processes must make the same call.
+  Cluster* cluster = nullptr;
+  /// Told the columns and classes before the work starts.
+  std::function<void(const Schema&)> on_schema{};
+};
 
-/// `fit` on a back end of the caller's choice.
-Fitted fit_on(const Backend& backend, const Table& table, const FitOptions& options);
+Fitted fit_with(const FitSetting& setting, const Table& table, const FitOptions& options);
 
 }  // namespace growmlp

@@ -26,9 +26,10 @@ TEST(Cpu, GivesTheSameBitsAtAnyThreadCount) {
   for (const size_t threads : {2, 3, 5}) EXPECT_EQ(run(threads), run(1));
 }
 
-TEST(Cpu, AgreesWhenTheStatesAreTooManyToKeep) {
-  // They take 88 kB: room for one member's, for some of them, and for none.
-  for (const size_t bytes : {100000, 40000, 0}) {
+TEST(Cpu, AgreesWithinAnyMemoryBudget) {
+  // The rows take 130 kB and their states 90 kB: from room for all, through some states, to
+  // nothing.
+  for (const size_t bytes : {400000, 270000, 150000, 40000, 0}) {
     expect_agreement(*make_cpu_backend(2, cpu_instruction_sets().back(), bytes), {.rows = 2000},
                      every_kind_of_network(2)[0]);
   }

@@ -282,7 +282,7 @@ TEST_P(EveryBackend, AgreesOnBlocksOfEveryRank) {
 TEST_P(EveryBackend, RunsEveryMethod) {
   const Table table = curved_table(60, Task::classify, 1);
   const auto error = [&](const Backend& on, const Method& method, std::optional<size_t> units) {
-    return fit_on(on, table, {.method = method, .max_units = units}).report.train_error;
+    return fit_with({&on}, table, {.method = method, .max_units = units}).report.train_error;
   };
   using Iro = IroMethod;
   const std::vector<std::pair<Method, std::optional<size_t>>> methods{
@@ -327,6 +327,26 @@ TEST_P(EveryBackend, HandsEverySumToTheReduction) {
   expect_same_screening(*engine, *make_reference_backend()->load(rows, &twin), shared.learners);
 }
 
+TEST_P(EveryBackend, BatchesAverageToTheWhole) {
+  const MemoryRows rows = random_rows({.rows = 2500, .weighted = true});
+  const Trio trio(rows, Task::regress, every_kind_of_network(2)[0], Objective::squared_error);
+  Request request{.objective = Objective::squared_error};
+  const std::vector<double> whole =
+      evaluate(*make_reference_backend()->load(rows, nullptr), trio.learners, request).gradients[1];
+  const auto engine = backend().load(rows, nullptr);
+  // Of 20, some are empty.
+  for (const size_t batches : {3, 20}) {
+    std::vector<double> mean(whole.size());
+    request.batches = batches;
+    for (request.batch = 0; request.batch < batches; ++request.batch) {
+      const std::vector<double> own = evaluate(*engine, trio.learners, request).gradients[1];
+      EXPECT_FALSE(close(own, whole, 1e-4));
+      for (size_t i = 0; i < mean.size(); ++i) mean[i] += own[i] / static_cast<double>(batches);
+    }
+    EXPECT_TRUE(close(mean, whole, kTolerance));
+  }
+}
+
 TEST_P(EveryBackend, RefusesWeightsOfAnotherShape) {
   const MemoryRows rows = random_rows({});
   const Fold fold = plain_fold(rows);
@@ -345,10 +365,10 @@ TEST_P(EveryBackend, FitsAsWellAsTheReference) {
     const Table table = curved_table(120, task, 1);
     const Table unseen = curved_table(1000, task, 2);
     const FitOptions options{.max_units = 4};
-    const Fitted fitted = fit_on(backend(), table, options);
+    const Fitted fitted = fit_with({&backend()}, table, options);
     const double error = score(fitted.model, unseen).error;
     const double expected =
-        score(fit_on(*make_reference_backend(), table, options).model, unseen).error;
+        score(fit_with({make_reference_backend().get()}, table, options).model, unseen).error;
     EXPECT_EQ(fitted.report.device, backend().name());
     EXPECT_NEAR(error, expected, 0.03);
     EXPECT_LT(error, 0.2) << "a linear model is wrong by 0.4 or more";

@@ -25,7 +25,14 @@ TEST(Emulated, SplitsMembersAndRowsToFitASmallDevice) {
   }
 }
 
-TEST(Emulated, SaysWhatToDoWhenTheRowsDoNotFit) {
+TEST(Emulated, StreamsRowsThatAreLargerThanTheDevice) {
+  // They take 780 kB in float64.
+  const emulator::DeviceSize size(700'000);
+  expect_agreement(*make_cuda_backend(2), {.rows = 14000, .weighted = true},
+                   every_kind_of_network(2)[0]);
+}
+
+TEST(Emulated, SaysWhatToDoWhenNotEvenOneTileFits) {
   const emulator::DeviceSize size(1000);
   const MemoryRows rows = random_rows({.rows = 500});
   EXPECT_THAT([&] { make_cuda_backend(1)->load(rows, nullptr); },
@@ -74,7 +81,7 @@ TEST(Plugin, LoadsAndGivesABackEndOrAReason) {
       reinterpret_cast<decltype(&growmlp_open_plugin)>(dlsym(plugin, "growmlp_open_plugin"));
   ASSERT_NE(open, nullptr);
   PluginResult result;
-  open(1, result);
+  open(1, 0, result);
   EXPECT_NE(result.backend == nullptr, result.reason.empty());
 }
 

@@ -6,6 +6,7 @@ import random
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -22,9 +23,9 @@ class Shell:
     def __init__(self, folder):
         self.folder = folder
 
-    def run(self, *arguments, status=0, program="growmlp"):
+    def run(self, *arguments, status=0, program="growmlp", **how):
         command = [BIN / program, *map(str, arguments)]
-        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **how)
         assert result.returncode == status, result.stderr
         return result
 
@@ -34,8 +35,8 @@ class Shell:
     def csv(self, *arguments):
         return list(csv.reader(self.run(*arguments).stdout.splitlines(keepends=True)))
 
-    def refusal(self, *arguments):
-        result = self.run(*arguments, status=2)
+    def refusal(self, *arguments, **how):
+        result = self.run(*arguments, status=2, **how)
         assert result.stdout == ""
         return result.stderr
 
@@ -53,6 +54,14 @@ class Shell:
             y = math.sin(2 * a) + 0.5 * b * b + draw.gauss(0, 0.05)
             table.append([1000 + 50 * a, b, label(y) if label else y])
         return self.write(name, table)
+
+    def products(self, name, rows, seed=0):
+        """Noise of 0.3 on a target that no linear model can explain, sorted by that target."""
+        draw = np.random.default_rng(seed)
+        x = draw.normal(size=(rows, 6))
+        y = x[:, 0] * x[:, 1] + np.abs(x[:, 2] - x[:, 3]) + draw.normal(0, 0.3, rows)
+        np.save(self.folder / name, np.column_stack([x, y])[np.argsort(y)].astype("float32"))
+        return name
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ class FakeGpu final : public Backend {
 class AutomaticDevice : public testing::Test {
  protected:
   std::string choose(size_t rows, std::optional<Health> gpu) {
-    const auto load = [&](size_t /*threads*/) {
+    const auto load = [&](const Hardware& /*hardware*/) {
       ++loads_;
       return gpu ? PluginResult{std::make_unique<FakeGpu>(*gpu), ""}
                  : PluginResult{nullptr, kNoDriver};

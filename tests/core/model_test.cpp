@@ -55,10 +55,10 @@ TEST_F(ModelFile, KeepsEveryBitOfAnyNumber) {
 TEST_F(ModelFile, AModelThatCannotBeReadBackReplacesNothing) {
   Model model = model_of(every_kind_of_network(2)[0]);
   save_model(model, path_);
-  const std::string before = read_file(path_);
+  const std::string before = read_file(path_, SIZE_MAX);
   model.network.weights[1] = NAN;
   EXPECT_THROW(save_model(model, path_), InputError);
-  EXPECT_EQ(read_file(path_), before);
+  EXPECT_EQ(read_file(path_, SIZE_MAX), before);
 }
 
 TEST(Network, AddingAUnitAndRemovingItChangesNothing) {

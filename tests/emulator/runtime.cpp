@@ -21,7 +21,7 @@ namespace emulator {
 namespace {
 
 /// All ones is a NaN, so whatever is computed from unset memory shows.
-constexpr std::byte kUnset{0xFF};
+constexpr std::byte kUnsetByte{0xFF};
 /// Also a NaN, but not one that copying unset memory would write.
 constexpr std::byte kFence{0xFE};
 constexpr size_t kFenceBytes = 2048;
@@ -34,7 +34,7 @@ class Allocation {
         mapping_(static_cast<std::byte*>(
             mmap(nullptr, mapped(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
     for (size_t i = 0; i < mapped(); ++i) mapping_[i] = fence_at(i);
-    std::ranges::fill(contents(), kUnset);
+    std::ranges::fill(contents(), kUnsetByte);
     open(false);
   }
   Allocation(const Allocation&) = delete;
@@ -57,7 +57,7 @@ class Allocation {
   }
 
  private:
-  static std::byte fence_at(size_t index) { return index % 8 == 0 ? kFence : kUnset; }
+  static std::byte fence_at(size_t index) { return index % 8 == 0 ? kFence : kUnsetByte; }
   size_t mapped() const { return bytes_ + 2 * kFenceBytes; }
 
   size_t bytes_;
@@ -167,10 +167,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGetDevice(int* index) {
-  *index = 0;
-  return cudaSuccess;
-}
+cudaError_t cudaSetDevice(int index) { return index == 0 ? cudaSuccess : cudaErrorInvalidDevice; }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
   *properties = {};

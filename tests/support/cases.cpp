@@ -49,7 +49,7 @@ Table curved_table(size_t rows, Task task, std::uint64_t seed) {
   Random random(seed);
   std::vector<double> x0;
   std::vector<double> x1;
-  TextCells y;
+  std::vector<std::string> y;
   for (size_t row = 0; row < rows; ++row) {
     const double a = random.uniform(-2, 2);
     const double b = random.uniform(-2, 2);
@@ -62,7 +62,7 @@ Table curved_table(size_t rows, Task task, std::uint64_t seed) {
   Table table;
   table.add_column("x0", x0);
   table.add_column("x1", x1);
-  table.add_column("y", y);
+  table.add_text_column("y", y);
   return table;
 }
 

@@ -13,12 +13,14 @@ struct Roles {
   std::vector<std::string> ignored{};
   /// By default text means classes, and so do a few whole numbers.
   std::optional<Task> task{};
+  /// Columns whose every cell that is not empty is a level or class as typed, even a number or NA.
+  std::vector<std::string> categories{};
 };
 
-/// Decides the task and the classes, and measures each column's mean and standard deviation.
+/// Decides the task, the classes and each input's coding, by the rules of docs/input.md.
 Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler& warn = {});
 
-/// The table's rows, in order, as a network sees them.
+/// The table's rows that have a target, in order, as a network sees them.
 MemoryRows encode(const Schema& schema, const Table& table);
 
 struct Criterion {

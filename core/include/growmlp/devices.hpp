@@ -18,8 +18,14 @@ struct Hardware {
   Device device = Device::automatic;
   /// By default, as many as OpenMP offers. Results do not depend on it.
   std::optional<size_t> threads{};
+  /// The bytes that rows and their states may take in the host's memory, beside a mapped table. The
+  /// rest is streamed. It also bounds the sample that a large table's network grows on.
+  std::optional<size_t> memory{};
+  /// Which GPU, counted from 0 and round again past the last.
+  size_t gpu = 0;
 
   size_t thread_count() const;
+  size_t memory_budget() const;
 };
 
 /// Throws InputError, with the reason, if the device is not here. With no work to judge by,

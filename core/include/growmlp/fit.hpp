@@ -9,6 +9,10 @@ struct Progress {
   size_t units = 0;
   /// A rough share of the work done. A fit often ends before it reaches 1.
   double fraction = 0;
+  /// How many are being trained on.
+  size_t rows = 0;
+  /// The least held-out error so far, if the method measures one.
+  std::optional<double> error{};
 };
 
 struct FitOptions {

@@ -25,7 +25,10 @@ struct AutomaticMethod {
   /// A column whose equal values, such as a patient's rows, are never split by validation.
   std::optional<std::string> groups{};
   /// Rows to validate on, in place of folds. They are never trained on.
-  std::shared_ptr<const Table> validation{};
+  std::optional<Table> validation{};
+
+  /// Keeps the networks trained so far. If the file exists, the fit resumes from it.
+  std::optional<std::filesystem::path> checkpoint{};
 };
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are

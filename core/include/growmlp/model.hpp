@@ -21,14 +21,31 @@ struct Taming {
   bool operator==(const Taming&) const = default;
 };
 
-/// A column as the network sees it: tamed if need be, less the offset, over the spread. With no
-/// spread it is zero.
+/// A number that the network sees, or predicts. It is tamed if need be, less the offset, over the
+/// spread. With no spread, or no value, it is zero, which is the training rows' average.
 struct Variable {
+  enum class Kind : std::uint8_t {
+    /// The column's value.
+    number,
+    /// 1 if the column holds `level`, else 0. It has no value if the level is new.
+    level,
+    /// 1 if the column's cell is missing, else 0.
+    missing,
+  };
+
+  /// Of its column, which may give several variables.
   std::string name;
   double offset = 0;
   double spread = 1;
-  /// For inputs only.
+
+  // The rest is for inputs only.
   std::optional<Taming> taming{};
+  Kind kind = Kind::number;
+  std::string level{};
+  /// The second of a column's two levels, which needs no variable of its own.
+  std::optional<std::string> other_level{};
+  /// The least and the greatest number in training.
+  std::optional<std::pair<double, double>> range{};
 
   double scaled(double value) const {
     return spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
@@ -43,6 +60,11 @@ struct Schema {
   /// For classes, the one column of labels.
   std::vector<Variable> targets;
   std::vector<std::string> classes;
+  /// All the training table's, in order. They place the columns of a table that has no names.
+  std::vector<std::string> columns{};
+
+  /// The names of the columns that prediction needs, in order.
+  std::vector<std::string> input_columns() const;
 
   /// Two classes share one output, which is positive for the second.
   size_t outputs() const;
@@ -81,8 +103,10 @@ struct Predictions {
   std::vector<size_t> classes;
 };
 
-/// Finds the model's inputs by name; other columns do not matter.
-Predictions predict(const Model& model, const Table& table, const Hardware& hardware = {});
+/// Finds the model's inputs by name; other columns do not matter. It warns of missing values and
+/// levels that training did not meet, and of numbers far outside the training range.
+Predictions predict(const Model& model, const Table& table, const Hardware& hardware = {},
+                    const WarningHandler& warn = {});
 
 /// Rows x units: the states of a hidden layer, counted from 0.
 std::vector<double> hidden_states(const Model& model, const Table& table, size_t layer,
@@ -92,6 +116,7 @@ std::vector<double> discriminant_coordinates(const Model& model, const Table& ta
                                              const Hardware& hardware = {});
 
 struct Score {
+  /// Those that have a target.
   size_t rows = 0;
   /// The misclassification rate, or the root mean squared error over all targets in their units.
   double error = 0;

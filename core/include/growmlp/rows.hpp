@@ -30,6 +30,7 @@ class RowSource {
   virtual size_t rows() const = 0;
   virtual size_t inputs() const = 0;
   virtual size_t targets() const = 0;
+  /// Several threads may call it at once.
   virtual void read(size_t first, size_t count, const RowTile& tile) const = 0;
 };
 
@@ -40,6 +41,7 @@ class MemoryRows final : public RowSource {
   /// Copies another source.
   static MemoryRows copy_of(const RowSource& source);
 
+  void reserve(size_t rows);
   void add(std::span<const double> inputs, std::span<const double> targets, double weight = 1,
            size_t part = 0);
 

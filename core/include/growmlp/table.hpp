@@ -1,63 +1,55 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 namespace growmlp {
 
 using std::size_t;
 
-/// A column's cells as they were typed, stored end to end.
-class TextCells {
- public:
-  void push_back(std::string_view cell);
-  size_t size() const { return ends_.size(); }
-  std::string_view operator[](size_t row) const;
+class Cells;
 
- private:
-  std::string text_;
-  std::vector<size_t> ends_;
-};
-
-/// Named columns of equal length. What a column means is decided when it is used.
+/// Named columns of equal length. What a column means is decided when it is used. Copies and
+/// selections share the cells, which may lie in a mapped file.
 class Table {
  public:
-  /// `source` and `lines` (one for each row, or none) let a message point into the user's file.
-  explicit Table(std::string source = "the table", std::vector<size_t> lines = {});
+  /// `source` names it in messages.
+  explicit Table(std::string source = "the table");
 
+  /// NaN is a missing value.
   void add_column(std::string name, std::vector<double> numbers);
-  void add_column(std::string name, TextCells cells);
+  /// Cells as a file would hold them: numbers, words, or marks of a missing value.
+  void add_text_column(std::string name, const std::vector<std::string>& cells);
 
-  const std::string& source() const { return source_; }
-  size_t rows() const { return rows_; }
-  size_t columns() const { return columns_.size(); }
-  const std::string& name(size_t column) const { return columns_[column].name; }
+  const std::string& source() const;
+  size_t rows() const;
+  size_t columns() const;
+  const std::string& name(size_t column) const;
   /// Throws InputError, listing the columns, if none has this name.
   size_t find(std::string_view name) const;
 
   std::string text(size_t column, size_t row) const;
-  /// Empty unless the cell is a finite number.
-  std::optional<double> try_number(size_t column, size_t row) const;
   /// Throws InputError unless the cell is a finite number.
   double number(size_t column, size_t row) const;
   /// Such as: wells.csv, line 14, column "depth"
   std::string place(size_t column, size_t row) const;
 
- private:
-  struct Column {
-    std::string name;
-    std::variant<std::vector<double>, TextCells> cells;
-  };
-  void add(Column column, size_t length);
+  /// These rows, in this order. Each keeps its place in messages.
+  Table select(std::span<const size_t> rows) const;
+  Table slice(size_t first, size_t count) const;
 
-  std::string source_;
-  std::vector<size_t> lines_;
-  std::vector<Column> columns_;
-  size_t rows_ = 0;
+  // For the library's own use: `Cells` is not public.
+  explicit Table(Cells cells);
+  const Cells& cells() const { return *cells_; }
+
+ private:
+  Cells& own_cells();
+
+  std::shared_ptr<Cells> cells_;
 };
 
 }  // namespace growmlp

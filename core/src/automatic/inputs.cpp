@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "automatic/split.hpp"
 #include "base/contract.hpp"
 
 namespace growmlp::automatic {
 namespace {
 
 constexpr size_t kProbeUnits = 12;
-/// The share of a time limit that choosing may take.
-constexpr double kTimeShare = 0.3;
+constexpr size_t kProbeEvaluations = 60;
 
 Network without_input(const Network& network, size_t input) {
   const Architecture& shape = network.shape;
@@ -22,35 +22,38 @@ Network without_input(const Network& network, size_t input) {
   return result;
 }
 
-/// The inputs whose weights the probe can best do without, in falling order of position.
-std::vector<Candidate> least_missed(const Workbench& bench, const Learner& probe, size_t count) {
+/// The columns whose weights the probe can best do without.
+std::vector<std::string> least_missed(const Workbench& bench, const Schema& schema,
+                                      const Learner& probe, size_t count) {
+  const std::vector<std::string> columns = schema.input_columns();
   std::vector<double> gains;
-  for (size_t input = 0; input < bench.rows.inputs(); ++input) {
+  size_t input = 0;
+  for (const std::string& column : columns) {
     Learner blind = probe;
-    for (size_t unit = 0; unit < probe.network.shape.hidden()[0].units; ++unit)
-      blind.network.unit(0, unit)[1 + input] = 0;
+    for (; input < schema.inputs.size() && schema.inputs[input].name == column; ++input) {
+      for (size_t unit = 0; unit < probe.network.shape.hidden()[0].units; ++unit)
+        blind.network.unit(0, unit)[1 + input] = 0;
+    }
     measure(bench, {&blind, 1});
     gains.push_back(-blind.losses.training);
   }
-  std::vector<Candidate> inputs(count);
-  rank_candidates(gains, inputs);
-  std::ranges::sort(inputs, std::greater{}, &Candidate::index);
-  return inputs;
+  std::vector<Candidate> best(count);
+  rank_candidates(gains, best);
+  std::vector<std::string> names(count);
+  for (size_t k = 0; k < count; ++k) names[k] = columns[best[k].index];
+  return names;
 }
 
 }  // namespace
 
 // Backward elimination. Retraining between drops lets a column take over from its near copy.
-Schema most_useful_inputs(const AutomaticMethod& method, const Job& job, const Deadline& deadline,
-                          size_t keep) {
+Schema most_useful_inputs(Trainer& trainer, const Sample& sample, size_t keep) {
+  const Job& job = trainer.job();
   Schema schema = job.schema;
   Network network(
       Architecture(schema.inputs.size(), {{0}, {schema.outputs(), Activation::linear}}));
-  const Training training{.evaluations = 60, .precision = Precision::mixed, .should_stop = [&] {
-                            return deadline.passed(kTimeShare);
-                          }};
-  while (schema.inputs.size() > keep) {
-    const Split split = split_rows(method, job, schema);
+  while (schema.input_columns().size() > keep) {
+    const Split split = split_rows(trainer.method(), job, schema, sample);
     // Only a fold's training rows choose, so that its held-out rows can still judge.
     const Fold fold = centred_fold(split.rows, schema.task, split.folds[0]);
     const auto engine = job.backend.load(split.rows, nullptr);
@@ -59,15 +62,17 @@ Schema most_useful_inputs(const AutomaticMethod& method, const Job& job, const D
     std::vector<Learner> probe{{network, &fold, {penalty, penalty}}};
     while (probe[0].network.shape.hidden()[0].units < kProbeUnits) {
       probe = add_best_units(bench, probe, {}, 1, Random(job.options.seed).fork("probe"));
-      train(bench, probe, training);
+      trainer.train(bench, probe, Objective::criterion, kProbeEvaluations, 1);
     }
-    train(bench, probe, training);
+    trainer.train(bench, probe, Objective::criterion, kProbeEvaluations, 1);
     network = probe[0].network;
-    const size_t excess = schema.inputs.size() - keep;
-    for (const Candidate& input :
-         least_missed(bench, probe[0], deadline.passed(kTimeShare) ? excess : 1 + excess / 5)) {
-      network = without_input(network, input.index);
-      schema.inputs.erase(schema.inputs.begin() + static_cast<std::ptrdiff_t>(input.index));
+    const size_t excess = schema.input_columns().size() - keep;
+    const std::vector<std::string> dropped =
+        least_missed(bench, schema, probe[0], trainer.out_of_time() ? excess : 1 + excess / 5);
+    for (size_t input = schema.inputs.size(); input-- > 0;) {
+      if (std::ranges::count(dropped, schema.inputs[input].name) == 0) continue;
+      network = without_input(network, input);
+      schema.inputs.erase(schema.inputs.begin() + static_cast<std::ptrdiff_t>(input));
     }
   }
   return schema;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "automatic/workshop.hpp"
+#include "automatic/trainer.hpp"
 
 namespace growmlp::automatic {
 
-/// The schema with only the `keep` inputs that a small network misses most.
-Schema most_useful_inputs(const AutomaticMethod& method, const Job& job, const Deadline& deadline,
-                          size_t keep);
+/// The job's schema with only the `keep` columns that a small network misses most.
+Schema most_useful_inputs(Trainer& trainer, const Sample& sample, size_t keep);
 
 }  // namespace growmlp::automatic

@@ -111,6 +111,8 @@ void judge(Engine& engine, const MemoryRows& rows, const Schema& schema, Trial& 
   trial.row_losses = row_losses(rows, schema.task, held, trial.sharpness, most);
   const double loss = held.rows.empty() ? 0 : total(trial.row_losses) / weight;
   trial.loss = std::isfinite(loss) ? loss : INFINITY;
+  if (schema.task == Task::regress)
+    trial.noise = std::min(trial.loss / static_cast<double>(width), 1.0);
   // One unit of log-likelihood. A unit makes any classifier surer, so it must be worth a typo.
   trial.slack = schema.task == Task::regress     ? 2 * trial.loss / static_cast<double>(width)
                 : trial.shape().hidden().empty() ? most

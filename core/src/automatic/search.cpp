@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "automatic/finish.hpp"
+
 namespace growmlp::automatic {
 namespace {
 
@@ -44,17 +46,14 @@ void climb(std::vector<Trial>& trials) {
 
 }  // namespace
 
-Search::Search(const AutomaticMethod& method, const Job& job, Schema schema,
-               const Deadline& deadline)
-    : method_(method),
-      job_(job),
+Search::Search(Trainer& trainer, Schema schema, const Sample& sample)
+    : trainer_(trainer),
       schema_(std::move(schema)),
-      deadline_(deadline),
-      workshop_(job, schema_, split_rows(method, job, schema_), deadline),
-      unit_limit_(job.options.max_units.value_or(kDefaultUnitLimit)) {
-  std::vector<Trial> constant = workshop_.start({Layer{}}, false, std::array{1.0});
+      workshop_(std::make_unique<Workshop>(trainer, schema_, sample)),
+      unit_limit_(trainer.job().options.max_units.value_or(kDefaultUnitLimit)) {
+  std::vector<Trial> constant = workshop_->start({Layer{}}, false, std::array{1.0});
   advance(constant, 0);
-  std::vector<Trial> linear = workshop_.start({}, false, kLinearStrengths);
+  std::vector<Trial> linear = workshop_->start({}, false, kLinearStrengths);
   // A regression's ridge follows its loss down, and an exact fit needs a few rounds of that.
   for (size_t round = 0; round < (classifies() ? 1 : 3); ++round) advance(linear, 0);
   linear_ = least_loss(linear);
@@ -62,25 +61,40 @@ Search::Search(const AutomaticMethod& method, const Job& job, Schema schema,
   grow(plain_, std::min(unit_limit_, next_width(kNarrow)));
 }
 
-Outcome Search::finish() {
-  StopReason reason = grow(plain_, unit_limit_);
+Outcome Search::finish_small() {
+  explore(unit_limit_);
+  const Trial chosen = choose();
+  return outcome(chosen,
+                 finish_in_memory(trainer_, chosen, workshop_->split(), best_networks(trials_)));
+}
+
+void Search::explore(size_t limit) {
+  reason_ = grow(plain_, limit);
   const size_t width = smallest_sufficient(trials_).units();
   if (width > 1 && linear_.loss < kNearlyLinear * best().loss) {
     Growth beside_linear = start_growth(true);
     grow(beside_linear, width - 1);
   }
   if (width >= kWide) deepen(width);
-  if (workshop_.out_of_time())
-    reason = deadline_.interrupted() ? StopReason::interrupted : StopReason::time_limit;
+}
 
-  const Trial& chosen = smallest_sufficient(trials_);
-  const Estimates estimates{chosen.error, linear_.error, chosen.log_loss};
-  Network network = workshop_.finish(chosen, best_networks(trials_));
-  return {{schema_, std::move(network), 1, {}, curve_of(trials_, chosen)}, reason, {}, estimates};
+/// Ends the search, which frees the rest of the time.
+Trial Search::choose() {
+  if (trainer_.out_of_time())
+    reason_ = trainer_.interrupted() ? StopReason::interrupted : StopReason::time_limit;
+  trainer_.allow(1);
+  return smallest_sufficient(trials_);
+}
+
+Outcome Search::outcome(const Trial& chosen, Network network) const {
+  return {{schema_, std::move(network), 1, {}, curve_of(trials_, chosen)},
+          reason_,
+          {},
+          Estimates{chosen.error, linear_.error, chosen.log_loss}};
 }
 
 bool Search::affordable(const Architecture& shape) const {
-  return shape.parameter_count() <= method_.max_parameters.value_or(SIZE_MAX);
+  return shape.parameter_count() <= trainer_.method().max_parameters.value_or(SIZE_MAX);
 }
 
 /// The most units, up to `wanted`, that the trial's last hidden layer can afford.
@@ -93,24 +107,30 @@ size_t Search::affordable_width(const Trial& trial, size_t wanted) const {
   return units;
 }
 
-void Search::advance(std::vector<Trial>& trials, size_t units) {
-  workshop_.advance(trials, units);
+void Search::keep(std::span<const Trial> trials, size_t rows) {
   if (affordable(trials[0].shape())) trials_.insert(trials_.end(), trials.begin(), trials.end());
-  job_.report(trials[0].units(),
-              static_cast<double>(trials[0].units()) / static_cast<double>(unit_limit_ + 1));
+  const size_t units = trials[0].units();
+  const double grown =
+      static_cast<double>(units) / static_cast<double>(units + unit_limit_ / 2 + 1);
+  trainer_.job().report({units, grown, rows, trials_.empty() ? trials[0].error : best().error});
+}
+
+void Search::advance(std::vector<Trial>& trials, size_t units) {
+  workshop_->advance(trials, units);
+  keep(trials, rows());
 }
 
 Search::Growth Search::start_growth(bool shortcuts) const {
-  const bool few = workshop_.bench().rows.rows() < kPlentyOfRows;
+  const bool few = rows() < kPlentyOfRows;
   const double middle = classifies() ? 0.3 : few ? 1.5 : 0.5;
   const std::vector<double> strengths =
       few && !classifies() ? std::vector{middle / kRung, middle, middle * kRung}
                            : std::vector{middle / std::sqrt(kRung), middle * std::sqrt(kRung)};
-  return {workshop_.start({Layer{}}, shortcuts, strengths), trials_.size()};
+  return {workshop_->start({Layer{}}, shortcuts, strengths), trials_.size()};
 }
 
 StopReason Search::grow(Growth& growth, size_t limit) {
-  while (!workshop_.out_of_time() && best().loss >= kExactLoss) {
+  while (!trainer_.out_of_time() && best().loss >= kExactLoss) {
     const size_t units = growth.front[0].units();
     // Patience looks at this layer alone: with many outputs, it trails the linear model at first.
     const auto grown = std::span<const Trial>(trials_).subspan(growth.first);
@@ -134,7 +154,7 @@ void Search::deepen(size_t width) {
   for (Learner& lineage : trials[0].lineages) lineage.network = with_layer(lineage.network, {});
   const size_t units = affordable_width(trials[0], base.units() / 3);
   // Classes cannot pass through fewer units than there are of them.
-  if (units >= schema_.outputs() && !workshop_.out_of_time()) advance(trials, units);
+  if (units >= schema_.outputs() && !trainer_.out_of_time()) advance(trials, units);
 }
 
 }  // namespace growmlp::automatic

@@ -9,11 +9,13 @@ namespace growmlp::automatic {
 class Search {
  public:
   /// Tries a constant, a linear model and the narrowest layers.
-  Search(const AutomaticMethod& method, const Job& job, Schema schema, const Deadline& deadline);
+  Search(Trainer& trainer, Schema schema, const Sample& sample);
 
   const Trial& best() const { return least_loss(trials_); }
-  /// Tries the rest, and trains the one chosen.
-  Outcome finish();
+  /// Each tries the rest, and trains the one chosen. The first is for a sample that is the whole
+  /// table.
+  Outcome finish_small();
+  Outcome finish_large();
 
  private:
   /// One hidden layer as it widens, at a few strengths of decay, weakest first.
@@ -24,22 +26,32 @@ class Search {
   };
 
   bool classifies() const { return schema_.task == Task::classify; }
+  size_t rows() const { return workshop_->split().rows.rows(); }
   bool affordable(const Architecture& shape) const;
   size_t affordable_width(const Trial& trial, size_t wanted) const;
+  void keep(std::span<const Trial> trials, size_t rows);
   void advance(std::vector<Trial>& trials, size_t units);
   Growth start_growth(bool shortcuts) const;
   StopReason grow(Growth& growth, size_t limit);
+  void explore(size_t limit);
   void deepen(size_t width);
+  Trial choose();
+  Outcome outcome(const Trial& chosen, Network network) const;
 
-  const AutomaticMethod& method_;
-  const Job& job_;
+  // In search_large.cpp.
+  std::vector<Trial> widen_sample(const Sample& sample);
+  size_t affordable_deep_width(size_t wanted) const;
+  void grow_deep(const Sample& sample, size_t width);
+  Network finish_on_table(const Trial& chosen);
+
+  Trainer& trainer_;
   Schema schema_;
-  const Deadline& deadline_;
-  Workshop workshop_;
+  std::unique_ptr<Workshop> workshop_;
   size_t unit_limit_;
   std::vector<Trial> trials_;
   Trial linear_;
   Growth plain_;
+  StopReason reason_ = StopReason::no_held_out_gain;
 };
 
 }  // namespace growmlp::automatic

@@ -19,6 +19,8 @@ struct Trial {
   std::vector<double> row_losses{};
   /// Their weighted mean. Infinite if a fold failed.
   double loss = 0;
+  /// For regression, the share of a target's variance that is left. For classes, 1.
+  double noise = 1;
   /// A rival whose sum of row losses is lower by no more than this does not displace it.
   double slack = 0;
   /// As users measure them.

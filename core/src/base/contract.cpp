@@ -30,6 +30,10 @@ void check_request(const Architecture& shape, const Request& request,
               shape.output().activation == Activation::linear,
           "only the squared error allows an output activation");
   require(request.frozen_layers <= shape.hidden().size(), "only hidden layers can be frozen");
+  require(request.batch < request.batches &&
+              (request.batches == 1 ||
+               (request.objective != Objective::criterion && !request.held_out)),
+          "there is no such batch, or it is asked for the criterion or held-out rows");
   for (const Member& member : members) {
     require(!request.gradient || member.gradient.size() == shape.weight_count(),
             "a member has no room for its gradient");
@@ -83,13 +87,14 @@ Cover tally(std::span<double> counts, Reduction* reduction) {
 
 double squared_length(std::span<const double> unit) {
   double sum = 0;
-  for (const double weight : unit.subspan(1)) sum += weight * weight;
+#pragma omp simd reduction(+ : sum)
+  for (size_t k = 1; k < unit.size(); ++k) sum += unit[k] * unit[k];
   return sum;
 }
 
 void finish_member(const Architecture& shape, const Request& request, Member& member) {
   const Fold& fold = *member.fold;
-  const double to_mean = 1 / fold.training_weight;
+  const double to_mean = static_cast<double>(request.batches) / fold.training_weight;
   Losses& losses = member.losses;
   losses.training *= to_mean;
   losses.held_out =
@@ -108,9 +113,10 @@ void finish_member(const Architecture& shape, const Request& request, Member& me
       if (!request.gradient) continue;
       double* gradient = &member.gradient[layer.row(unit)];
       const size_t used = trained ? 1 + layer.fan_in(unit) : 0;
-      double sum = 0;
-      for (size_t k = 0; k < used; ++k) {
-        gradient[k] = gradient[k] * to_mean + (k == 0 ? 0 : 2 * penalty * weights[k]);
+      double sum = gradient[0] = trained ? gradient[0] * to_mean : 0;
+#pragma omp simd reduction(+ : sum)
+      for (size_t k = 1; k < used; ++k) {
+        gradient[k] = gradient[k] * to_mean + 2 * penalty * weights[k];
         sum += gradient[k];
       }
       gradient_sum += sum;

@@ -13,4 +13,5 @@ struct PluginResult {
 }  // namespace growmlp
 
 /// What the CUDA plug-in exports. It is only ever loaded by the library that it was built with.
-extern "C" void growmlp_open_plugin(std::size_t threads, growmlp::PluginResult& result);
+extern "C" void growmlp_open_plugin(std::size_t threads, std::size_t gpu,
+                                    growmlp::PluginResult& result);

@@ -10,10 +10,17 @@ namespace growmlp {
 
 MemoryRows MemoryRows::copy_of(const RowSource& source) {
   MemoryRows copy(source.inputs(), source.targets());
+  copy.reserve(source.rows());
   for_each_row(source, [&](auto inputs, auto targets, double weight, size_t part) {
     copy.add(inputs, targets, weight, part);
   });
   return copy;
+}
+
+void MemoryRows::reserve(size_t rows) {
+  values_.reserve(rows * (inputs_ + targets_));
+  weights_.reserve(rows);
+  parts_.reserve(rows);
 }
 
 void MemoryRows::add(std::span<const double> inputs, std::span<const double> targets, double weight,

@@ -1,15 +1,45 @@
 // Each of these throws InputError, with the path and the system's reason.
 #pragma once
 
+#include <cerrno>
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace growmlp {
 
-std::string read_file(const std::filesystem::path& path);
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
 
-/// Writes beside `path`, flushes to disk, and renames: the old contents or the new, never a part.
+[[noreturn]] void fail_on_file(const std::filesystem::path& path, std::string_view action,
+                               int error = errno);
+
+/// Refuses one of more than `most` bytes.
+std::string read_file(const std::filesystem::path& path, size_t most);
+
+/// A file that takes the destination's place only when it is complete and on disk: the old contents
+/// or the new, never a part.
+class Replacement {
+ public:
+  explicit Replacement(const std::filesystem::path& path);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  void write(std::string_view contents);
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;
+  File file_;
+};
+
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 /// Finds out now what `replace_file` would refuse later. Changes nothing.

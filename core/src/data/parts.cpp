@@ -25,15 +25,14 @@ std::vector<size_t> deal(const MemoryRows& rows, Task task, size_t part_of_loner
   return parts;
 }
 
-MemoryRows sorted_by_part(const MemoryRows& rows, std::span<const size_t> parts,
-                          std::span<const double> weights) {
+MemoryRows sorted_by_part(const MemoryRows& rows, std::span<const size_t> parts) {
   std::vector<size_t> order(rows.rows());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t row) { return parts[row]; });
   MemoryRows result(rows.inputs(), rows.targets());
+  result.reserve(rows.rows());
   for (const size_t row : order) {
-    result.add(rows.inputs_of(row), rows.targets_of(row),
-               weights.empty() ? rows.weight_of(row) : weights[row], parts[row]);
+    result.add(rows.inputs_of(row), rows.targets_of(row), rows.weight_of(row), parts[row]);
   }
   return result;
 }
@@ -44,6 +43,12 @@ MemoryRows hold_out(const MemoryRows& rows, Task task, double share, Random rand
   return sorted_by_part(rows, deal(rows, task, 0, random, [&](size_t n) {
                           return held(n + 1) > held(n) ? kHeldOutPart : 0;
                         }));
+}
+
+void HeldOutAtRandom::read(size_t first, size_t count, const RowTile& tile) const {
+  source().read(first, count, tile);
+  for (size_t i = 0; i < count; ++i)
+    tile.parts[i] = random_.fork(first + i).uniform() < share_ ? kHeldOutPart : 0;
 }
 
 }  // namespace growmlp

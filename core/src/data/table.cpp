@@ -2,93 +2,87 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
+#include "data/cells.hpp"
 #include "data/text.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp {
+namespace {
 
-void TextCells::push_back(std::string_view cell) {
-  text_ += cell;
-  ends_.push_back(text_.size());
+template <class Value>
+Column column_of(std::vector<Value> values, Column::Type type) {
+  const auto owner = std::make_shared<const std::vector<Value>>(std::move(values));
+  return {std::as_bytes(std::span(*owner)).data(), sizeof(Value), type, owner};
 }
 
-std::string_view TextCells::operator[](size_t row) const {
-  const size_t begin = row == 0 ? 0 : ends_[row - 1];
-  return std::string_view(text_).substr(begin, ends_[row] - begin);
-}
+}  // namespace
 
-Table::Table(std::string source, std::vector<size_t> lines)
-    : source_(std::move(source)), lines_(std::move(lines)), rows_(lines_.size()) {}
+Table::Table(std::string source) : Table(Cells(std::move(source))) {}
+Table::Table(Cells cells) : cells_(std::make_shared<Cells>(std::move(cells))) {}
+
+Cells& Table::own_cells() {
+  if (cells_.use_count() > 1) cells_ = std::make_shared<Cells>(*cells_);
+  return *cells_;
+}
 
 void Table::add_column(std::string name, std::vector<double> numbers) {
   const size_t length = numbers.size();
-  add({std::move(name), std::move(numbers)}, length);
+  own_cells().add(std::move(name), column_of(std::move(numbers), Column::Type::float64), length);
 }
 
-void Table::add_column(std::string name, TextCells cells) {
-  const size_t length = cells.size();
-  add({std::move(name), std::move(cells)}, length);
+void Table::add_text_column(std::string name, const std::vector<std::string>& cells) {
+  const auto texts = std::make_shared<Texts>();
+  std::vector<Cell> coded;
+  for (const std::string& typed : cells) {
+    const Cell cell = texts->encode(typed);
+    if (cell.key() == Texts::refused().key()) {
+      throw InputError(fmt::format("{}, row {}, column {}: this is not UTF-8 text.", source(),
+                                   coded.size() + 1, quote(name)));
+    }
+    coded.push_back(cell);
+  }
+  Column column = column_of(std::move(coded), Column::Type::cell);
+  column.texts = texts;
+  own_cells().add(std::move(name), std::move(column), cells.size());
 }
 
-void Table::add(Column column, size_t length) {
-  if (columns_.empty() && lines_.empty()) rows_ = length;
-  if (length != rows_) {
-    throw InputError(fmt::format("{}: column {} has {} rows, but the others have {}.", source_,
-                                 quote(column.name), length, rows_));
-  }
-  if (!is_utf8(column.name)) {
-    throw InputError(fmt::format("{}, column {}: the name {} is not UTF-8 text. Save it as UTF-8.",
-                                 source_, columns() + 1, quote(column.name)));
-  }
-  columns_.push_back(std::move(column));
-}
+const std::string& Table::source() const { return cells_->source(); }
+size_t Table::rows() const { return cells_->stored_rows().size(); }
+size_t Table::columns() const { return cells_->names().size(); }
+const std::string& Table::name(size_t column) const { return cells_->names().at(column); }
+std::string Table::place(size_t column, size_t row) const { return cells_->place(column, row); }
 
 size_t Table::find(std::string_view name) const {
-  std::optional<size_t> found;
-  for (size_t column = 0; column < columns(); ++column) {
-    if (columns_[column].name != name) continue;
-    if (found) {
-      throw InputError(fmt::format("{}: columns {} and {} are both named {}. Rename one.", source_,
-                                   *found + 1, column + 1, quote(name)));
-    }
-    found = column;
-  }
-  if (found) return *found;
-  constexpr size_t kListed = 12;
-  std::string list;
-  for (size_t column = 0; column < std::min(columns(), kListed); ++column) {
-    list += (column == 0 ? "" : ", ") + quote(columns_[column].name);
-  }
-  throw InputError(fmt::format("{}: there is no column {}. The columns are {}{}.", source_,
-                               quote(name), list, columns() > kListed ? " and more" : ""));
+  if (const auto column = cells_->position(name)) return *column;
+  throw InputError(fmt::format("{}: there is no column {}. The columns are {}.", source(),
+                               quote(name), quote_all(cells_->names())));
 }
 
 std::string Table::text(size_t column, size_t row) const {
-  const auto& cells = columns_[column].cells;
-  if (const auto* text = std::get_if<TextCells>(&cells)) return std::string((*text)[row]);
-  return fmt::format("{}", std::get<std::vector<double>>(cells)[row]);
-}
-
-std::optional<double> Table::try_number(size_t column, size_t row) const {
-  const auto& cells = columns_[column].cells;
-  if (const auto* text = std::get_if<TextCells>(&cells)) return parse_number((*text)[row]);
-  const double value = std::get<std::vector<double>>(cells)[row];
-  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+  const Cell cell = cells_->at(column, row);
+  return cells_->column(column).text(cell);
 }
 
 double Table::number(size_t column, size_t row) const {
-  if (const auto value = try_number(column, row)) return *value;
-  const std::string cell = text(column, row);
-  throw InputError(
-      fmt::format("{}: {}. Correct it or leave the column out.", place(column, row),
-                  cell.empty() ? "the cell is empty" : quote(cell) + " is not a finite number"));
+  const Cell cell = cells_->at(column, row);
+  const double value = cells_->column(column).number(cell);
+  if (!std::isfinite(value)) cells_->refuse_as_number(column, row);
+  return value;
 }
 
-std::string Table::place(size_t column, size_t row) const {
-  return fmt::format("{}, {} {}, column {}", source_, lines_.empty() ? "row" : "line",
-                     lines_.empty() ? row + 1 : lines_[row], quote(name(column)));
+Table Table::select(std::span<const size_t> rows) const {
+  Runs stored;
+  for (const size_t row : rows) stored.append(cells_->stored_rows()[row]);
+  return cells_->with_rows(std::move(stored));
+}
+
+Table Table::slice(size_t first, size_t count) const {
+  if (first > rows() || count > rows() - first)
+    throw std::out_of_range("the table has no such row");
+  Runs stored;
+  cells_->stored_rows().for_each(first, count,
+                                 [&](size_t row, size_t length) { stored.append(row, length); });
+  return cells_->with_rows(std::move(stored));
 }
 
 }  // namespace growmlp

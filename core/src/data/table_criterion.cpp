@@ -3,8 +3,8 @@
 #include <Eigen/QR>
 #include <limits>
 
+#include "data/encoding.hpp"
 #include "data/text.hpp"
-#include "growmlp/dataset.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp {
@@ -29,12 +29,31 @@ void normalise(Eigen::Ref<Matrix> column, bool allow_for_rounding) {
   if (length > 0) column /= allow_for_rounding ? std::max(length, noise / kShortest) : length;
 }
 
-Matrix read_columns(const Table& table, const std::vector<Variable>& variables, bool are_inputs) {
+Matrix read_targets(const Table& table, const std::vector<Variable>& variables) {
   Matrix columns(table.rows(), variables.size());
   for (Index c = 0; c < columns.cols(); ++c) {
     const size_t column = table.find(variables[c].name);
     for (Index row = 0; row < columns.rows(); ++row) columns(row, c) = table.number(column, row);
-    normalise(columns.col(c), are_inputs);
+    normalise(columns.col(c), false);
+  }
+  return columns;
+}
+
+/// As a fit codes them, but with numbers as they are, since scaling would round them.
+Matrix read_inputs(const Schema& schema, const Table& table) {
+  const MemoryRows rows = encode(schema, table);
+  Matrix columns(rows.rows(), rows.inputs());
+  std::vector<double> numbers(rows.rows());
+  for (Index c = 0; c < columns.cols(); ++c) {
+    const Variable& input = schema.inputs[c];
+    if (input.kind == Variable::Kind::number) {
+      table.cells().read_numbers(table.find(input.name), 0, numbers);
+    } else {
+      for (size_t row = 0; row < rows.rows(); ++row) numbers[row] = rows.inputs_of(row)[c];
+    }
+    for (Index row = 0; row < columns.rows(); ++row)
+      columns(row, c) = std::isnan(numbers[row]) ? input.offset : numbers[row];
+    normalise(columns.col(c), true);
   }
   return columns;
 }
@@ -57,17 +76,21 @@ Matrix coded_classes(const Schema& schema, const Table& table) {
 
 Criterion table_criterion(const Table& table, const Roles& roles, const WarningHandler& warn) {
   const Schema schema = infer_schema(table, roles, warn);
+  const Table kept = rows_with_targets(schema, table);
+  require_memory(2.5 * sizeof(Real) * static_cast<double>(table.rows()) *
+                     static_cast<double>(schema.inputs.size() + schema.outputs()),
+                 "The exact criterion", "Take a sample of the rows");
   for (const Variable& target : schema.targets) {
     if (target.spread != 0) continue;
     throw InputError(fmt::format("{}, column {}: the target is constant, so it has no R^2.",
                                  table.source(), quote(target.name)));
   }
-  const Eigen::ColPivHouseholderQR<Matrix> qr(read_columns(table, schema.inputs, true));
+  const Eigen::ColPivHouseholderQR<Matrix> qr(read_inputs(schema, kept));
   Index rank = 0;
   while (rank < qr.nonzeroPivots() && std::abs(qr.matrixR()(rank, rank)) > kShortest) ++rank;
 
-  Matrix Y = schema.task == Task::classify ? coded_classes(schema, table)
-                                           : read_columns(table, schema.targets, false);
+  Matrix Y = schema.task == Task::classify ? coded_classes(schema, kept)
+                                           : read_targets(kept, schema.targets);
   Y.applyOnTheLeft(qr.householderQ().transpose());
   const Criterion criterion{static_cast<double>(Y.topRows(rank).squaredNorm()),
                             static_cast<size_t>(rank), schema.inputs.size()};

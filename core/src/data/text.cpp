@@ -2,34 +2,51 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-#include <cmath>
+#include <clocale>
+#include <cwctype>
 #include <nlohmann/json.hpp>
+
+#include "data/column.hpp"
 
 namespace growmlp {
 
 std::optional<double> parse_number(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const std::optional<double> value = parse_number(text, {});
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 bool is_utf8(std::string_view text) {
   try {
-    return !nlohmann::json(text).dump().empty();
+    return text.find('\0') == std::string_view::npos && !nlohmann::json(text).dump().empty();
   } catch (const nlohmann::json::type_error&) {
     return false;
   }
 }
 
+std::wstring folded(const std::string& text) {
+  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const before = uselocale(unicode);
+  std::wstring wide(text.size(), L' ');
+  const bool decoded = std::mbstowcs(wide.data(), text.c_str(), wide.size()) != SIZE_MAX;
+  for (wchar_t& letter : wide) letter = static_cast<wchar_t>(std::towlower(letter));
+  uselocale(before);
+  constexpr wchar_t kNoBreakSpace = 0xA0;
+  std::erase_if(wide, [](wchar_t letter) { return letter <= L' ' || letter == kNoBreakSpace; });
+  return decoded ? wide : std::wstring(text.begin(), text.end());
+}
+
 std::string quote(std::string_view text) {
   constexpr size_t kLongest = 60;
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+}
+
+std::string quote_all(std::span<const std::string> texts) {
+  constexpr size_t kListed = 12;
+  std::string list;
+  for (const std::string& text : texts.first(std::min(texts.size(), kListed)))
+    list += (list.empty() ? "" : ", ") + quote(text);
+  return texts.size() > kListed ? fmt::format("{} and {} more", list, texts.size() - kListed)
+                                : list;
 }
 
 }  // namespace growmlp

@@ -31,7 +31,12 @@ size_t Hardware::thread_count() const {
   return threads.value_or(omp_get_max_threads());
 }
 
-PluginResult load_cuda_plugin(size_t threads) {
+size_t Hardware::memory_budget() const {
+  constexpr size_t kDefault = 400'000'000;
+  return memory.value_or(kDefault);
+}
+
+PluginResult load_cuda_plugin(const Hardware& hardware) {
   // Both stay loaded: the back end's code lives in them.
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, kNoDriver};
   void* plugin = dlopen("libgrowmlp_cuda.so", RTLD_NOW);
@@ -40,27 +45,30 @@ PluginResult load_cuda_plugin(size_t threads) {
     return {nullptr, fmt::format("the CUDA plug-in did not load ({})", dlerror())};
   }
   PluginResult result;
-  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry)(threads, result);
+  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry)(hardware.thread_count(), hardware.gpu,
+                                                          result);
   return result;
 }
 
 std::unique_ptr<Backend> open_backend(const Hardware& hardware) {
   if (hardware.device == Device::reference) return make_reference_backend();
   if (hardware.device != Device::cuda) {
-    return make_cpu_backend(hardware.thread_count(), cpu_instruction_sets().back());
+    // The rest is for a sample of the rows, and for the searches.
+    return make_cpu_backend(hardware.thread_count(), cpu_instruction_sets().back(),
+                            hardware.memory_budget() / 3 * 2);
   }
-  auto [backend, reason] = load_cuda_plugin(hardware.thread_count());
+  auto [backend, reason] = load_cuda_plugin(hardware);
   if (!backend) throw InputError(fmt::format("No GPU can be used: {}.", reason));
   return std::move(backend);
 }
 
-std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const RowSource& rows,
-                                        const WarningHandler& warn,
-                                        const std::function<PluginResult(size_t)>& load_gpu) {
+std::unique_ptr<Backend> choose_backend(
+    const Hardware& hardware, const RowSource& rows, const WarningHandler& warn,
+    const std::function<PluginResult(const Hardware&)>& load_gpu) {
   if (hardware.device != Device::automatic || !gpu_would_gain(rows, hardware.thread_count())) {
     return open_backend(hardware);
   }
-  auto [gpu, fault] = load_gpu(hardware.thread_count());
+  auto [gpu, fault] = load_gpu(hardware);
   try {
     if (gpu) {
       const double difference = difference_from_reference(*gpu);

@@ -9,11 +9,11 @@ namespace growmlp {
 inline constexpr const char* kNoDriver = "there is no NVIDIA driver";
 
 /// Loads the CUDA plug-in, if there is a driver for it to use.
-PluginResult load_cuda_plugin(size_t threads);
+PluginResult load_cuda_plugin(const Hardware& hardware);
 
 /// The back end for a fit on these rows. `load_gpu` is called only if a GPU would be used.
 std::unique_ptr<Backend> choose_backend(
     const Hardware& hardware, const RowSource& rows, const WarningHandler& warn,
-    const std::function<PluginResult(size_t)>& load_gpu = load_cuda_plugin);
+    const std::function<PluginResult(const Hardware&)>& load_gpu = load_cuda_plugin);
 
 }  // namespace growmlp

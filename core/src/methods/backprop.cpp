@@ -58,7 +58,7 @@ Outcome run(const BackpropMethod& method, const Job& job) {
                          training.rate));
   }
   model.network = std::move(learner.network);
-  model.sharpness = classifies && !has_logits ? fit_sharpness(bench, model.network) : 1;
+  model.sharpness = classifies && !has_logits ? fit_sharpness(job, model.network) : 1;
   return {std::move(model), stuck ? StopReason::no_training_gain : StopReason::training_ended};
 }
 

@@ -55,8 +55,7 @@ void check(const AutomaticMethod& method, const Job& job) {
   require_positive(method.max_seconds.value_or(1), "--max-time");
   require_count(method.max_inputs.value_or(1), "--max-inputs");
   require(!method.balanced || job.schema.task == Task::classify, "--balanced", "needs classes");
-  require(!method.groups || method.validation == nullptr, "--groups",
-          "has no meaning with --validation");
+  require(!method.groups || !method.validation, "--groups", "has no meaning with --validation");
 }
 
 void check(const IroMethod& method, const Job& job) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/census.hpp"
 #include "data/parts.hpp"
 #include "di/cover.hpp"
 #include "di/readout.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 /// On noise the cover needs a unit for every few patterns, so it must be capped.
 constexpr size_t kDefaultUnitLimit = 256;
+constexpr size_t kFewestPatterns = 2000;
 // Targets keep clear of +-1, where the inverse of tanh would let a few patterns rule the fit.
 constexpr double kRegressionRange = 0.8;
 constexpr double kClassCode = 0.9;
@@ -25,16 +27,13 @@ Schema rescaled_schema(const DiMethod& method, const Job& job) {
   if (schema.task == Task::classify) return schema;
   for (Variable& target : schema.targets) {
     const size_t column = job.table.find(target.name);
-    double least = INFINITY;
-    double most = -INFINITY;
-    for (size_t row = 0; row < job.table.rows(); ++row) {
-      const double value = job.table.number(column, row);
-      if (!method.scale_targets && std::abs(value) >= 1) {
-        throw InputError(fmt::format("{}: with --no-target-scaling, {} must lie between -1 and 1.",
-                                     job.table.place(column, row), value));
-      }
-      least = std::min(least, value);
-      most = std::max(most, value);
+    const Census census = take_census(job.table, {&column, 1})[0];
+    const double least = census.least;
+    const double most = census.most;
+    for (size_t row = 0; !method.scale_targets && (least <= -1 || most >= 1); ++row) {
+      if (std::abs(job.table.number(column, row)) < 1) continue;
+      throw InputError(fmt::format("{}: with --no-target-scaling, {} must lie between -1 and 1.",
+                                   job.table.place(column, row), job.table.text(column, row)));
     }
     const double radius = (most - least) / 2;
     target.offset = method.scale_targets ? least + radius : 0;
@@ -43,15 +42,54 @@ Schema rescaled_schema(const DiMethod& method, const Job& job) {
   return schema;
 }
 
+double coded(Task task, double target) {
+  return task == Task::regress ? target : target > 0.5 ? kClassCode : -kClassCode;
+}
+
+/// The rows with the targets that a read-out aims at, before its activation.
+class Aims final : public RowView {
+ public:
+  Aims(const RowSource& rows, Task task, Activation activation)
+      : RowView(rows), task_(task), activation_(activation) {}
+
+  void read(size_t first, size_t count, const RowTile& tile) const override {
+    source().read(first, count, tile);
+    for (size_t c = 0; c < targets(); ++c) {
+      for (double& target : std::span(tile.targets + c * tile.stride, count))
+        target = right_inverse(activation_, coded(task_, target));
+    }
+  }
+
+ private:
+  Task task_;
+  Activation activation_;
+};
+
+/// Solves for the read-out on every row, by the normal equations, which one pass can sum.
+void refit_readout(const DiMethod& method, const Job& job, Network& network) {
+  constexpr double kRidge = 1e-9;
+  const Aims rows(job.rows, job.schema.task, network.shape.output().activation);
+  const auto engine = job.backend.load(rows, nullptr);
+  const Fold fold = centred_fold(rows, Task::regress);
+  const double ridge = method.ridge.value_or(method.finish ? kRidgeBeforeDescent : kRidge);
+  Learner learner{with_output_activation(network, Activation::linear),
+                  &fold,
+                  {std::max(ridge, kLeastRidge), 0}};
+  measure({rows, *engine}, {&learner, 1});
+  if (learner.losses.failed()) {
+    job.warn("The read-out is that of a sample: all rows gave no solution. Try a larger --ridge.");
+    return;
+  }
+  network.weights = decoded(learner).weights;
+}
+
 /// The rows of one part, with classes as their code.
 MemoryRows patterns_of(const MemoryRows& rows, Task task, bool held_out) {
   MemoryRows patterns(rows.inputs(), rows.targets());
   for (size_t row = 0; row < rows.rows(); ++row) {
     if ((rows.part_of(row) == kHeldOutPart) != held_out) continue;
     std::vector<double> targets(rows.targets_of(row).begin(), rows.targets_of(row).end());
-    for (double& target : targets) {
-      if (task == Task::classify) target = target > 0.5 ? kClassCode : -kClassCode;
-    }
+    for (double& target : targets) target = coded(task, target);
     patterns.add(rows.inputs_of(row), targets);
   }
   return patterns;
@@ -182,19 +220,22 @@ class Identification {
 
 Outcome run(const DiMethod& method, const Job& job) {
   const Schema schema = rescaled_schema(method, job);
-  const MemoryRows rows = encode(schema, job.table);
+  const TableRows rows(schema, job.table);
+  const Job rescaled{job.table, schema, rows, job.backend, job.options, job.cluster};
+  // A read-out's factorisation holds several copies of every pattern's states.
+  const size_t pattern_bytes =
+      4 * sizeof(double) * (rows.inputs() + job.options.max_units.value_or(kDefaultUnitLimit));
+  const Sample sample =
+      job.sample(std::max(job.options.hardware.memory_budget() / pattern_bytes, kFewestPatterns));
   const MemoryRows split =
-      hold_out(rows, schema.task, method.validation_share, Random(job.options.seed).fork("parts"));
+      hold_out(encode(schema, sample.table), schema.task, method.validation_share,
+               Random(job.options.seed).fork("parts"));
   auto [network, reason] = Identification(method, job, split).run();
+  if (split.rows() < rows.rows()) refit_readout(method, rescaled, network);
   Model model{schema, std::move(network)};
-  if (schema.task == Task::classify) {
-    const auto engine = job.backend.load(rows, nullptr);
-    model.sharpness = fit_sharpness({rows, *engine}, model.network);
-  }
-  if (method.finish) {
-    const BackpropMethod finish{.from = model, .descent = *method.finish};
-    model = run(finish, {job.table, schema, rows, job.backend, job.options}).model;
-  }
+  if (schema.task == Task::classify) model.sharpness = fit_sharpness(rescaled, model.network);
+  if (method.finish)
+    model = run(BackpropMethod{.from = model, .descent = *method.finish}, rescaled).model;
   return {std::move(model), reason};
 }
 

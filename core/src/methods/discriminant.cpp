@@ -90,11 +90,16 @@ Network with_nearest_mean_outputs(Network network, const Discriminant& discrimin
   return network;
 }
 
-double fit_sharpness(const Workbench& bench, const Network& network) {
-  const size_t m = bench.rows.targets();
-  const std::vector<double> outputs = bench.engine.forward(network, network.shape.hidden().size());
+double fit_sharpness(const Job& job, const Network& network) {
+  constexpr size_t kEnoughRows = 50'000;
+  const Sample sample = job.sample(kEnoughRows);
+  const MemoryRows rows = in_memory(TableRows(job.schema, sample.table, TableRows::Targets::read,
+                                              {.class_factors = sample.class_factors}));
+  const size_t m = rows.targets();
+  const std::vector<double> outputs =
+      job.backend.load(rows, nullptr)->forward(network, network.shape.hidden().size());
   // One row's worth of doubt, spread over the classes, keeps a perfect fit's sharpness finite.
-  const double doubt = 1 / static_cast<double>(bench.rows.rows() + 1);
+  const double doubt = 1 / static_cast<double>(rows.rows() + 1);
   const double floor = doubt / static_cast<double>(std::max<size_t>(m, 2));
   std::vector<double> logits(m);
   std::vector<double> softened(m);
@@ -102,7 +107,7 @@ double fit_sharpness(const Workbench& bench, const Network& network) {
     const double sharpness = std::exp(log_sharpness);
     const double* output = outputs.data();
     double sum = 0;
-    for_each_row(bench.rows, [&](auto, auto targets, double weight, size_t) {
+    for_each_row(rows, [&](auto, auto targets, double weight, size_t) {
       for (size_t c = 0; c < m; ++c) {
         logits[c] = sharpness * *output++;
         softened[c] = (1 - doubt) * targets[c] + floor;

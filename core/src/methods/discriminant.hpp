@@ -1,6 +1,6 @@
 #pragma once
 
-#include "growmlp/training.hpp"
+#include "methods/job.hpp"
 
 namespace growmlp {
 
@@ -19,6 +19,6 @@ Discriminant find_discriminant(const Workbench& bench, const Network& network, c
 Network with_nearest_mean_outputs(Network network, const Discriminant& discriminant);
 
 /// The factor that turns class scores into the logits that suit the rows best.
-double fit_sharpness(const Workbench& bench, const Network& network);
+double fit_sharpness(const Job& job, const Network& network);
 
 }  // namespace growmlp

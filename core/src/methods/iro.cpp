@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "data/encoding.hpp"
+#include "base/tile_reader.hpp"
 #include "data/parts.hpp"
 #include "methods/discriminant.hpp"
 #include "methods/job.hpp"
@@ -9,7 +9,7 @@
 namespace growmlp {
 namespace {
 
-constexpr size_t kDefaultUnitLimit = 64;
+constexpr size_t kDefaultGrownUnits = 64;
 /// The share of the budget that rivals get before one of them is chosen.
 constexpr size_t kRivalShare = 5;
 /// Without decay the first steps are tiny, and a looser tolerance would end a search there.
@@ -29,18 +29,26 @@ size_t hidden_units(const Architecture& shape) {
   return shape.output().first_signal - shape.inputs();
 }
 
+std::unique_ptr<RowSource> with_parts(const Job& job, double held_out, const Random& random) {
+  if (job.rows.rows() > job.capacity())
+    return std::make_unique<HeldOutAtRandom>(job.rows, held_out, random);
+  return std::make_unique<MemoryRows>(
+      hold_out(in_memory(job.rows), job.schema.task, held_out, random));
+}
+
 class IroGrowth {
  public:
   IroGrowth(const IroMethod& method, const Job& job)
       : method_(method),
         job_(job),
         random_(job.options.seed),
-        rows_(hold_out(job.rows, job.schema.task, validates() ? method.validation_share : 0,
-                       random_.fork("parts"))),
+        own_rows_(
+            with_parts(job, validates() ? method.validation_share : 0, random_.fork("parts"))),
+        rows_(*own_rows_),
         engine_(job.backend.load(rows_, nullptr)),
         bench_{rows_, *engine_, job.threads()},
         fold_(centred_fold(rows_, job.schema.task, all_parts_but(kHeldOutPart))),
-        unit_limit_(job.options.max_units.value_or(kDefaultUnitLimit)) {
+        unit_limit_(job.options.max_units.value_or(kDefaultGrownUnits)) {
     if (!validates()) return;
     if (fold_.held_out_weight == 0) throw InputError("There are too few rows to hold any out.");
     held_out_fold_ = centred_fold(rows_, job.schema.task, 1U << kHeldOutPart);
@@ -59,7 +67,7 @@ class IroGrowth {
       best = std::move(deeper);
     }
     Model model{job_.schema, read_out(best.learner)};
-    if (classifies()) model.sharpness = fit_sharpness(bench_, model.network);
+    if (classifies()) model.sharpness = fit_sharpness(job_, model.network);
     return {std::move(model), best.meets_goal ? StopReason::goal_reached : reason_,
             std::move(history_)};
   }
@@ -212,12 +220,13 @@ class IroGrowth {
     if (!classifies() || validates()) return false;
     const Network network = read_out(learner);
     const std::vector<double> outputs = engine_->forward(network, network.shape.hidden().size());
-    const size_t width = rows_.targets();
-    for (size_t row = 0; row < rows_.rows(); ++row) {
-      const auto own = std::span(outputs).subspan(row * width, width);
-      if (class_of(own, 0) != class_of(rows_.targets_of(row))) return false;
-    }
-    return true;
+    const double* next = outputs.data();
+    bool all_right = true;
+    for_each_row(rows_, [&](auto, auto targets, double, size_t) {
+      all_right = all_right && class_of({next, targets.size()}, 0) == class_of(targets);
+      next += targets.size();
+    });
+    return all_right;
   }
 
   Network read_out(const Learner& learner) {
@@ -235,7 +244,8 @@ class IroGrowth {
   const IroMethod& method_;
   const Job& job_;
   Random random_;
-  MemoryRows rows_;
+  std::unique_ptr<RowSource> own_rows_;
+  const RowSource& rows_;
   std::unique_ptr<Engine> engine_;
   Workbench bench_;
   Fold fold_;

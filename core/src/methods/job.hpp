@@ -2,23 +2,35 @@
 // overload of `check` and of `run` here.
 #pragma once
 
+#include "data/sample.hpp"
+#include "devices/cluster.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/fit.hpp"
 
 namespace growmlp {
 
 struct Job {
+  /// Every row has a target.
   const Table& table;
   const Schema& schema;
   /// The table, encoded by the schema.
-  const MemoryRows& rows;
+  const RowSource& rows;
   const Backend& backend;
   const FitOptions& options;
+  /// Null for one process. The back end already shares the rows out.
+  Cluster* cluster = nullptr;
 
   size_t threads() const { return options.hardware.thread_count(); }
-  void report(size_t units, double fraction) const {
-    if (options.on_progress) options.on_progress({units, fraction});
+  /// The most rows to hold in memory.
+  size_t capacity() const { return sample_capacity(schema, options.hardware.memory_budget()); }
+  Sample sample(size_t size) const {
+    return draw_sample(schema, table, std::min(size, capacity()),
+                       Random(options.seed).fork("sample"));
   }
+  void report(const Progress& progress) const {
+    if (options.on_progress) options.on_progress(progress);
+  }
+  void report(size_t units, double fraction) const { report({units, fraction, rows.rows()}); }
   void warn(const std::string& message) const {
     if (options.on_warning) options.on_warning(message);
   }

@@ -2,76 +2,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "data/files.hpp"
-#include "growmlp/error.hpp"
-#include "growmlp/model.hpp"
+#include "data/limits.hpp"
+#include "model/json_file.hpp"
+#include "model/model_text.hpp"
 
 namespace growmlp {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::string_view kFormat = "growmlp-model";
 constexpr int kVersion = 1;
 
-/// A value of a model file, which knows its place there and refuses to be of the wrong kind.
-class Field {
- public:
-  Field(const Json& value, std::string place) : value_(&value), place_(std::move(place)) {}
-
-  void require(bool condition, std::string_view expectation) const {
-    if (!condition) throw InputError(fmt::format("{} must be {}", place_, expectation));
-  }
-
-  Field operator[](const char* key) const {
-    Field child(value_->contains(key) ? (*value_)[key] : *value_, place_ + "/" + key);
-    child.require(value_->contains(key), "present");
-    return child;
-  }
-  std::vector<Field> items() const {
-    require(value_->is_array(), "a list");
-    std::vector<Field> items;
-    for (const Json& item : *value_)
-      items.emplace_back(item, fmt::format("{}/{}", place_, items.size()));
-    return items;
-  }
-  double number() const {
-    require(value_->is_number(), "a number");
-    return value_->get<double>();
-  }
-  std::vector<double> unit(size_t fan_in) const {
-    std::vector<double> weights;
-    for (const Field& item : items()) weights.push_back(item.number());
-    require(weights.size() == 1 + fan_in, fmt::format("a bias and {} weights", fan_in));
-    return weights;
-  }
-  bool has(const char* key) const { return value_->contains(key); }
-  size_t count() const {
-    require(value_->is_number_unsigned(), "a whole number of zero or more");
-    return value_->get<size_t>();
-  }
-  bool flag() const {
-    require(value_->is_boolean(), "true or false");
-    return value_->get<bool>();
-  }
-  std::string text() const {
-    require(value_->is_string(), "text");
-    return value_->get<std::string>();
-  }
-
- private:
-  const Json* value_;
-  std::string place_;
-};
-
 Json to_json(const std::vector<Variable>& variables) {
   Json list = Json::array();
-  for (const auto& [name, offset, spread, taming] : variables) {
-    list.push_back({{"name", name}, {"offset", offset}, {"spread", spread}});
-    if (taming) list.back()["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
+  for (const Variable& variable : variables) {
+    Json& item = list.emplace_back(
+        Json{{"name", variable.name}, {"offset", variable.offset}, {"spread", variable.spread}});
+    if (const auto& taming = variable.taming)
+      item["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
+    if (variable.range) item["range"] = *variable.range;
+    if (variable.kind == Variable::Kind::missing) item["missing"] = true;
+    if (variable.kind == Variable::Kind::level) item["level"] = variable.level;
+    if (variable.other_level) item["other_level"] = *variable.other_level;
   }
   return list;
 }
@@ -99,19 +53,52 @@ Json to_json(const std::vector<CurvePoint>& curve) {
   return points;
 }
 
-std::vector<Variable> read_variables(const Field& list, std::set<std::string>& names) {
-  std::vector<Variable> variables;
-  for (const Field& item : list.items()) {
-    variables.push_back({item["name"].text(), item["offset"].number(), item["spread"].number()});
-    item["name"].require(names.insert(variables.back().name).second, "unlike the other names");
-    item["spread"].require(variables.back().spread >= 0, "zero or more");
-    if (!item.has("taming")) continue;
+Variable read_variable(const Field& item) {
+  Variable variable{item["name"].text(), item["offset"].number(), item["spread"].number()};
+  item["spread"].require(variable.spread >= 0, "zero or more");
+  return variable;
+}
+
+Variable read_input(const Field& item) {
+  Variable input = read_variable(item);
+  if (item.has("taming")) {
     const Field width = item["taming"]["width"];
     width.require(width.number() > 0, "above zero");
-    variables.back().taming = {item["taming"]["centre"].number(), width.number()};
+    input.taming = {item["taming"]["centre"].number(), width.number()};
   }
-  list.require(!variables.empty(), "a list of at least one column");
-  return variables;
+  if (item.has("range")) {
+    const std::vector<Field> ends = item["range"].items();
+    item["range"].require(ends.size() == 2, "two numbers");
+    input.range = {ends[0].number(), ends[1].number()};
+  }
+  if (item.has("level")) {
+    input.kind = Variable::Kind::level;
+    input.level = item["level"].text();
+    if (item.has("other_level")) input.other_level = item["other_level"].text();
+  }
+  if (item.has("missing") && item["missing"].flag()) input.kind = Variable::Kind::missing;
+  return input;
+}
+
+/// A column gives a number or some levels, and then perhaps its mark of a missing value.
+std::vector<Variable> read_inputs(const Field& list, std::set<std::string>& names) {
+  using Kind = Variable::Kind;
+  std::vector<Variable> inputs;
+  for (const Field& item : list.items()) {
+    Variable input = read_input(item);
+    if (inputs.empty() || inputs.back().name != input.name) {
+      item["name"].require(names.insert(input.name).second, "unlike the other names");
+      item.require(input.kind != Kind::missing, "a number or a level");
+    } else {
+      const Kind before = inputs.back().kind;
+      item.require(input.kind == Kind::missing ? before != Kind::missing
+                                               : input.kind == Kind::level && before == Kind::level,
+                   "another level of its column, or its mark of a missing value");
+    }
+    inputs.push_back(std::move(input));
+  }
+  list.require(!inputs.empty(), "a list of at least one column");
+  return inputs;
 }
 
 Schema read_schema(const Field& root) {
@@ -120,9 +107,15 @@ Schema read_schema(const Field& root) {
   root["task"].require(task == "classify" || task == "regress", "classify or regress");
   schema.task = task == "classify" ? Task::classify : Task::regress;
   std::set<std::string> names;
-  schema.inputs = read_variables(root["inputs"], names);
-  schema.targets = read_variables(root["targets"], names);
-  for (const Variable& target : schema.targets) root["targets"].require(!target.taming, "untamed");
+  schema.inputs = read_inputs(root["inputs"], names);
+  for (const Field& item : root["targets"].items()) {
+    schema.targets.push_back(read_variable(item));
+    item["name"].require(names.insert(schema.targets.back().name).second, "unlike the other names");
+  }
+  root["targets"].require(!schema.targets.empty(), "a list of at least one column");
+  if (root.has("columns")) {
+    for (const Field& name : root["columns"].items()) schema.columns.push_back(name.text());
+  }
   std::set<std::string> labels;
   for (const Field& label : root["classes"].items()) {
     schema.classes.push_back(label.text());
@@ -176,9 +169,6 @@ CurvePoint read_point(const Field& field, const Schema& schema) {
 }
 
 Model read_model(const Field& root) {
-  root["format"].require(root["format"].text() == kFormat, kFormat);
-  root["version"].require(root["version"].number() == kVersion,
-                          fmt::format("{}; a later version needs a later growmlp", kVersion));
   Model model{read_schema(root), {}, root["sharpness"].number()};
   root["sharpness"].require(model.sharpness > 0, "above zero");
   model.network = read_network(root["layers"], model.schema);
@@ -193,11 +183,12 @@ Model read_model(const Field& root) {
 
 }  // namespace
 
-void save_model(const Model& model, const std::filesystem::path& path) {
+std::string model_to_text(const Model& model) {
   const Schema& schema = model.schema;
   const Json root{{"format", kFormat},
                   {"version", kVersion},
                   {"task", schema.task == Task::classify ? "classify" : "regress"},
+                  {"columns", schema.columns},
                   {"inputs", to_json(schema.inputs)},
                   {"targets", to_json(schema.targets)},
                   {"classes", schema.classes},
@@ -205,29 +196,30 @@ void save_model(const Model& model, const std::filesystem::path& path) {
                   {"layers", to_json(model.network)},
                   {"axes", model.axes},
                   {"curve", to_json(model.curve)}};
-  const std::string text = root.dump(1) + "\n";
+  std::string text = root.dump(1) + "\n";
   try {
     // JSON has no NaN, and a file that cannot be read back must not replace one that can.
-    read_model({Json::parse(text), ""});
+    if (text.size() > kLargestJsonFile) throw InputError("it is too large to open again");
+    read_model({nlohmann::json::parse(text), ""});
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: the model is not saved: {}.", path.string(), error.what()));
+    throw InputError(fmt::format("The model is not saved: {}.", error.what()));
   }
-  replace_file(path, text);
+  return text;
+}
+
+Model model_from_text(std::string_view text, const std::string& source) {
+  Model model;
+  read_json(text, source, "model", kFormat, kVersion,
+            [&](const Field& root) { model = read_model(root); });
+  return model;
+}
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  replace_file(path, model_to_text(model));
 }
 
 Model load_model(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
-  const auto damaged = [&](std::string_view cause) {
-    return InputError(fmt::format("{}: not a usable model: {}.", path.string(), cause));
-  };
-  try {
-    return read_model({Json::parse(text), ""});
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw damaged(message.substr(message.find("] ") + 2));
-  } catch (const InputError& error) {
-    throw damaged(error.what());
-  }
+  return model_from_text(read_file(path, kLargestJsonFile), path.string());
 }
 
 }  // namespace growmlp

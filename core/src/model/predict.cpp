@@ -4,14 +4,18 @@
 
 #include "data/encoding.hpp"
 #include "growmlp/error.hpp"
+#include "model/blocks.hpp"
 
 namespace growmlp {
 namespace {
 
 std::vector<double> forward(const Schema& schema, const Network& network, size_t layer,
                             const Table& table, const Hardware& hardware) {
-  const MemoryRows rows = encode_inputs(schema, table);
-  return open_backend(hardware)->load(rows, nullptr)->forward(network, layer);
+  const TableRows rows(schema, with_schema_names(schema, table), TableRows::Targets::zero);
+  // Each row is read once, so none is worth keeping.
+  Hardware streaming = hardware;
+  streaming.memory = 1;
+  return open_backend(streaming)->load(rows, nullptr)->forward(network, layer);
 }
 
 void add_probabilities(std::span<const double> outputs, double sharpness, std::vector<double>& to) {
@@ -27,8 +31,18 @@ void add_probabilities(std::span<const double> outputs, double sharpness, std::v
 
 }  // namespace
 
-Predictions predict(const Model& model, const Table& table, const Hardware& hardware) {
+void for_each_block(const Model& model, const Table& table,
+                    const std::function<void(const Table&)>& visit) {
+  constexpr size_t kNumbers = 2'000'000;
+  const size_t rows = kNumbers / model.network.shape.signal_count() + 100;
+  for (size_t first = 0; first < table.rows(); first += rows)
+    visit(table.slice(first, std::min(rows, table.rows() - first)));
+}
+
+Predictions predict(const Model& model, const Table& table, const Hardware& hardware,
+                    const WarningHandler& warn) {
   const Schema& schema = model.schema;
+  if (warn) inspect_inputs(schema, with_schema_names(schema, table), warn);
   std::vector<double> outputs =
       forward(schema, model.network, model.network.shape.hidden().size(), table, hardware);
   const size_t width = schema.outputs();
@@ -38,8 +52,8 @@ Predictions predict(const Model& model, const Table& table, const Hardware& hard
       outputs[i] = target.offset + target.spread * outputs[i];
     }
     if (std::isfinite(outputs[i])) continue;
-    throw InputError(fmt::format("{}, data row {}: the model's output overflows.", table.source(),
-                                 i / width + 1));
+    throw InputError(
+        fmt::format("{}: the model's output overflows in this row.", table.place(0, i / width)));
   }
   if (schema.task == Task::regress) return {std::move(outputs), {}};
   Predictions predictions;

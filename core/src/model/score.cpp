@@ -1,71 +1,101 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <limits>
 
-#include "data/encoding.hpp"
+#include "data/sample.hpp"
 #include "data/text.hpp"
 #include "growmlp/error.hpp"
+#include "model/blocks.hpp"
 
 namespace growmlp {
 namespace {
 
-Score score_classes(const Schema& schema, const Table& table, const Predictions& predictions,
+Score score_classes(const Model& model, const Table& table, const Hardware& hardware,
                     const WarningHandler& warn) {
-  const std::vector<size_t> truth = read_classes(schema, table);
-  const size_t classes = schema.classes.size();
-  const size_t unknown = std::ranges::count(truth, kUnknownClass);
+  const size_t classes = model.schema.classes.size();
+  const size_t column = table.find(model.schema.targets[0].name);
   Score score{table.rows(), 0, {}, std::vector(classes, std::vector<size_t>(classes))};
-  size_t wrong = unknown;
-  for (size_t row = 0; row < truth.size(); ++row) {
-    if (truth[row] == kUnknownClass) continue;
-    wrong += static_cast<size_t>(truth[row] != predictions.classes[row]);
-    ++score.confusion[truth[row]][predictions.classes[row]];
-    const double probability = std::max(predictions.values[row * classes + truth[row]],
-                                        std::numeric_limits<double>::min());
-    score.log_loss -= std::log(probability) / static_cast<double>(truth.size() - unknown);
-  }
-  score.error = static_cast<double>(wrong) / static_cast<double>(truth.size());
-  if (unknown > 0 && warn) {
-    const size_t row = std::ranges::find(truth, kUnknownClass) - truth.begin();
-    const size_t column = table.find(schema.targets[0].name);
-    warn(fmt::format("{}: the model has no class {}. {} such row(s) count as errors.",
-                     table.place(column, row), quote(table.text(column, row)), unknown));
-  }
+  size_t right = 0;
+  size_t unknown = 0;
+  std::string first_unknown;
+  for_each_block(model, table, [&](const Table& block) {
+    const Predictions predictions = predict(model, block, hardware);
+    for_each_class(model.schema, block, [&](size_t row, size_t truth) {
+      if (truth >= classes) {
+        if (unknown++ == 0)
+          first_unknown = fmt::format("{}: the model has no class {}", block.place(column, row),
+                                      quote(block.text(column, row)));
+        return;
+      }
+      right += static_cast<size_t>(truth == predictions.classes[row]);
+      ++score.confusion[truth][predictions.classes[row]];
+      score.log_loss -= std::log(
+          std::max(predictions.values[row * classes + truth], std::numeric_limits<double>::min()));
+    });
+  });
+  score.error = static_cast<double>(table.rows() - right) / static_cast<double>(table.rows());
+  score.log_loss /= static_cast<double>(table.rows() - unknown);
+  if (unknown > 0 && warn)
+    warn(fmt::format("{}. {} such row(s) count as errors.", first_unknown, unknown));
   return score;
 }
 
-/// Lengths are added with hypot, since squares of a user's units may overflow.
-Score score_numbers(const Schema& schema, const Table& table, const Predictions& predictions) {
-  Score score{table.rows()};
-  const size_t count = schema.targets.size();
-  for (size_t c = 0; c < count; ++c) {
-    const size_t column = table.find(schema.targets[c].name);
-    double mean = 0;
-    double scatter = 0;
-    double errors = 0;
-    for (size_t row = 0; row < table.rows(); ++row) {
-      const double value = table.number(column, row);
-      const auto seen = static_cast<double>(row + 1);
-      scatter = std::hypot(scatter, (value - mean) * std::sqrt(1 - 1 / seen));
-      mean += (value - mean) / seen;
-      errors = std::hypot(errors, predictions.values[row * count + c] - value);
+/// In long double, since squares of a user's units may overflow.
+struct Sums {
+  long double origin = 0;
+  long double values = 0;
+  long double squares = 0;
+  long double errors = 0;
+};
+
+Score score_numbers(const Model& model, const Table& table, const Hardware& hardware) {
+  const std::vector<Variable>& targets = model.schema.targets;
+  std::vector<Sums> all;
+  all.reserve(targets.size());
+  for (const Variable& target : targets) all.push_back({table.number(table.find(target.name), 0)});
+  for_each_block(model, table, [&](const Table& block) {
+    const Predictions predictions = predict(model, block, hardware);
+    std::vector<double> truths(block.rows());
+    for (size_t c = 0; c < targets.size(); ++c) {
+      block.cells().read_numbers(block.find(targets[c].name), 0, truths);
+      Sums sums = all[c];
+      for (size_t row = 0; row < truths.size(); ++row) {
+        const long double truth = truths[row];
+        const long double error = predictions.values[row * targets.size() + c] - truth;
+        sums.values += truth - sums.origin;
+        sums.squares += (truth - sums.origin) * (truth - sums.origin);
+        sums.errors += error * error;
+      }
+      all[c] = sums;
     }
-    score.r_squared.push_back(scatter > 0 ? 1 - std::pow(errors / scatter, 2) : NAN);
-    score.error = std::hypot(score.error, errors);
+  });
+  Score score{table.rows()};
+  const auto rows = static_cast<long double>(table.rows());
+  long double errors = 0;
+  for (const Sums& sums : all) {
+    const long double scatter = sums.squares - sums.values * sums.values / rows;
+    score.r_squared.push_back(scatter > 0 ? static_cast<double>(1 - sums.errors / scatter) : NAN);
+    errors += sums.errors;
   }
-  score.error /= std::sqrt(static_cast<double>(predictions.values.size()));
+  score.error =
+      static_cast<double>(std::sqrt(errors / rows / static_cast<long double>(all.size())));
   return score;
 }
 
 }  // namespace
 
+Score score_rows(const Model& model, const Table& table, const Hardware& hardware,
+                 const WarningHandler& warn) {
+  if (table.rows() == 0) throw InputError(table.source() + ": there are no rows to score.");
+  return model.schema.task == Task::classify ? score_classes(model, table, hardware, warn)
+                                             : score_numbers(model, table, hardware);
+}
+
 Score score(const Model& model, const Table& table, const Hardware& hardware,
             const WarningHandler& warn) {
-  if (table.rows() == 0) throw InputError(table.source() + ": there are no rows to score.");
-  const Predictions predictions = predict(model, table, hardware);
-  return model.schema.task == Task::classify ? score_classes(model.schema, table, predictions, warn)
-                                             : score_numbers(model.schema, table, predictions);
+  const Table kept = rows_with_targets(model.schema, with_schema_names(model.schema, table), warn);
+  if (warn) inspect_inputs(model.schema, kept, warn);
+  return score_rows(model, kept, hardware, warn);
 }
 
 }  // namespace growmlp

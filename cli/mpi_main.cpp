@@ -1,0 +1,39 @@
+#include <algorithm>
+#include <iostream>
+#include <thread>
+
+#include "commands.hpp"
+#include "growmlp/error.hpp"
+#include "mpi_cluster.hpp"
+
+namespace growmlp::cli {
+namespace {
+
+void fit_together(int argc, char** argv, MpiCluster& cluster) {
+  if (cluster.rank() > 0) {
+    silence_warnings();
+    std::cout.setstate(std::ios::failbit);  // For --help.
+  }
+  Arguments arguments;
+  const Command command = parse_arguments(argc, argv, arguments);
+  if (command == nullptr) return;
+  if (command != run_fit) throw InputError("growmlp-mpi only fits. Use growmlp for the rest.");
+  if (arguments.data == "-")
+    throw InputError("Every rank must read the table, so it cannot be standard input.");
+  Hardware& hardware = arguments.options.hardware;
+  hardware.gpu += cluster.local_rank();
+  if (!hardware.threads)
+    hardware.threads = std::clamp<size_t>(
+        std::thread::hardware_concurrency() / cluster.local_size(), 1, hardware.thread_count());
+  arguments.cluster = &cluster;
+  run_fit(arguments);
+}
+
+}  // namespace
+}  // namespace growmlp::cli
+
+int main(int argc, char** argv) {
+  using namespace growmlp::cli;
+  MpiCluster cluster;
+  return cluster.conclude(attempt([&] { fit_together(argc, argv, cluster); }));
+}

@@ -1,0 +1,30 @@
+// In the growmlp::csv target, which alone needs libcsv.
+#pragma once
+
+#include <filesystem>
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// How a text file is laid out. Whatever is unset is worked out from the start of the file.
+struct Layout {
+  /// A space stands for any run of blanks.
+  std::optional<char> separator{};
+  /// A point or a comma. The other may then part the thousands.
+  std::optional<char> decimal{};
+  std::optional<bool> header{};
+  /// Lines above the table.
+  std::optional<size_t> skip{};
+  /// As iconv names it. By default UTF-8.
+  std::optional<std::string> encoding{};
+  /// A line with all these names is the header.
+  std::vector<std::string> expected{};
+};
+
+/// Maps a NumPy .npy file, or parses a text file once. "-" is standard input. Throws InputError,
+/// naming the place, on a fault or an ambiguity. docs/input.md has the rules.
+Table read_table(const std::filesystem::path& path, const Layout& layout = {},
+                 const WarningHandler& warn = {});
+
+}  // namespace growmlp

@@ -1,0 +1,17 @@
+// docs/input.md lists these.
+#pragma once
+
+#include <cstddef>
+
+namespace growmlp {
+
+inline constexpr std::size_t kMostColumns = 100'000;
+inline constexpr std::size_t kMostClasses = 1'000;
+inline constexpr std::size_t kMostLevels = 2'000;
+/// In one column. Later ones are known only to be words, which suffices to leave the column out.
+inline constexpr std::size_t kMostTexts = 1'000'000;
+inline constexpr std::size_t kLongestRecord = 16'000'000;
+/// Of a model or a checkpoint.
+inline constexpr std::size_t kLargestJsonFile = 256'000'000;
+
+}  // namespace growmlp

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// Calls visit(some rows) for all the table's in order, few enough at a time for little memory.
+void for_each_block(const Model& model, const Table& table,
+                    const std::function<void(const Table&)>& visit);
+
+/// `score`, for a table that has the model's names and a target in each row.
+Score score_rows(const Model& model, const Table& table, const Hardware& hardware,
+                 const WarningHandler& warn = {});
+
+}  // namespace growmlp

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "growmlp/training.hpp"
+
+namespace growmlp {
+
+struct AdamRun {
+  Objective objective = Objective::squared_error;
+  Precision precision = Precision::mixed;
+  size_t batch_rows = 0;
+  size_t steps = 0;
+  /// It rises to this, and then falls in a line to zero.
+  double rate = 0;
+  Random random{0};
+  std::function<bool()> should_stop{};
+};
+
+/// Kingma and Ba's Adam, on batches of rows that must be in random order. The learner's loss is the
+/// mean of the last steps'. If a step fails, so does that, and the weights stay as they were.
+void descend_in_batches(const Workbench& bench, Learner& learner, const AdamRun& run);
+
+}  // namespace growmlp

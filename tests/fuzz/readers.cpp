@@ -1,0 +1,44 @@
+// A libFuzzer target for each reader, chosen by GROWMLP_READER. Only an InputError may escape one.
+#include "automatic/checkpoint.hpp"
+#include "model/model_text.hpp"
+#include "reading/formats.hpp"
+
+namespace growmlp::fuzz {
+
+void use(const Table& table) {
+  if (table.rows() * table.columns() > 20'000) return;
+  const auto warn = [](const std::string& /*message*/) {};
+  const Schema schema = infer_schema(table, {}, warn);
+  const Network blank(Architecture(schema.inputs.size(), {{schema.outputs(), Activation::linear}}));
+  score({schema, blank}, table, {Device::cpu, 1}, warn);
+}
+
+void csv(std::string_view bytes) {
+  use(reading::read_csv({bytes}, "fuzz", {}, [](const std::string& /*message*/) {}));
+}
+
+void npy(std::string_view bytes) { use(reading::read_npy({bytes}, "fuzz")); }
+
+void model(std::string_view bytes) {
+  const Model loaded = model_from_text(bytes, "fuzz");
+  Table table;
+  for (const std::string& name : loaded.schema.input_columns())
+    table.add_text_column(name, {"1", "", "-2.5"});
+  predict(loaded, table, {Device::cpu, 1}, [](const std::string& /*message*/) {});
+  if (!loaded.axes.empty()) discriminant_coordinates(loaded, table, {Device::cpu, 1});
+  predict(smaller_model(loaded, 5), table, {Device::cpu, 1});
+}
+
+void checkpoint(std::string_view bytes) { automatic::Checkpoint::read(bytes, "fuzz"); }
+
+}  // namespace growmlp::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  try {
+    growmlp::fuzz::GROWMLP_READER({data, size});
+  } catch (const growmlp::InputError&) {
+    // A refusal is a right answer.
+  }
+  return 0;
+}
