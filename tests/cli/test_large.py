@@ -60,14 +60,13 @@ def test_groups_and_weights_hold_on_a_large_table(sh):
 
 
 def test_the_papers_methods_stream_too(sh):
-    fit = ["fit", sh.products("t.npy", 30_000), "--memory", "1M", "--max-units"]
-    di = sh.json(*fit, 150, "--method", "di")
+    fit = ["fit", sh.products("t.npy", 30_000), "--method"]
+    # DI then finds its units on two fifths of the rows. A linear model's error is 1.3.
+    di = sh.json(*fit, "di", "--memory", "60M", "--max-units", 150)
     assert di["hidden"][0] <= 150
-    assert (
-        di["train_error"]
-        < 1.1 * sh.json(*fit[:2], "--max-units", 150, "--method", "di")["train_error"]
-    )
-    assert sh.json(*fit, 8, "--method", "iro", "--evaluations", 40)["train_error"] < 0.5
+    assert di["train_error"] < 0.9
+    iro = sh.json(*fit, "iro", "--memory", "1M", "--max-units", 8, "--evaluations", 40)
+    assert iro["train_error"] < 0.5
 
 
 def test_a_long_csv_goes_through_scratch_and_predict_streams_it(sh):

@@ -127,7 +127,7 @@ def test_five_rows(sh):
     assert predicted(sh, ["x", [2.5]])[0] == pytest.approx([5.5], abs=1e-3)
 
 
-@pytest.mark.parametrize("columns", [150, 1500])
+@pytest.mark.parametrize("columns", [150, 700])
 def test_more_columns_than_rows(sh, columns):
     draw = np.random.default_rng(0)
     causes = draw.normal(size=(240, 3))

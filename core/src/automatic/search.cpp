@@ -62,7 +62,9 @@ Search::Search(Trainer& trainer, Schema schema, const Sample& sample)
 }
 
 Outcome Search::finish_small() {
-  explore(unit_limit_);
+  // With more inputs than rows, wider layers are slow and do not overtake a linear model.
+  if (schema_.inputs.size() <= rows() || smallest_sufficient(trials_).units() > 0)
+    explore(unit_limit_);
   const Trial chosen = choose();
   return outcome(chosen,
                  finish_in_memory(trainer_, chosen, workshop_->split(), best_networks(trials_)));
