@@ -4,7 +4,7 @@ VENV := build/venv
 TABLES := build/tables
 JOBS := $(shell nproc)
 
-.PHONY: build portable demo test sanitize lint format packages configure
+.PHONY: build portable demo test deb check-packages sanitize lint format packages configure
 
 build: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS)
@@ -20,6 +20,12 @@ portable: build
 
 test: build
 	ctest --preset default -j $(JOBS)
+
+deb: build
+	cpack --config build/CPackConfig.cmake -B dist
+
+check-packages: build
+	tests/packages
 
 sanitize: packages
 	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
@@ -38,7 +44,7 @@ format: $(VENV)/.installed
 packages:
 	cmake/install-packages.sh $$(grep -v '^#' cmake/debian-packages.txt)
 
-configure: packages
+configure: packages $(VENV)/.installed
 	cmake --preset $(PRESET)
 
 $(VENV)/.installed: requirements-dev.txt

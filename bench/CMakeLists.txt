@@ -14,7 +14,7 @@ target_compile_options(growmlp_paper PRIVATE -O1)
 set_target_properties(growmlp_paper PROPERTIES OUTPUT_NAME growmlp-paper)
 target_include_directories(growmlp_paper PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(growmlp_paper PRIVATE
-  growmlp::csv CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  growmlp_csv CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 find_library(GROWMLP_FANN floatfann)
 if(GROWMLP_FANN)

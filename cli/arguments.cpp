@@ -2,8 +2,8 @@
 
 #include "commands.hpp"
 #include "growmlp/error.hpp"
-#include "method_options.hpp"
 #include "option_kinds.hpp"
+#include "options/method_options.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -14,7 +14,6 @@ void add_roles(CLI::App& command, Roles& roles) {
   add_names(command, "--categories", roles.categories,
             "Columns to take as labels, even if numbers");
   add_choice<Task>(command, "--task", roles.task,
-                   {{"classify", Task::classify}, {"regress", Task::regress}},
                    "Default: text, or a few whole numbers, mean classes");
 }
 
@@ -23,13 +22,12 @@ void add_data(CLI::App& command, Arguments& arguments) {
       ->required();
   Layout& layout = arguments.layout;
   for (CLI::Option* option :
-       {add_choice<char>(
-            command, "--separator", layout.separator,
-            {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"blank", ' '}, {"bar", '|'}},
-            "Between cells"),
-        add_choice<char>(command, "--decimal", layout.decimal, {{"point", '.'}, {"comma", ','}},
+       {add_choice<char>(command, "--separator", layout.separator,
+                         {"comma", "semicolon", "tab", "blank", "bar"}, {',', ';', '\t', ' ', '|'},
+                         "Between cells"),
+        add_choice<char>(command, "--decimal", layout.decimal, {"point", "comma"}, {'.', ','},
                          "Within numbers"),
-        add_choice<bool>(command, "--header", layout.header, {{"yes", true}, {"no", false}},
+        add_choice<bool>(command, "--header", layout.header, {"yes", "no"}, {true, false},
                          "Whether a line names the columns"),
         add_count(command, "--skip", layout.skip, "Lines above the table"),
         command
@@ -57,14 +55,50 @@ void describe_fit(CLI::App& fit, Arguments& arguments) {
   fit.add_option("--test", arguments.test, "Score the model on this file")->type_name("FILE");
   add_count(fit, "--seed", options.seed, "Default: 0");
   add_hardware(fit, options.hardware);
-  add_size(fit, "--memory", options.hardware.memory,
-           "For rows and their states, beside a mapped file (default: 400M)");
+  add_typed(
+      fit, "--memory", "SIZE", [&](const Typed& typed) { options.hardware.memory = typed.size(); },
+      "For rows and their states, beside a mapped file (default: 400M)");
   add_choice<Precision>(fit, "--precision", options.precision,
-                        {{"f64", Precision::float64}, {"mixed", Precision::mixed}},
                         "Default: mixed for --method auto, else f64");
   add_count(fit, "--max-units", options.max_units, "The most hidden units");
+  fit.add_option("--report", arguments.report, "Write a page on the fit, for --test if given")
+      ->type_name("FILE.html");
   fit.add_flag("--quiet", arguments.quiet, "Show no progress");
   add_json(fit, arguments);
+}
+
+/// As typed. Their meaning is known only once all are read.
+struct MethodTexts {
+  std::string name = "auto";
+  std::map<std::string, std::string> options;
+};
+
+void add_methods(CLI::App& fit, Arguments& arguments, MethodTexts& texts) {
+  fit.add_option("--method", texts.name,
+                 "Default: auto, which needs no option. The others follow the papers")
+      ->type_name(alternatives(method_names()));
+  fit.add_option("--validation", arguments.validation, "Validate on this file, not on folds")
+      ->type_name("FILE")
+      ->group("With --method auto");
+  for (const MethodOption& option : method_options()) {
+    const auto keep = [&texts](const Typed& typed) { texts.options[typed.flag] = typed.text; };
+    CLI::Option* added = option.reader.form.empty()
+                             ? fit.add_flag_callback(
+                                   option.flag,
+                                   [keep, &option] {
+                                     keep({option.flag, "true"});
+                                   },
+                                   option.help)
+                             : add_typed(fit, option.flag, option.reader.form, keep, option.help);
+    added->group("With " + option.scope());
+  }
+}
+
+void choose_method(const MethodTexts& texts, Arguments& arguments) {
+  arguments.options.method = make_method(texts.name, texts.options);
+  if (arguments.validation && texts.name != "auto")
+    throw InputError("--validation has a meaning only with --method auto.");
+  if (texts.options.contains("--from")) arguments.from = texts.options.at("--from");
 }
 
 void describe_predict(CLI::App& predict, Arguments& arguments) {
@@ -91,7 +125,8 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
 
   CLI::App& fit = command("fit", run_fit, "Grow a network for a table");
   describe_fit(fit, arguments);
-  MethodOptions methods(fit, arguments);
+  MethodTexts method;
+  add_methods(fit, arguments, method);
   describe_predict(command("predict", run_predict, "Write a model's predictions as CSV"),
                    arguments);
 
@@ -115,12 +150,18 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
   shrink.add_option("-o,--output", arguments.output, "Save it here")
       ->required()
       ->type_name("MODEL");
+  CLI::App& exporter = command("export", run_export, "Write a model as ONNX or as a C header");
+  exporter.add_option("MODEL", arguments.model, "A model file")->required();
+  exporter.add_option("-o,--output", arguments.output, "Its ending chooses the format")
+      ->required()
+      ->type_name("NAME.onnx|NAME.h");
+  add_choice<NumberType>(exporter, "--precision", arguments.number_type, "Default: f32");
   command("devices", run_devices, "List the back ends on this machine")
       .add_flag("--check", arguments.check, "Compare each with the reference");
 
   try {
     app.parse(argc, argv);
-    if (fit.parsed()) arguments.options.method = methods.chosen();
+    if (fit.parsed()) choose_method(method, arguments);
   } catch (const CLI::Success& success) {
     app.exit(success);
     return nullptr;

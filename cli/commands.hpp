@@ -5,8 +5,9 @@
 #include <optional>
 
 #include "devices/cluster.hpp"
-#include "growmlp/fit.hpp"
+
 #include "growmlp/table_file.hpp"
+#include "options/values.hpp"
 
 namespace growmlp::cli {
 
@@ -18,6 +19,8 @@ struct Arguments {
   std::optional<std::string> test;
   std::optional<std::string> from;
   std::optional<std::string> validation;
+  std::optional<std::string> report;
+  NumberType number_type = NumberType::float32;
   size_t max_parameters = 0;
   Layout layout;
   FitOptions options;
@@ -43,6 +46,7 @@ void run_score(const Arguments& arguments);
 void run_criterion(const Arguments& arguments);
 void run_show(const Arguments& arguments);
 void run_shrink(const Arguments& arguments);
+void run_export(const Arguments& arguments);
 void run_devices(const Arguments& arguments);
 
 }  // namespace growmlp::cli

@@ -1,6 +1,6 @@
 #include "console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -85,25 +85,6 @@ void check_output(const std::string& output,
     throw InputError(fmt::format("{}: the output would overwrite an input.", output));
   }
   check_replaceable(output);
-}
-
-std::string_view name_of(Task task) { return task == Task::classify ? "classify" : "regress"; }
-
-std::string describe_error(Task task, double error) {
-  return task == Task::classify ? fmt::format("{:.2f}% misclassified", 100 * error)
-                                : fmt::format("RMSE {:.5g}", error);
-}
-
-std::string describe_size(const Architecture& shape) {
-  const std::vector<size_t> hidden = shape.hidden_sizes();
-  std::string text = std::to_string(shape.inputs());
-  for (const size_t units : hidden) text += fmt::format("-{}", units);
-  const char* kind = shape.output().reads() == 0 ? " (a constant)"
-                     : hidden.empty()            ? " (linear)"
-                     : shape.output().shortcuts  ? " with short-cuts"
-                                                 : "";
-  return fmt::format("{}-{}{}, {} parameters", text, shape.output().units, kind,
-                     shape.parameter_count());
 }
 
 }  // namespace growmlp::cli

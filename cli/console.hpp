@@ -7,6 +7,7 @@
 
 #include "growmlp/fit.hpp"
 #include "growmlp/table_file.hpp"
+#include "model/describe.hpp"
 
 namespace growmlp::cli {
 
@@ -46,10 +47,5 @@ class ProgressBar {
 /// Refuses an output that is one of the inputs, or that cannot be written.
 void check_output(const std::string& output,
                   std::initializer_list<std::optional<std::string>> inputs);
-
-std::string_view name_of(Task task);
-std::string describe_error(Task task, double error);
-/// Such as "8-12-1, 121 parameters".
-std::string describe_size(const Architecture& shape);
 
 }  // namespace growmlp::cli

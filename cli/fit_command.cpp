@@ -1,8 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -26,38 +25,10 @@ void check_outputs(const Arguments& arguments) {
   if (arguments.output)
     check_output(*arguments.output, {arguments.data, arguments.test, arguments.from,
                                      arguments.validation, checkpoint});
+  if (arguments.report)
+    check_output(*arguments.report, {arguments.data, arguments.test, arguments.from,
+                                     arguments.validation, checkpoint, arguments.output});
   if (checkpoint) check_output(*checkpoint, {arguments.data, arguments.test, arguments.validation});
-}
-
-nlohmann::ordered_json to_json(const GrowthStep& step) {
-  nlohmann::ordered_json json{{"step", step.pruning ? "prune" : "grow"},
-                              {"layer", step.layer},
-                              {"units", step.units},
-                              {"parameters", step.parameters},
-                              {"criterion", step.criterion}};
-  if (step.held_out_criterion) json["held_out_criterion"] = *step.held_out_criterion;
-  if (step.recomputed_criterion) json["recomputed_criterion"] = *step.recomputed_criterion;
-  return json;
-}
-
-void print_json(const Fitted& fitted, const std::optional<Score>& test) {
-  const auto& [model, report] = fitted;
-  nlohmann::ordered_json json{{"task", name_of(model.schema.task)},
-                              {"rows", report.rows},
-                              {"hidden", model.network.shape.hidden_sizes()},
-                              {"parameters", model.network.shape.parameter_count()},
-                              {"device", report.device},
-                              {"seconds", report.seconds},
-                              {"stop_reason", name_of(report.stop_reason)},
-                              {"train_error", report.train_error}};
-  if (test) json["test_error"] = test->error;
-  if (report.estimates) {
-    json["estimated_error"] = report.estimates->error;
-    json["linear_error"] = report.estimates->linear_error;
-    if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;
-  }
-  for (const GrowthStep& step : report.history) json["history"].push_back(to_json(step));
-  fmt::print("{}\n", json.dump());
 }
 
 const char* explain(StopReason reason) {
@@ -138,8 +109,9 @@ void run_fit(const Arguments& arguments) {
 
   std::optional<Score> test;
   if (test_table) test = score(fitted.model, *test_table, options.hardware, warn);
+  if (arguments.report) write_report(fitted, test_table.value_or(table), *arguments.report);
   if (arguments.json) {
-    print_json(fitted, test);
+    fmt::print("{}\n", summary_json(fitted, test));
   } else {
     print_summary(fitted, test, arguments);
   }

@@ -36,7 +36,7 @@ void run_show(const Arguments& arguments) {
   const Model model = load_model(arguments.model);
   const Schema& schema = model.schema;
   const Architecture& shape = model.network.shape;
-  fmt::print("task     {}\nnetwork  {}\nlayers\n", name_of(schema.task), describe_size(shape));
+  fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(shape));
   for (const PlacedLayer& layer : shape.layers()) {
     fmt::print("  {:<6} {} {}{}{}\n", &layer == &shape.output() ? "output" : "hidden", layer.units,
                kActivationNames[static_cast<size_t>(layer.activation)],
@@ -63,6 +63,17 @@ void run_shrink(const Arguments& arguments) {
   const Model smaller = smaller_model(load_model(arguments.model), arguments.max_parameters);
   save_model(smaller, *arguments.output);
   fmt::print("network  {}\n", describe_size(smaller.network.shape));
+}
+
+void run_export(const Arguments& arguments) {
+  check_output(arguments.output.value(), {arguments.model});
+  const Model model = load_model(arguments.model);
+  const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
+  fmt::print("wrote {}: {} bytes, for about {} bytes of constants\n", *arguments.output,
+             exported.bytes, exported.constant_bytes);
+  fmt::print("largest difference in a {} on probe rows: {:.2g}\n",
+             model.schema.task == Task::classify ? "probability" : "prediction",
+             exported.largest_difference);
 }
 
 void run_devices(const Arguments& arguments) {

@@ -1,6 +1,6 @@
 #include "mpi_cluster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 namespace growmlp::cli {

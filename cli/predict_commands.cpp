@@ -131,7 +131,7 @@ void run_score(const Arguments& arguments) {
   const Schema& schema = model.schema;
   if (arguments.json) {
     nlohmann::ordered_json json{
-        {"task", name_of(task)}, {"rows", result.rows}, {"error", result.error}};
+        {"task", choice_name(task)}, {"rows", result.rows}, {"error", result.error}};
     if (task == Task::classify)
       json.update({{"log_loss", result.log_loss},
                    {"classes", schema.classes},

@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 tools=build/venv/bin
-sources=$(find core cpu cpu_reference cuda cli bench examples tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+sources=$(find core cpu cpu_reference cuda cli python bench examples tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
 # shellcheck disable=SC2086
 if [ "${1:-}" = --format ]; then

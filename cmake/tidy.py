@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,13 @@ from pathlib import Path
 
 
 def host_commands(build: Path) -> dict[str, dict[str, str]]:
-    """One command a file. CUDA files come as the emulator compiles them, which clang can parse."""
+    """One command for each of our files.
+
+    CUDA files come as the emulator compiles them, which clang can parse.
+    """
     entries = json.loads((build / "compile_commands.json").read_text())
-    return {entry["file"]: entry for entry in entries if "nvcc" not in entry["command"]}
+    foreign = re.compile("nvcc |nanobind-static.dir")
+    return {entry["file"]: entry for entry in entries if not foreign.search(entry["command"])}
 
 
 def main() -> int:
@@ -22,7 +27,7 @@ def main() -> int:
     (database / "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
     def passes(file: str) -> bool:
-        command = ["clang-tidy", "--quiet", "--extra-arg=-Wno-error", "-p", str(database), file]
+        command = ["clang-tidy", "--quiet", "--extra-arg=-w", "-p", str(database), file]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)

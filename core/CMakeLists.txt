@@ -37,9 +37,15 @@ add_library(growmlp STATIC
   src/devices/choice.cpp
   src/devices/cluster.cpp
   src/devices/self_check.cpp
+  src/devices/watch.cpp
   src/di/cover.cpp
   src/di/readout.cpp
   src/di/solvers.cpp
+  src/export/c_header.cpp
+  src/export/export.cpp
+  src/export/onnx.cpp
+  src/export/onnx_graph.cpp
+  src/export/recipe.cpp
   src/fit.cpp
   src/growth/candidates.cpp
   src/growth/removals.cpp
@@ -49,10 +55,18 @@ add_library(growmlp STATIC
   src/methods/di.cpp
   src/methods/discriminant.cpp
   src/methods/iro.cpp
+  src/model/describe.cpp
   src/model/json_file.cpp
   src/model/model_file.cpp
   src/model/predict.cpp
   src/model/score.cpp
+  src/options/method_options.cpp
+  src/options/values.cpp
+  src/report/canvas.cpp
+  src/report/figures.cpp
+  src/report/importance.cpp
+  src/report/network_drawing.cpp
+  src/report/page.cpp
   src/search/adam.cpp
   src/search/curvature.cpp
   src/search/evolution.cpp
@@ -62,13 +76,18 @@ add_library(growmlp STATIC
   src/search/train.cpp)
 target_link_libraries(growmlp
   PUBLIC growmlp_base
-  PRIVATE growmlp_cpu growmlp_reference Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE growmlp_cpu growmlp_reference Eigen3::Eigen ${GROWMLP_FMT} nlohmann_json::nlohmann_json
           OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # Eigen's own threads would make sums depend on the thread count.
 target_compile_definitions(growmlp PRIVATE EIGEN_DONT_PARALLELIZE)
-add_library(growmlp::growmlp ALIAS growmlp)
+foreach(target growmlp_base growmlp)
+  compile_by_folder(${target})
+endforeach()
 
-# A target of its own, so that a package can leave out libcsv, which is LGPL.
+# Wheels leave out the reading of files: libcsv is LGPL, and is not on PyPI.
+if(SKBUILD)
+  return()
+endif()
 find_library(GROWMLP_LIBCSV csv REQUIRED)
 add_library(growmlp_csv STATIC
   src/reading/bytes.cpp
@@ -78,12 +97,20 @@ add_library(growmlp_csv STATIC
   src/reading/npy.cpp
   src/reading/records.cpp
   src/reading/table_file.cpp)
-target_link_libraries(growmlp_csv PUBLIC growmlp PRIVATE ${GROWMLP_LIBCSV} fmt::fmt)
-add_library(growmlp::csv ALIAS growmlp_csv)
+target_link_libraries(growmlp_csv PUBLIC growmlp PRIVATE ${GROWMLP_LIBCSV} ${GROWMLP_FMT})
+compile_by_folder(growmlp_csv)
 
-foreach(target growmlp_base growmlp growmlp_csv)
-  compile_by_folder(${target})
-endforeach()
+# What other projects link: all of the above, behind the public headers.
+add_library(growmlp_shared SHARED
+  $<TARGET_OBJECTS:growmlp_base> $<TARGET_OBJECTS:growmlp> $<TARGET_OBJECTS:growmlp_csv>)
+set_target_properties(growmlp_shared PROPERTIES
+  OUTPUT_NAME growmlp EXPORT_NAME growmlp SOVERSION ${PROJECT_VERSION} LINKER_LANGUAGE CXX)
+target_include_directories(growmlp_shared INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(growmlp_shared INTERFACE cxx_std_20)
+target_link_libraries(growmlp_shared PRIVATE growmlp_csv)
+add_library(growmlp::growmlp ALIAS growmlp_shared)
+
 if(GROWMLP_SANITIZE)
   target_compile_options(growmlp_csv PRIVATE -fsanitize=fuzzer-no-link)
   target_compile_options(growmlp PRIVATE -fsanitize=fuzzer-no-link)

@@ -27,13 +27,13 @@ add_test_program(growmlp-tests cpu
   core/model_test.cpp
   core/properties_test.cpp
   core/search_test.cpp)
-target_link_libraries(growmlp-tests PRIVATE growmlp::csv Eigen3::Eigen fmt::fmt rapidcheck)
+target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt rapidcheck)
 
 if(GROWMLP_SANITIZE)
   foreach(reader csv npy model checkpoint)
     add_executable(fuzz-${reader} fuzz/readers.cpp)
     target_compile_definitions(fuzz-${reader} PRIVATE GROWMLP_READER=${reader})
-    target_link_libraries(fuzz-${reader} PRIVATE growmlp::csv -fsanitize=fuzzer)
+    target_link_libraries(fuzz-${reader} PRIVATE growmlp_csv -fsanitize=fuzzer)
     add_test(NAME fuzz-${reader} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run ${reader} -seed=1 -runs=3000)
   endforeach()
   return()
@@ -69,12 +69,15 @@ if(MPI_FOUND)
 endif()
 
 # The programs are tested from outside, in the Python environment that `make` sets up.
-file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+if(NOT GROWMLP_PYTHON)
+  list(FILTER suites EXCLUDE REGEX ^python/)
+endif()
+# Two suites run at once, and OpenMP's threads would spin on each other's cores.
+set(environment GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+  OMP_WAIT_POLICY=passive)
 foreach(suite IN LISTS suites)
-  get_filename_component(name ${suite} NAME_WE)
-  add_test(NAME cli/${name}
+  add_test(NAME ${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -m pytest -q -p no:cacheprovider ${suite})
-  # Two suites run at once, and OpenMP's threads would spin on each other's cores.
-  set_tests_properties(cli/${name} PROPERTIES
-    LABELS cli ENVIRONMENT "GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};OMP_WAIT_POLICY=passive")
+  set_tests_properties(${suite} PROPERTIES LABELS programs ENVIRONMENT "${environment}")
 endforeach()

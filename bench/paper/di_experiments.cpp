@@ -1,5 +1,5 @@
 // Moody and Antsaklis's experiments, on stand-ins for the functions that they do not state.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <numeric>

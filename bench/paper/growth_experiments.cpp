@@ -1,6 +1,6 @@
 // Lengellé and Denœux's experiments. "Paper" is IroMethod's defaults, and "population" is the best
 // that this library does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "experiment.hpp"
 #include "fann_peer.hpp"

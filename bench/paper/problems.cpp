@@ -1,6 +1,6 @@
 #include "problems.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <vector>

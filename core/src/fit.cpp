@@ -7,6 +7,7 @@
 #include "cpu_backend.hpp"
 #include "data/fingerprint.hpp"
 #include "devices/choice.hpp"
+#include "devices/watch.hpp"
 #include "methods/discriminant.hpp"
 #include "methods/job.hpp"
 #include "model/blocks.hpp"
@@ -109,7 +110,9 @@ Fitted fit_with(const FitSetting& setting, const Table& table, const FitOptions&
   const auto chosen = setting.backend == nullptr
                           ? choose_backend(options.hardware, rows, options.on_warning)
                           : nullptr;
-  const Backend& own = setting.backend == nullptr ? *chosen : *setting.backend;
+  const Backend& plain = setting.backend == nullptr ? *chosen : *setting.backend;
+  const auto watching = setting.on_step ? watched(plain, setting.on_step) : nullptr;
+  const Backend& own = watching ? *watching : plain;
   const auto shared = setting.cluster == nullptr ? nullptr : share_rows(own, *setting.cluster);
   const Job job{kept, schema, rows, shared ? *shared : own, options, setting.cluster};
   if (setting.cluster != nullptr) require_agreement(*setting.cluster, job);

@@ -13,6 +13,8 @@ struct FitSetting {
   Cluster* cluster = nullptr;
   /// Told the columns and classes before the work starts.
   std::function<void(const Schema&)> on_schema{};
+  /// Called at every step of any method. It may throw, to abandon the fit.
+  std::function<void()> on_step{};
 };
 
 Fitted fit_with(const FitSetting& setting, const Table& table, const FitOptions& options);

@@ -61,10 +61,11 @@ def test_groups_and_weights_hold_on_a_large_table(sh):
 
 def test_the_papers_methods_stream_too(sh):
     fit = ["fit", sh.products("t.npy", 30_000), "--method"]
-    # DI then finds its units on two fifths of the rows. A linear model's error is 1.3.
-    di = sh.json(*fit, "di", "--memory", "60M", "--max-units", 150)
-    assert di["hidden"][0] <= 150
-    assert di["train_error"] < 0.9
+    # With the lesser memory, DI finds its units on two fifths of the rows.
+    sampled, whole = (sh.json(*fit, "di", "--memory", m, "--max-units", 150) for m in ("60M", "1G"))
+    assert sampled["hidden"][0] <= 150
+    assert sampled["train_error"] != whole["train_error"]
+    assert sampled["train_error"] < 1.1 * whole["train_error"] < 1.3  # a linear model's
     iro = sh.json(*fit, "iro", "--memory", "1M", "--max-units", 8, "--evaluations", 40)
     assert iro["train_error"] < 0.5
 

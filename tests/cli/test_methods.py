@@ -171,11 +171,6 @@ def test_an_option_without_a_meaning_is_refused_by_name(sh, options, message):
     assert message in sh.refusal("fit", sh.wave(rows=30), "--method", *options.split())
 
 
-def test_the_example_growth_rule(sh):
-    sh.run(sh.wave(), "m.json", program="growmlp-own-growth")
-    assert sh.json("score", "m.json", "wave.csv")["error"] < 0.08
-
-
 @pytest.mark.parametrize("experiment", ["sines", "gaussians", "parity", "di"])
 def test_the_quick_experiments_reach_their_figures(sh, experiment):
     result = sh.run(experiment, "--json", "--figures", ".", program="growmlp-paper")

@@ -1,4 +1,3 @@
-// In the growmlp::csv target, which alone needs libcsv.
 #pragma once
 
 #include <filesystem>

@@ -2,6 +2,7 @@
 #include "automatic/checkpoint.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "data/files.hpp"
 #include "data/fingerprint.hpp"

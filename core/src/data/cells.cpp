@@ -1,6 +1,6 @@
 #include "data/cells.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data/limits.hpp"
 #include "data/text.hpp"

@@ -1,6 +1,6 @@
 #include "data/census.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Core>
 

@@ -1,6 +1,6 @@
 #include "data/matching.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data/text.hpp"
 #include "growmlp/error.hpp"

@@ -1,6 +1,6 @@
 #include "growmlp/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data/cells.hpp"
 #include "data/text.hpp"

@@ -1,7 +1,7 @@
 #include "devices/choice.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include "cpu_backend.hpp"

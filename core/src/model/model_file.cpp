@@ -1,5 +1,5 @@
 // docs/model-file.md describes the format.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

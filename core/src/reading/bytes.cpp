@@ -1,6 +1,6 @@
 #include "reading/bytes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 // The format is that of numpy.lib.format, versions 1 to 3.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <utility>

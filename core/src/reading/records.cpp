@@ -1,6 +1,6 @@
 #include "reading/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,0 +1,32 @@
+# `cmake --install` and the .deb. A wheel has its own rules, in python/.
+include(CMakePackageConfigHelpers)
+
+set(programs growmlp_cli)
+if(MPI_FOUND)
+  list(APPEND programs growmlp-mpi)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
+endif()
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+set_target_properties(growmlp_shared PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS ${programs} DESTINATION bin)
+install(TARGETS growmlp_shared EXPORT growmlp DESTINATION lib)
+if(GROWMLP_HAS_CUDA)
+  install(TARGETS growmlp_cuda DESTINATION lib)
+endif()
+install(DIRECTORY core/include/growmlp DESTINATION include)
+install(DIRECTORY docs DESTINATION share/doc/growmlp)
+install(FILES LICENSE README.md DESTINATION share/doc/growmlp)
+
+install(EXPORT growmlp NAMESPACE growmlp:: FILE growmlpConfig.cmake DESTINATION lib/cmake/growmlp)
+write_basic_package_version_file(growmlpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/growmlpConfigVersion.cmake DESTINATION lib/cmake/growmlp)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The growmlp project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The growmlp program, and its C++ library with headers.")
+# By hand, since dpkg-shlibdeps would also require CUDA and MPI.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libstdc++6, libgomp1, libcsv3, libfmt${fmt_VERSION_MAJOR}")
+include(CPack)

@@ -1,0 +1,27 @@
+// Models for other programs, and a page for people. docs/export.md describes them.
+#pragma once
+
+#include "growmlp/fit.hpp"
+
+namespace growmlp {
+
+enum class NumberType : std::uint8_t { float32, float64 };
+
+struct Exported {
+  size_t bytes = 0;
+  /// What its weights and scaling constants take in memory.
+  size_t constant_bytes = 0;
+  /// From the model's predictions or probabilities, when the export's steps are taken in its number
+  /// type on random rows within the training range.
+  double largest_difference = 0;
+};
+
+/// Writes NAME.onnx or a C header NAME.h, with the preprocessing. Warns of a column that float32
+/// cannot resolve.
+Exported export_model(const Model& model, const std::filesystem::path& path,
+                      NumberType type = NumberType::float32, const WarningHandler& warn = {});
+
+/// Writes one self-contained HTML page on the fit, and on how its model does on the table.
+void write_report(const Fitted& fitted, const Table& table, const std::filesystem::path& path);
+
+}  // namespace growmlp

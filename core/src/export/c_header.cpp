@@ -1,0 +1,241 @@
+// In the text below, $ stands for the prefix, and @ after a function's name for its float32 suffix.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "export/recipe.hpp"
+
+namespace growmlp::exporting {
+namespace {
+
+/// Users' text appears only so. The escapes leave no trigraph, comment, or mark of this file's.
+std::string c_string(std::string_view text) {
+  std::string literal = "\"";
+  for (const char letter : text) {
+    const bool plain = letter >= ' ' && letter <= '~' &&
+                       std::string_view("\"\\?*$@").find(letter) == std::string_view::npos;
+    literal += plain ? std::string(1, letter)
+                     : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+  }
+  return literal + '"';
+}
+
+/// Of the variable z.
+std::string_view c_activation(Activation activation) {
+  switch (activation) {
+    case Activation::tanh: return "tanh@(z)";
+    case Activation::radial: return "exp@(z)";
+    case Activation::relu: return "z < 0 ? 0 : z";
+    case Activation::hard_tanh: return "z > 1 ? 1 : z < -1 ? -1 : z";
+    case Activation::sign: return "z > 0 ? 1 : z < 0 ? -1 : z";
+    case Activation::linear: break;
+  }
+  return "z";
+}
+
+constexpr std::string_view kLevelFunction = R"(
+/* The value to pass for a cell of a text column: its level's code, -1 if new, or NAN if empty. */
+static inline $_real $_level(int column, const char *text) {
+  if (!*text) return NAN;
+  for (int code = 0; $_level_name(column, code); ++code) {
+    const char *a = $_level_name(column, code), *b = text;
+    while (*a && *a == *b) ++a, ++b;
+    if (*a == *b) return ($_real)code;
+  }
+  return -1;
+}
+)";
+
+constexpr std::string_view kSoftmax = R"(  int best = 0;
+  for (int c = 1; c < $_OUTPUTS; ++c) best = outputs[c] > outputs[best] ? c : best;
+  const $_real top = outputs[best];
+  $_real total = 0;
+  for (int c = 0; c < $_OUTPUTS; ++c) total += outputs[c] = exp@(outputs[c] - top);
+  for (int c = 0; c < $_OUTPUTS; ++c) outputs[c] /= total;
+  return best;
+)";
+
+class HeaderWriter {
+ public:
+  explicit HeaderWriter(const Recipe& recipe) : recipe_(recipe) {}
+
+  std::string write() {
+    line("/* A neural network from growmlp. It is C99, and needs only math.h and no heap.");
+    line("   -ffast-math would break its handling of missing values and of offsets. */");
+    line("#ifndef $_INCLUDED\n#define $_INCLUDED\n\n#include <math.h>\n");
+    line("typedef {} $_real;", recipe_.narrow() ? "float" : "double");
+    line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", recipe_.sources.size(), recipe_.results());
+    add_names();
+    const bool classes = recipe_.classifies();
+    line("\n/* A missing input is NAN. {} */",
+         classes ? "Writes each class's probability, and returns the likeliest."
+                 : "Writes each target's prediction.");
+    line("static inline {} $_predict(const $_real *inputs, $_real *outputs) {{",
+         classes ? "int" : "void");
+    line("  $_real s[{}];", recipe_.network.shape.signal_count());
+    for (size_t c = 0; c < recipe_.sources.size(); ++c) add_source(recipe_.sources[c], c);
+    for (const PlacedLayer& layer : recipe_.network.shape.layers()) {
+      if (layer.units > 0) add_layer(layer);
+    }
+    add_outputs();
+    line("}}\n\n#endif");
+    return text_;
+  }
+
+ private:
+  template <class... Values>
+  void line(fmt::format_string<Values...> form, Values&&... values) {
+    text_ += fmt::format(form, std::forward<Values>(values)...) + '\n';
+  }
+
+  std::string number(double value) const {
+    std::string text =
+        recipe_.narrow() ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+    if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    return text + (recipe_.narrow() ? "f" : "");
+  }
+
+  void add_list(std::string_view declaration, const std::vector<std::string>& items) {
+    constexpr size_t kPerLine = 5;
+    text_ += fmt::format("    static const {}[] = {{", declaration);
+    for (size_t i = 0; i < items.size(); ++i)
+      text_ += (i % kPerLine == 0 ? "\n      " : " ") + items[i] + ',';
+    line("}};");
+  }
+  void add_numbers(std::string_view name, const std::vector<double>& values) {
+    std::vector<std::string> items(values.size());
+    std::ranges::transform(values, items.begin(), [&](double value) { return number(value); });
+    add_list(fmt::format("$_real {}", name), items);
+  }
+  void add_lookup(std::vector<std::string> names) {
+    for (std::string& name : names) name = c_string(name);
+    add_list("char *const names", names);
+    line("    return index >= 0 && index < {} ? names[index] : 0;", names.size());
+  }
+
+  void add_names() {
+    line(
+        "\n/* Names in UTF-8, or null past the last. */\nstatic inline const char "
+        "*$_input_name(int index) {{");
+    add_lookup(recipe_.schema.input_columns());
+    line("}}\nstatic inline const char *$_output_name(int index) {{");
+    std::vector<std::string> targets;
+    for (const Variable& target : recipe_.schema.targets) targets.push_back(target.name);
+    add_lookup(recipe_.classifies() ? recipe_.schema.classes : targets);
+    line("}}");
+    if (std::ranges::all_of(recipe_.sources,
+                            [](const Source& source) { return source.levels.empty(); }))
+      return;
+    line("static inline const char *$_level_name(int column, int index) {{");
+    for (size_t c = 0; c < recipe_.sources.size(); ++c) {
+      if (recipe_.sources[c].levels.empty()) continue;
+      line("  if (column == {}) {{", c);
+      add_lookup(recipe_.sources[c].levels);
+      line("  }}");
+    }
+    line("  return 0;\n}}");
+    text_ += kLevelFunction;
+  }
+
+  void add_source(const Source& source, size_t column) {
+    const std::string cell = fmt::format("inputs[{}]", column);
+    const size_t first = source.first_input;
+    if (source.levels.empty()) {
+      const Scaling& by = source.scaling;
+      const std::string residue = by.residue == 0 ? "" : " - " + number(by.residue);
+      std::string value =
+          fmt::format("({} - {}{}) * {}", cell, number(by.origin), residue, number(by.scale));
+      if (by.tamed)
+        value = fmt::format("(asinh@({}) - {}) * {}", value, number(by.offset), number(by.gain));
+      line("  s[{}] = isnan({}) ? 0 : {};", first, cell, value);
+      if (source.marks_missing)
+        line("  s[{}] = isnan({}) ? {} : {};", first + 1, cell, number(source.on[0]),
+             number(source.off[0]));
+      return;
+    }
+    line("  {{");
+    add_numbers("on", source.on);
+    add_numbers("off", source.off);
+    line("    const int known = {0} >= 0 && {0} < {1}, code = known ? (int){0} : -1;", cell,
+         source.levels.size());
+    line("    const int missing = {};",
+         source.marks_missing ? fmt::format("isnan({})", cell) : "0");
+    line("    for (int k = 0; k < {}; ++k)", source.on.size());
+    line(
+        "      s[{} + k] = !known && !missing ? 0 : (k < {} ? k == code : missing) ? on[k] : "
+        "off[k];\n  }}",
+        first, source.level_inputs());
+  }
+
+  void add_layer(const PlacedLayer& layer) {
+    const std::span<const double> all(recipe_.network.weights);
+    const bool radial = layer.activation == Activation::radial;
+    const bool by_unit = radial || layer.cascade;
+    std::vector<double> weights;
+    for (size_t unit = 0; by_unit && unit < layer.units; ++unit) {
+      const auto row = all.subspan(layer.row(unit), 1 + layer.fan_in(unit));
+      weights.push_back(radial ? -std::exp(row[0]) : row[0]);
+      weights.insert(weights.end(), row.begin() + 1, row.end());
+    }
+    // Otherwise all the units advance together, which a compiler can vectorise.
+    for (size_t k = 0; !by_unit && k < layer.width; ++k) {
+      for (size_t unit = 0; unit < layer.units; ++unit) weights.push_back(all[layer.row(unit) + k]);
+    }
+    line("  {{");
+    add_numbers("weights", weights);
+    line("    const $_real *w = weights;");
+    const std::string units = fmt::format("for (int u = {}; u < {}; ++u)", layer.first_signal,
+                                          layer.first_signal + layer.units);
+    const std::string reads = fmt::format("for (int k = {}; k < {}; ++k)", layer.first_read,
+                                          layer.cascade ? "u" : std::to_string(layer.first_signal));
+    if (radial) {
+      line("    {} {{\n      const $_real sharpness = *w++;\n      $_real z = 0;", units);
+      line(
+          "      {} {{\n        z += (s[k] - *w) * (s[k] - *w);\n        ++w;\n      }}\n      z "
+          "*= sharpness;",
+          reads);
+    } else if (by_unit) {
+      line("    {} {{\n      $_real z = *w++;\n      {} z += s[k] * *w++;", units, reads);
+    } else {
+      line("    {} s[u] = *w++;", units);
+      line("    {} {{\n      const $_real x = s[k];\n      {} s[u] += x * *w++;\n    }}", reads,
+           units);
+      line("    {} {{\n      const $_real z = s[u];", units);
+    }
+    line("      s[u] = {};\n    }}\n  }}", c_activation(layer.activation));
+  }
+
+  void add_outputs() {
+    const PlacedLayer& output = recipe_.network.shape.output();
+    if (!recipe_.classifies()) {
+      for (size_t c = 0; c < output.units; ++c) {
+        const Variable& target = recipe_.schema.targets[c];
+        line("  outputs[{}] = s[{}] * {} + {};", c, output.first_signal + c, number(target.spread),
+             number(target.offset));
+      }
+      return;
+    }
+    const size_t implied = recipe_.results() - output.units;
+    if (implied > 0) line("  outputs[0] = 0;");
+    line("  for (int c = 0; c < {}; ++c) outputs[{} + c] = s[{} + c] * {};", output.units, implied,
+         output.first_signal, number(recipe_.sharpness));
+    text_ += kSoftmax;
+  }
+
+  const Recipe& recipe_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string to_c_header(const Recipe& recipe, const std::string& prefix) {
+  std::string header;
+  for (const char letter : HeaderWriter(recipe).write())
+    header += letter == '$'     ? prefix
+              : letter != '@'   ? std::string(1, letter)
+              : recipe.narrow() ? "f"
+                                : "";
+  return header;
+}
+
+}  // namespace growmlp::exporting

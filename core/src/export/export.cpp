@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "data/files.hpp"
+#include "data/text.hpp"
+#include "export/recipe.hpp"
+#include "growmlp/error.hpp"
+
+namespace growmlp {
+namespace {
+
+using exporting::Recipe;
+using exporting::Source;
+
+std::pair<double, double> range_of(const Variable& variable) {
+  return variable.range.value_or(
+      std::pair(variable.offset - 2 * variable.spread, variable.offset + 2 * variable.spread));
+}
+
+double largest_difference(const Model& model, const Recipe& recipe) {
+  constexpr size_t kProbes = 200;
+  Random random(0);
+  Table table("the probe rows");
+  std::vector<std::vector<double>> rows(kProbes);
+  for (const Source& source : recipe.sources) {
+    const auto [least, most] = range_of(model.schema.inputs[source.first_input]);
+    std::vector<std::string> cells;
+    for (std::vector<double>& row : rows) {
+      if (source.levels.empty()) {
+        cells.push_back(fmt::format("{}", row.emplace_back(random.uniform(least, most))));
+      } else {
+        const size_t code = random.below(source.levels.size());
+        row.push_back(static_cast<double>(code));
+        cells.push_back(source.levels[code]);
+      }
+    }
+    table.add_text_column(source.name, cells);
+  }
+  const std::vector<double> expected = predict(model, table, {Device::cpu, 1}).values;
+  double largest = 0;
+  const double* next = expected.data();
+  for (const std::vector<double>& row : rows) {
+    for (const double result : follow(recipe, row)) {
+      const double difference = std::abs(result - *next++);
+      largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
+    }
+  }
+  return largest;
+}
+
+void warn_of_coarse_columns(const Schema& schema, const WarningHandler& warn) {
+  constexpr double kCoarsest = 1e-4;
+  std::vector<std::string> names;
+  for (const auto* variables : {&schema.inputs, &schema.targets}) {
+    for (const Variable& variable : *variables) {
+      if (variable.kind != Variable::Kind::number || variable.spread == 0) continue;
+      const double centre = variable.taming ? variable.taming->centre : variable.offset;
+      const double spread = variable.spread * (variable.taming ? variable.taming->width : 1);
+      const double rounding =
+          std::max<double>(std::abs(centre) * std::numeric_limits<float>::epsilon() / 2,
+                           std::numeric_limits<float>::min());
+      if (rounding > kCoarsest * spread) names.push_back(variable.name);
+    }
+  }
+  if (names.empty() || !warn) return;
+  warn(
+      fmt::format("float32 cannot resolve column {} to {} of its spread. Export it in float64: "
+                  "--precision f64.",
+                  quote_all(names), kCoarsest));
+}
+
+std::string c_prefix(std::string stem) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  std::ranges::replace_if(
+      stem, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
+  return is_letter(stem[0]) ? stem : "model_" + stem;
+}
+
+}  // namespace
+
+Exported export_model(const Model& model, const std::filesystem::path& path, NumberType type,
+                      const WarningHandler& warn) {
+  const bool onnx = path.extension() == ".onnx";
+  if (!onnx && path.extension() != ".h")
+    throw InputError(path.string() + ": an export's name must end in .onnx or .h.");
+  const Recipe recipe(model, type);
+  const double difference = largest_difference(model, recipe);
+  if (std::isinf(difference))
+    throw InputError(
+        "The model's numbers overflow in this type. Export it in float64: --precision f64.");
+  if (recipe.narrow()) warn_of_coarse_columns(model.schema, warn);
+  const std::string contents =
+      onnx ? to_onnx(recipe) : to_c_header(recipe, c_prefix(path.stem().string()));
+  replace_file(path, contents);
+  const size_t constants = model.network.shape.parameter_count() + 3 * model.schema.inputs.size() +
+                           2 * model.schema.targets.size();
+  return {contents.size(), constants * (recipe.narrow() ? sizeof(float) : sizeof(double)),
+          difference};
+}
+
+}  // namespace growmlp

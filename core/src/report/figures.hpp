@@ -1,0 +1,24 @@
+// Each is HTML or SVG. A table here has the model's names, and a target in every row.
+#pragma once
+
+#include "growmlp/fit.hpp"
+#include "report/canvas.hpp"
+
+namespace growmlp::report {
+
+/// Empty if the method tried only one size.
+std::string size_curve(const Fitted& fitted);
+std::string network_drawing(const Model& model);
+std::string predicted_against_actual(const Model& model, const Table& table);
+std::string confusion_matrix(const Schema& schema, const Score& score);
+
+/// Whether the model reads just two columns, of numbers.
+bool has_two_inputs(const Schema& schema);
+/// The prediction over both, under the table's rows.
+Canvas prediction_map(const Model& model, const Table& table);
+
+/// For each input column, how far the mean loss rises when its cells are shuffled.
+std::vector<double> importances(const Model& model, const Table& table);
+std::string importance_bars(const Model& model, const Table& table);
+
+}  // namespace growmlp::report

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "data/files.hpp"
+#include "data/sample.hpp"
+#include "growmlp/export.hpp"
+#include "model/describe.hpp"
+#include "report/figures.hpp"
+
+namespace growmlp {
+namespace {
+
+constexpr std::string_view kStyle = R"(
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: white; max-width: 1060px; margin: 2em auto; padding: 0 1em }
+h1 { font-size: 1.5em; overflow-wrap: anywhere }
+h2 { font-size: 1.1em; margin: 0 }
+p { color: #555; margin: .2em 0 .8em; font-size: .9em }
+main { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(500px, 100%), 1fr)); gap: 2em; margin-top: 2em }
+section { overflow-x: auto }
+section:has(.confusion tr:nth-child(12)) { grid-column: 1 / -1; order: 1 }
+table { border-collapse: collapse }
+th { font-weight: normal; color: #555; text-align: right; padding: 2px 10px 2px 0; max-width: 14em; overflow-wrap: anywhere }
+.confusion { font-size: .85em }
+.confusion th, .confusion td { text-align: center; padding: 5px 7px; border: 1px solid #eee; overflow-wrap: normal }
+.bars span { display: inline-block; height: .9em; background: #0072B2 }
+)";
+
+std::string section(std::string_view title, std::string_view note, const std::string& figure) {
+  return figure.empty()
+             ? ""
+             : fmt::format("<section><h2>{}</h2><p>{}</p>\n{}</section>\n", title, note, figure);
+}
+
+std::string facts(const Fitted& fitted, const Table& table, const Score& score) {
+  const Task task = fitted.model.schema.task;
+  const FitReport& fit = fitted.report;
+  std::string html;
+  const auto add = [&](std::string_view name, const std::string& value) {
+    html += fmt::format("<tr><th>{}<td>{}\n", name, report::escaped(value));
+  };
+  add("Network", describe_size(fitted.model.network.shape));
+  add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));
+  add("Training error", describe_error(task, fit.train_error));
+  if (fit.estimates)
+    add("Held out",
+        fmt::format("{}, against a linear model's {}", describe_error(task, fit.estimates->error),
+                    describe_error(task, fit.estimates->linear_error)));
+  add("Shown below",
+      fmt::format("{}: {} on {} rows", std::filesystem::path(table.source()).filename().string(),
+                  describe_error(task, score.error), score.rows));
+  return html;
+}
+
+}  // namespace
+
+void write_report(const Fitted& fitted, const Table& table, const std::filesystem::path& path) {
+  using namespace report;
+  constexpr size_t kRowsDrawn = 2000;
+  const Model& model = fitted.model;
+  const Schema& schema = model.schema;
+  const bool classes = schema.task == Task::classify;
+  const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
+  const Score scored = score(model, kept);
+  // An even draw, with no favour to rare classes.
+  const Table drawn = draw_sample({}, kept, kRowsDrawn, Random(0)).table;
+
+  std::string sections = section("Size and error", "Each size that was tried.", size_curve(fitted));
+  sections +=
+      section("Network", "Blue weights are positive and orange ones negative. Darker is larger.",
+              network_drawing(model));
+  sections += classes
+                  ? section("Confusion matrix", "True classes down, predicted ones across.",
+                            confusion_matrix(schema, scored))
+                  : section("Predicted against actual", "A perfect model would lie on the line.",
+                            predicted_against_actual(model, drawn));
+  sections += section(
+      "Input importance",
+      fmt::format("The rise in {} when a column is shuffled. Columns that are alike share theirs.",
+                  classes ? "log loss" : "squared error, in target variances,"),
+      importance_bars(model, drawn));
+  if (has_two_inputs(schema))
+    sections +=
+        section(classes ? "Decision boundary" : "Prediction",
+                "Regions show the model, and dots the rows.", prediction_map(model, drawn).svg());
+  replace_file(path, fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>growmlp: {0}</title><style>{1}</style>
+<h1>A model of {0}</h1>
+<table>{2}</table>
+<main>{3}</main></html>
+)",
+                                 escaped(schema.targets[0].name) +
+                                     (schema.targets.size() > 1 ? " and more" : ""),
+                                 kStyle, facts(fitted, kept, scored), sections));
+}
+
+}  // namespace growmlp

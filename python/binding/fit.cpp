@@ -1,0 +1,69 @@
+#include "fit.hpp"
+
+#include <chrono>
+
+#include "arrays.hpp"
+#include "data/cells.hpp"
+#include "model/describe.hpp"
+#include "options/method_options.hpp"
+
+namespace growmlp::python {
+namespace {
+
+/// Lets Python raise KeyboardInterrupt. Taking the GIL at every step would wait on other threads.
+std::function<void()> signal_check() {
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kPause{100};
+  return [last = Clock::now()]() mutable {
+    if (Clock::now() - last < kPause) return;
+    const nb::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    last = Clock::now();
+  };
+}
+
+nb::tuple fit_cells(const Cells& cells, const FitOptions& given,
+                    const std::optional<nb::callable>& progress, const nb::callable& warn) {
+  FitOptions options = given;
+  if (progress) {
+    options.on_progress = [&](const Progress& now) {
+      const nb::gil_scoped_acquire acquire;
+      (*progress)(now.rows, now.units, now.error);
+    };
+  }
+  Fitted fitted = released(warn, [&](const WarningHandler& keep) {
+    options.on_warning = keep;
+    return fit_with({.on_step = signal_check()}, Table(cells), options);
+  });
+  // Weights and groups came beside X, and are not expected in it later.
+  for (const std::string& name : options.roles.ignored)
+    std::erase(fitted.model.schema.columns, name);
+  const std::string summary = summary_json(fitted);
+  return nb::make_tuple(std::move(fitted.model), summary);
+}
+
+void make_options(FitOptions* made, const std::string& method,
+                  const std::map<std::string, std::string>& given, const Hardware& hardware,
+                  std::uint64_t seed, const std::optional<std::string>& max_units,
+                  const std::optional<std::string>& precision) {
+  FitOptions options{.method = make_method(method, given), .hardware = hardware, .seed = seed};
+  if (max_units) options.max_units = Typed{"--max-units", *max_units}.count();
+  if (precision) options.precision = Typed{"--precision", *precision}.choice<Precision>();
+  new (made) FitOptions(std::move(options));
+}
+
+}  // namespace
+
+void bind_fit(nb::module_& module) {
+  nb::class_<FitOptions>(module, "FitOptions")
+      .def("__init__", make_options, nb::arg("method"), nb::arg("given"), nb::arg("hardware"),
+           nb::arg("seed"), nb::arg("max_units").none(), nb::arg("precision").none())
+      .def("set_roles", [](FitOptions& options, bool classify, const Names& targets,
+                           const Names& ignored, const Names& categories) {
+        options.roles = {targets, ignored, classify ? Task::classify : Task::regress, categories};
+      });
+  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("progress").none(),
+             nb::arg("warn"));
+}
+
+}  // namespace growmlp::python

@@ -1,0 +1,247 @@
+"""What the classifier and the regressor share."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from . import _core, _options
+from ._table import Table
+
+FilePath = str | os.PathLike[str]
+
+MANUAL = """
+    X is an array or a data frame. Text and categorical columns and missing values need no
+    preparation, and nor do scales. A frame's columns are matched by name.
+
+    Parameters
+    ----------
+    method : "auto", "iro", "di" or "backprop"
+        The default needs no option. The others follow the papers.
+    method_options : dict, optional
+        The method's command-line options, such as {"cascade": True, "max_layers": 2}.
+    max_units : int, optional
+        The most hidden units.
+    max_parameters : int, optional
+        The most weights and biases.
+    max_time : float, optional
+        Keep the best network after about this many seconds.
+    precision : "f64" or "mixed", optional
+    device : "auto", "cpu", "cuda", "cuda:N" or "reference"
+    n_threads : int, by default all cores
+        Results do not depend on it.
+    verbose : bool
+        Show progress on standard error.
+    random_state : int, RandomState or None
+        An int is the command line's --seed.
+
+    Attributes
+    ----------
+    hidden_layer_sizes_ : tuple of int
+        Empty for a linear model.
+    n_parameters_ : int
+    growth_curve_ : list of dict
+        For "auto", `hidden`, `parameters` and held-out `error` of each size tried. For "iro", each
+        step's `units`, `parameters` and `criterion`.
+    summary_ : dict
+        What `growmlp fit --json` prints. A loaded model has none.
+    n_features_in_ : int
+    feature_names_in_ : array of str, if X had names
+    """
+
+
+def _progress_printer() -> Callable[[int, int, float | None], None]:
+    start = time.monotonic()
+    shown = -np.inf
+
+    def show(rows: int, units: int, error: float | None) -> None:
+        nonlocal shown
+        elapsed = time.monotonic() - start
+        if elapsed - shown < 0.5:
+            return
+        shown = elapsed
+        so_far = "" if error is None else f"error {error:.4g}, "
+        print(f"growmlp: {rows} rows, {units} units, {so_far}{elapsed:.1f} s", file=sys.stderr)
+
+    return show
+
+
+class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    _classifies: bool
+
+    def __init__(
+        self,
+        *,
+        method: str = "auto",
+        method_options: dict[str, Any] | None = None,
+        max_units: int | None = None,
+        max_parameters: int | None = None,
+        max_time: float | None = None,
+        precision: str | None = None,
+        device: str = "auto",
+        n_threads: int | None = None,
+        verbose: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.method = method
+        self.method_options = method_options
+        self.max_units = max_units
+        self.max_parameters = max_parameters
+        self.max_time = max_time
+        self.precision = precision
+        self.device = device
+        self.n_threads = n_threads
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Grows the network. Validation never splits rows that have equal `groups`."""
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        with _options.python_errors():
+            given = self._given_options()
+            start = _core.Model.load(given["--from"]) if "--from" in given else None
+            table = Table(X, least_rows=2, by_name=start is None or _has_names(start))
+            if start and not table.named and start.columns()[len(table.names) :] != start.targets():
+                raise ValueError("To go on from this model, X must be a frame with its columns.")
+            targets, fitted = self._add_targets(table, y, start.targets() if start else None)
+            beside = self._add_beside(table, sample_weight, groups)
+            if given.keys() & beside.keys() or (beside and self.method != "auto"):
+                raise ValueError('sample_weight and groups need method="auto", and come once.')
+            options = _core.FitOptions(
+                str(self.method),
+                given | beside,
+                self._hardware(),
+                self._seed(),
+                None if self.max_units is None else str(self.max_units),
+                None if self.precision is None else str(self.precision),
+            )
+            if start is None:
+                options.set_roles(self._classifies, targets, [*beside.values()], table.categories)
+            progress = _progress_printer() if self.verbose else None
+            model, summary = _core.fit(table.cells, options, progress, _options.warn)
+        self._adopt(model)
+        vars(self).update(fitted)
+        self.summary_: dict[str, Any] = json.loads(summary)
+        self.growth_curve_: list[dict[str, Any]] = self.summary_.get("history", self.growth_curve_)
+        return self
+
+    def transform(self, X: ArrayLike) -> NDArray[np.float64]:
+        """The states of the last hidden layer. A linear model gives its scaled inputs."""
+        with _options.python_errors():
+            table = self._inputs(X)
+            states = self._model.last_states(table.cells, self._hardware(), _options.warn)
+        return states.reshape(table.rows, -1)
+
+    def save(self, path: FilePath) -> None:
+        """Writes a model file, which `growmlp.load` and the command line read."""
+        check_is_fitted(self)
+        with _options.python_errors():
+            self._model.save(os.fspath(path))
+
+    def export(self, path: FilePath, precision: str = "f32") -> dict[str, float]:
+        """Writes NAME.onnx or a C header NAME.h, with the preprocessing, in "f32" or "f64".
+
+        Returns its size in `bytes`, and its `largest_difference` from this model on probe rows.
+        """
+        check_is_fitted(self)
+        with _options.python_errors():
+            size, difference = self._model.export(os.fspath(path), precision, _options.warn)
+        return {"bytes": size, "largest_difference": difference}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _add_targets(
+        self, table: Table, y: Any, names: list[str] | None
+    ) -> tuple[list[str], dict[str, Any]]:
+        """Returns the columns' names, and attributes to set once the fit has succeeded."""
+        raise NotImplementedError
+
+    def _given_options(self) -> dict[str, str]:
+        limits = {"max_parameters": self.max_parameters, "max_time": self.max_time}
+        return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
+
+    def _hardware(self) -> _core.Hardware:
+        return _options.hardware(self.device, self.n_threads)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral) and 0 <= int(self.random_state) < 2**64:
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    @staticmethod
+    def _add_beside(table: Table, sample_weight: Any, groups: Any) -> dict[str, str]:
+        beside = {}
+        if sample_weight is not None:
+            weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+            if not weights.any():
+                raise ValueError("Every sample_weight is zero.")
+            beside["--weights"] = table.free_name("sample_weight")
+            table.add(beside["--weights"], column_or_1d(weights, dtype=np.float64))
+        if groups is not None:
+            beside["--groups"] = table.free_name("groups")
+            table.add(beside["--groups"], column_or_1d(groups))
+        return beside
+
+    def _adopt(self, model: _core.Model, *, loaded: bool = False) -> None:
+        self._model = model
+        self._loaded = loaded
+        features = _features(model)
+        self.n_features_in_ = len(features)
+        vars(self).pop("feature_names_in_", None)
+        if _has_names(model):
+            self.feature_names_in_ = np.array(features, dtype=object)
+        self.hidden_layer_sizes_ = tuple(model.hidden())
+        self.n_parameters_ = model.parameters()
+        self._n_features_out = [model.inputs(), *self.hidden_layer_sizes_][-1]
+        self.growth_curve_ = [
+            {"hidden": tuple(hidden), "parameters": parameters, "error": error}
+            for hidden, parameters, error in model.curve()
+        ]
+
+    def _inputs(self, X: Any) -> Table:
+        check_is_fitted(self)
+        table = Table(X, by_name=hasattr(self, "feature_names_in_"))
+        # A file's model may have ignored columns, which the core lets an array leave out.
+        if not table.named and not self._loaded and len(table.names) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+    def _predict(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
+        with _options.python_errors():
+            table = self._inputs(X)
+            values, classes = self._model.predict(table.cells, self._hardware(), _options.warn)
+        return values.reshape(table.rows, -1), classes
+
+
+def _features(model: _core.Model) -> list[str]:
+    targets = model.targets()
+    return [name for name in model.columns() if name not in targets]
+
+
+def _has_names(model: _core.Model) -> bool:
+    return not all(
+        name == str(place) or name in model.targets() for place, name in enumerate(model.columns())
+    )

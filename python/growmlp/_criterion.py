@@ -1,0 +1,74 @@
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils.validation import column_or_1d
+
+from . import _core, _options
+
+
+def criterion(
+    X: ArrayLike,
+    y: ArrayLike,
+    weights: ArrayLike,
+    *,
+    task: str,
+    activation: str = "tanh",
+    ridge: float = 1e-12,
+    precision: str = "f64",
+    device: str = "cpu",
+    n_threads: int | None = None,
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The criterion of many hidden layers at once, and its gradient.
+
+    Parameters
+    ----------
+    X : array of shape (rows, inputs)
+        Used as it is, with no scaling.
+    y : array of shape (rows,), or (rows, targets) for regression
+    weights : array of shape (members, units, 1 + inputs)
+        Each unit's bias, then its weights.
+    task : "classify" or "regress"
+        For tr(T^-1 B), or the sum of the targets' R^2.
+    activation : "tanh", "radial", "relu", "hard-tanh", "sign" or "linear"
+    ridge : float
+        Added to the diagonal of the states' covariance T. "mixed" needs 1e-6 or more.
+    precision : "f64" or "mixed"
+    device : "cpu", "cuda", "cuda:N" or "reference"
+    n_threads : int, by default all cores
+
+    Returns
+    -------
+    values : array of shape (members,)
+        NaN for a member whose T cannot be factorised.
+    gradients : array of the shape of `weights`
+    """
+    if task not in ("classify", "regress"):
+        raise ValueError(f'task must be "classify" or "regress", not {task!r}.')
+    inputs = check_array(X, dtype=np.float64, order="C", input_name="X")
+    check_consistent_length(inputs, y)
+    members = np.ascontiguousarray(weights, dtype=np.float64)
+    if members.ndim != 3 or members.shape[2] != 1 + inputs.shape[1] or members.size == 0:
+        raise ValueError(
+            f"weights must have the shape (members, units, {1 + inputs.shape[1]}), "
+            f"not {members.shape}."
+        )
+    if task == "classify":
+        labels = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
+        classes = np.unique(labels)
+        if len(classes) < 2:
+            raise ValueError("y must have at least two classes.")
+        targets = labels[:, None] == (classes[1:] if len(classes) == 2 else classes)
+    else:
+        targets = check_array(y, ensure_2d=False, input_name="y").reshape(len(inputs), -1)
+    with _options.python_errors():
+        values, gradients = _core.criterion(
+            inputs,
+            np.ascontiguousarray(targets, dtype=np.float64),
+            members,
+            task == "classify",
+            activation,
+            ridge,
+            precision,
+            _options.hardware(device, n_threads),
+        )
+    return values, gradients.reshape(members.shape)

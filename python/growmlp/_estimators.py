@@ -1,0 +1,110 @@
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from . import _core, _options
+from ._base import MANUAL, FilePath, GrowMLP
+from ._table import Table, labels_of, spell
+
+
+def _target_name(table: Table, name: Any, count: int) -> str:
+    """Beside an array, a target is named by its place, as in a .npy file."""
+    if not table.named:
+        return str(len(table.names))
+    return table.free_name(name if isinstance(name, str) else "y" if count == 1 else f"y{name}")
+
+
+def _require_rows(table: Table, y: NDArray[Any]) -> None:
+    if len(y) != table.rows:
+        raise ValueError(f"X has {table.rows} rows, but y has {len(y)}.")
+
+
+class GrowMLPClassifier(ClassifierMixin, GrowMLP):
+    __doc__ = "A classifier that finds its own size.\n" + MANUAL + "classes_ : array\n"
+    _classifies = True
+    classes_: NDArray[Any]
+    _labels: list[str]
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Each row's most probable class."""
+        _, classes = self._predict(X)
+        labels: NDArray[Any] = self.classes_[self._places()[classes]]
+        return labels
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Each class's probability, in the order of `classes_`."""
+        probabilities, _ = self._predict(X)
+        ordered = np.zeros((len(probabilities), len(self.classes_)))
+        ordered[:, self._places()] = probabilities
+        return ordered
+
+    def _places(self) -> NDArray[np.intp]:
+        """Where each of the model's classes is in `classes_`."""
+        return np.array([self._labels.index(text) for text in self._model.classes()])
+
+    def _add_targets(
+        self, table: Table, y: Any, names: list[str] | None
+    ) -> tuple[list[str], dict[str, Any]]:
+        name = names[0] if names else _target_name(table, getattr(y, "name", None), 1)
+        y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
+        _require_rows(table, y)
+        check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        labels = [spell(label) for label in classes]
+        if "" in labels:
+            raise ValueError("y has an empty label. Leave those rows out, or name their class.")
+        table.add_texts(name, labels, codes, as_typed=True)
+        return [name], {} if names else {"classes_": classes, "_labels": labels}
+
+    def _adopt(self, model: _core.Model, *, loaded: bool = False) -> None:
+        super()._adopt(model, loaded=loaded)
+        texts = model.classes()
+        if not texts:
+            raise ValueError("The model to go on from is not a classifier.")
+        classes = labels_of(texts)
+        order = np.argsort(classes)
+        self.classes_ = classes[order]
+        self._labels = [texts[place] for place in order]
+
+
+class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, GrowMLP):
+    __doc__ = "A regressor for one target or several that finds its own size.\n" + MANUAL
+    _classifies = False
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Of shape (rows,) for one target, and (rows, targets) for several."""
+        values, _ = self._predict(X)
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def _add_targets(
+        self, table: Table, y: Any, names: list[str] | None
+    ) -> tuple[list[str], dict[str, Any]]:
+        values = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        _require_rows(table, values)
+        columns = values.reshape(table.rows, -1).T
+        if names and len(names) != len(columns):
+            raise ValueError(f"The model to go on from has {len(names)} target(s).")
+        own = [y.name] if hasattr(y, "name") else getattr(y, "columns", range(len(columns)))
+        for place, (name, column) in enumerate(zip(own, columns, strict=True)):
+            table.add(names[place] if names else _target_name(table, name, len(columns)), column)
+        return table.names[-len(columns) :], {}
+
+    def _adopt(self, model: _core.Model, *, loaded: bool = False) -> None:
+        if model.classes():
+            raise ValueError("The model to go on from is not a regressor.")
+        super()._adopt(model, loaded=loaded)
+
+
+def load(path: FilePath) -> GrowMLPClassifier | GrowMLPRegressor:
+    """Reads a model file, from `save` or the command line, as a fitted estimator."""
+    with _options.python_errors():
+        model = _core.Model.load(os.fspath(path))
+    estimator = GrowMLPClassifier() if model.classes() else GrowMLPRegressor()
+    estimator._adopt(model, loaded=True)
+    return estimator
