@@ -83,9 +83,8 @@ def budget(lab: Lab) -> None:
 def ranks(lab: Lab) -> None:
     runs = [lab.fit(10 * MILLION, "--threads", 1, ranks=count) for count in (1, 2)]
     for count, result in enumerate(runs, 1):
-        print(
-            f"{count} rank(s)  {result.seconds:.1f} s  RMSE {json.loads(result.output)['test_error']:.4f}"
-        )
+        error = json.loads(result.output)["test_error"]
+        print(f"{count} rank(s)  {result.seconds:.1f} s  RMSE {error:.4f}")
     print(f"2 ranks are {runs[0].seconds / runs[1].seconds:.2f} times as fast as one")
 
 

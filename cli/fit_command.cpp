@@ -22,12 +22,14 @@ void check_outputs(const Arguments& arguments) {
   const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);
   std::optional<std::string> checkpoint;
   if (automatic != nullptr && automatic->checkpoint) checkpoint = automatic->checkpoint->string();
-  if (arguments.output)
+  if (arguments.output) {
     check_output(*arguments.output, {arguments.data, arguments.test, arguments.from,
                                      arguments.validation, checkpoint});
-  if (arguments.report)
+  }
+  if (arguments.report) {
     check_output(*arguments.report, {arguments.data, arguments.test, arguments.from,
                                      arguments.validation, checkpoint, arguments.output});
+  }
   if (checkpoint) check_output(*checkpoint, {arguments.data, arguments.test, arguments.validation});
 }
 

@@ -47,9 +47,10 @@ void MpiCluster::sum(std::span<double> values) {
 
 int MpiCluster::conclude(const std::optional<Failure>& own) {
   if (status_ == 0) call_roll(own ? own->status : 0);
-  if (own && first_failed_ == rank_)
+  if (own && first_failed_ == rank_) {
     Failure{status_, rank_ == 0 ? own->message : fmt::format("rank {}: {}", rank_, own->message)}
         .report();
+  }
   // mpirun kills the rest once one has ended badly.
   MPI_Barrier(MPI_COMM_WORLD);
   return status_;

@@ -22,9 +22,10 @@ void fit_together(int argc, char** argv, MpiCluster& cluster) {
     throw InputError("Every rank must read the table, so it cannot be standard input.");
   Hardware& hardware = arguments.options.hardware;
   hardware.gpu += cluster.local_rank();
-  if (!hardware.threads)
+  if (!hardware.threads) {
     hardware.threads = std::clamp<size_t>(
         std::thread::hardware_concurrency() / cluster.local_size(), 1, hardware.thread_count());
+  }
   arguments.cluster = &cluster;
   run_fit(arguments);
 }

@@ -132,10 +132,11 @@ void run_score(const Arguments& arguments) {
   if (arguments.json) {
     nlohmann::ordered_json json{
         {"task", choice_name(task)}, {"rows", result.rows}, {"error", result.error}};
-    if (task == Task::classify)
+    if (task == Task::classify) {
       json.update({{"log_loss", result.log_loss},
                    {"classes", schema.classes},
                    {"confusion", result.confusion}});
+    }
     for (size_t c = 0; c < result.r_squared.size(); ++c)
       json["r_squared"][schema.targets[c].name] = result.r_squared[c];
     fmt::print("{}\n", json.dump());

@@ -8,6 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+GCC_ONLY = re.compile(r" -(fsched|mtls-dialect)\S*")
+
 
 def host_commands(build: Path) -> dict[str, dict[str, str]]:
     """One command for each of our files.
@@ -15,8 +17,12 @@ def host_commands(build: Path) -> dict[str, dict[str, str]]:
     CUDA files come as the emulator compiles them, which clang can parse.
     """
     entries = json.loads((build / "compile_commands.json").read_text())
-    foreign = re.compile("nvcc |nanobind-static.dir")
-    return {entry["file"]: entry for entry in entries if not foreign.search(entry["command"])}
+    left_out = re.compile(r"growmlp_cuda\.dir/(?!plugin)|nanobind-static\.dir")
+    return {
+        entry["file"]: entry | {"command": GCC_ONLY.sub("", entry["command"])}
+        for entry in entries
+        if not left_out.search(entry["command"])
+    }
 
 
 def main() -> int:

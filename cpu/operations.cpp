@@ -162,9 +162,10 @@ std::vector<double> Operations<Real>::derivative_moments(const Architecture& sha
         });
     double* moments = &all[index * order * order];
     for (size_t i = 0; i < order; ++i) {
-      for (size_t j = i; j < order; ++j)
+      for (size_t j = i; j < order; ++j) {
         moments[i * order + j] = moments[j * order + i] =
             sums[i * order + j] / fold.training_weight;
+      }
     }
   });
   return all;

@@ -47,6 +47,7 @@ class PackedNetwork {
     for (size_t index = 0; index < readers_.size(); ++index) {
       const PlacedLayer& layer = shape_->layers()[index];
       const Readers& readers = readers_[index];
+      if (layer.units == 0) continue;
       for (const PlacedLayer& reader : shape_->layers()) {
         if (!reads(reader, layer) || reader.activation == Activation::radial) continue;
         for (size_t j = 0; j < reader.units; ++j) {

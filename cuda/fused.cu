@@ -19,6 +19,9 @@ constexpr size_t kMostBytes = 100'000;
 constexpr size_t kLongestTile = 256;
 constexpr size_t kWarp = 32;
 
+// Offsets in shared memory fit in 32 bits, which a GPU multiplies faster.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
+
 /// One block's view of its member. Every step ends in a barrier.
 template <class Real>
 class Block {
@@ -248,6 +251,7 @@ class Block {
   /// Where a row is trained on, then where it is held out.
   Real* row_weights_;
 };
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 template <class Real>
 __global__ void evaluate_in_block(Batch<Real> batch, FusedPlan plan, Request request, Lines results,

@@ -39,6 +39,11 @@ if(GROWMLP_SANITIZE)
   return()
 endif()
 
+# Never built, but it gives clang-tidy a command for the file.
+add_library(growmlp_fuzz_lint OBJECT EXCLUDE_FROM_ALL fuzz/readers.cpp)
+target_compile_definitions(growmlp_fuzz_lint PRIVATE GROWMLP_READER=csv)
+target_link_libraries(growmlp_fuzz_lint PRIVATE growmlp_csv)
+
 if(GROWMLP_HAS_CUDA)
   add_test_program(growmlp-gpu-tests cuda backends/gpu_test.cpp)
   add_dependencies(growmlp-gpu-tests growmlp_cuda)

@@ -23,7 +23,7 @@ Table table_of(const Rows& rows, size_t targets) {
   }
   if (targets > 0) return table;
   std::vector<std::string> classes;
-  for (const auto& row : rows) classes.push_back(row.back() > 0 ? "plus" : "minus");
+  for (const auto& row : rows) classes.emplace_back(row.back() > 0 ? "plus" : "minus");
   table.add_text_column("class", classes);
   return table;
 }

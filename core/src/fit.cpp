@@ -52,9 +52,10 @@ void require_agreement(Cluster& cluster, const Job& job) {
   if (!cluster.agree(table.value())) throw InputError("The ranks do not all see the same table.");
   const std::string kind =
       job.backend.name() == "cuda" ? job.backend.description() : job.backend.name();
-  if (!cluster.agree(Fingerprint().add(kind).add(cpu_instruction_sets().back()).value()))
+  if (!cluster.agree(Fingerprint().add(kind).add(cpu_instruction_sets().back()).value())) {
     throw InputError(
         "The ranks must all have one kind of processor, and of GPU unless --device cpu is given.");
+  }
 }
 
 std::vector<std::vector<double>> discriminant_axes(const Job& job, const Model& model) {

@@ -6,13 +6,13 @@ namespace {
 
 /// The table reads the array where it lies.
 template <class Real>
-void add_numbers(Cells& cells, std::string name,
+void add_numbers(Cells& cells, const std::string& name,
                  nb::ndarray<const Real, nb::ndim<1>, nb::device::cpu> values) {
   const Column column{reinterpret_cast<const std::byte*>(values.data()),
                       static_cast<size_t>(values.stride(0)) * sizeof(Real),
                       sizeof(Real) == sizeof(float) ? Column::Type::float32 : Column::Type::float64,
                       std::make_shared<decltype(values)>(values)};
-  cells.add(std::move(name), column, values.size());
+  cells.add(name, column, values.size());
 }
 
 void add_texts(Cells& cells, const std::string& name, const std::vector<std::string>& texts,

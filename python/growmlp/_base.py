@@ -137,7 +137,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             progress = _progress_printer() if self.verbose else None
             model, summary = _core.fit(table.cells, options, progress, _options.warn)
         self._adopt(model)
-        vars(self).update(fitted)
+        self.__dict__.update(fitted)
         self.summary_: dict[str, Any] = json.loads(summary)
         self.growth_curve_: list[dict[str, Any]] = self.summary_.get("history", self.growth_curve_)
         return self
@@ -207,7 +207,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._loaded = loaded
         features = _features(model)
         self.n_features_in_ = len(features)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if _has_names(model):
             self.feature_names_in_ = np.array(features, dtype=object)
         self.hidden_layer_sizes_ = tuple(model.hidden())

@@ -1,5 +1,6 @@
 import csv
 import ctypes
+import itertools
 import json
 import re
 import subprocess
@@ -95,7 +96,7 @@ def run_onnx(path, rows, real):
 
 def run_header(sh, rows, categories, real, width):
     library = compiled(sh, bool(categories))
-    names = list(iter(lambda i=iter(range(99)): library.input_name(next(i)), None))
+    names = list(itertools.takewhile(bool, map(library.input_name, itertools.count())))
     if categories:
         library.level.restype = ctypes.c_double
     outputs = np.zeros((len(rows), width), real)

@@ -61,13 +61,17 @@ def test_groups_and_weights_hold_on_a_large_table(sh):
 
 def test_the_papers_methods_stream_too(sh):
     fit = ["fit", sh.products("t.npy", 30_000), "--method"]
-    # With the lesser memory, DI finds its units on two fifths of the rows.
-    sampled, whole = (sh.json(*fit, "di", "--memory", m, "--max-units", 150) for m in ("60M", "1G"))
-    assert sampled["hidden"][0] <= 150
-    assert sampled["train_error"] != whole["train_error"]
-    assert sampled["train_error"] < 1.1 * whole["train_error"] < 1.3  # a linear model's
-    iro = sh.json(*fit, "iro", "--memory", "1M", "--max-units", 8, "--evaluations", 40)
-    assert iro["train_error"] < 0.5
+    # DI then finds its units on two fifths of the rows, and its read-out on all of them.
+    di = sh.json(*fit, "di", "--memory", "60M", "--max-units", 150, "--linear-output", "-o", "m")
+    design = np.array(sh.csv("predict", "m", "t.npy", "--states", 1)[1:], float)
+    design[:, 0] = 1
+    y = np.load(sh.folder / "t.npy")[:, -1].astype(float)
+    least = np.linalg.lstsq(design, y)[1][0]
+    assert di["train_error"] == pytest.approx((least / len(y)) ** 0.5, rel=1e-6)
+    assert di["train_error"] < 0.75 * y.std()
+    grow = [*fit, "iro", "--max-units", 8, "--evaluations", 40, "--memory"]
+    streamed, resident = (sh.json(*grow, memory)["train_error"] for memory in ("1M", "1G"))
+    assert streamed == resident < 0.5 * y.std()
 
 
 def test_a_long_csv_goes_through_scratch_and_predict_streams_it(sh):

@@ -44,9 +44,10 @@ TEST_P(Ranks, AgreeWithUnevenSharesAndAClassThatOnlyOneHas) {
   for (size_t row = 0; row < rows_.rows(); ++row) {
     const size_t owner =
         rows_.targets_of(row)[0] == 1 ? 0 : std::min(row % 7, cluster().size() - 1);
-    if (owner == cluster().rank())
+    if (owner == cluster().rank()) {
       share.add(rows_.inputs_of(row), rows_.targets_of(row), rows_.weight_of(row),
                 rows_.part_of(row));
+    }
   }
   expect_agreement(*backend_->load(share, &cluster()));
 }

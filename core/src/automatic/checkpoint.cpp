@@ -81,9 +81,10 @@ Checkpoint::Checkpoint(const AutomaticMethod& method, const Job& job)
   contents_ = {fingerprint_of(job.table), options_of(method, job.options)};
   std::error_code unreadable;
   if (std::filesystem::exists(*method.checkpoint, unreadable)) resume();
-  if (job.cluster != nullptr && !job.cluster->agree(contents_.steps.size()))
+  if (job.cluster != nullptr && !job.cluster->agree(contents_.steps.size())) {
     throw InputError(method.checkpoint->string() +
                      ": the ranks do not all see the same checkpoint.");
+  }
   if (contents_.steps.empty()) write();
 }
 
@@ -95,9 +96,10 @@ void Checkpoint::resume() {
   };
   for (const auto& [flag, value] : saved.options) {
     const auto own = contents_.options.find(flag);
-    if (own == contents_.options.end() || own->second != value)
+    if (own == contents_.options.end() || own->second != value) {
       refuse(flag == "--validation" ? "another --validation file"
                                     : fmt::format("{} {}", flag, value));
+    }
   }
   for (const auto& [flag, value] : contents_.options) {
     if (!saved.options.contains(flag)) refuse("no " + flag);

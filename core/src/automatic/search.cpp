@@ -112,8 +112,8 @@ size_t Search::affordable_width(const Trial& trial, size_t wanted) const {
 void Search::keep(std::span<const Trial> trials, size_t rows) {
   if (affordable(trials[0].shape())) trials_.insert(trials_.end(), trials.begin(), trials.end());
   const size_t units = trials[0].units();
-  const double grown =
-      static_cast<double>(units) / static_cast<double>(units + unit_limit_ / 2 + 1);
+  const double grown = static_cast<double>(units) /
+                       (static_cast<double>(units) + static_cast<double>(unit_limit_) / 2 + 1);
   trainer_.job().report({units, grown, rows, trials_.empty() ? trials[0].error : best().error});
 }
 

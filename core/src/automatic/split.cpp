@@ -33,9 +33,10 @@ void deal_groups(const Job& job, const Table& sample, const std::string& name,
     throw InputError(fmt::format("{}, column {}: validation needs two groups or more.",
                                  table.source(), quote(name)));
   }
-  if (const auto& texts = table.cells().column(column).texts; texts && texts->overflowed())
+  if (const auto& texts = table.cells().column(column).texts; texts && texts->overflowed()) {
     throw InputError(fmt::format("{}, column {}: so many groups must be numbered, not named.",
                                  table.source(), quote(name)));
+  }
   dealer(job).shuffle(std::span(groups));
   std::ranges::stable_sort(groups, std::greater{},
                            [](const auto& group) { return group.second.rows; });
@@ -65,9 +66,10 @@ std::vector<size_t> drawn_parts(const MemoryRows& rows, Task task, const Table& 
   std::vector<size_t> counts(rows.targets() + 1);
   for (size_t row = 0; row < rows.rows(); ++row) ++counts[stratum(row)];
   std::vector<size_t> parts(rows.rows());
-  for (size_t row = 0; row < parts.size(); ++row)
+  for (size_t row = 0; row < parts.size(); ++row) {
     parts[row] =
         counts[stratum(row)] == 1 ? kLoners : drawn_part(random, sample.cells().stored_rows()[row]);
+  }
   return parts;
 }
 

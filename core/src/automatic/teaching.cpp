@@ -55,9 +55,10 @@ void add_taught_rows(const Job& job, std::span<const Network* const> teachers, s
     for (size_t i = 0; i < answers.size(); ++i)
       answers[i] += outputs[i] / static_cast<double>(teachers.size());
   }
-  for (size_t row = 0; row < count; ++row)
+  for (size_t row = 0; row < count; ++row) {
     rows.add(made.inputs_of(row), std::span(answers).subspan(row * width, width),
              made.weight_of(row));
+  }
 }
 
 }  // namespace growmlp::automatic

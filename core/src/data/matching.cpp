@@ -166,9 +166,10 @@ void inspect_inputs(const Schema& schema, const Table& table, const WarningHandl
   const std::vector<InputGroup> groups = group_inputs(schema, table);
   std::vector<Surprises> found(groups.size());
   for (size_t first = 0; first < table.rows(); first += Cells::kBlockRows) {
-    for (size_t g = 0; g < groups.size(); ++g)
+    for (size_t g = 0; g < groups.size(); ++g) {
       inspect_block(table, groups[g], first, std::min(Cells::kBlockRows, table.rows() - first),
                     found[g]);
+    }
   }
   constexpr size_t kMostWarnings = 10;
   size_t warnings = 0;

@@ -50,9 +50,10 @@ std::vector<std::string> find_classes(const Table& table, size_t column, const C
   if (labels.size() > kMostClasses)
     refuse(fmt::format("there are over {} classes. Is this the right target", kMostClasses));
   if (labels.empty()) refuse("no row has a target");
-  if (labels.size() == 1)
+  if (labels.size() == 1) {
     refuse(
         fmt::format("every row has the class {}. At least two are needed", quote(labels[0].first)));
+  }
   std::vector<std::string> classes;
   constexpr size_t kMostWarnings = 5;
   size_t warnings = 0;

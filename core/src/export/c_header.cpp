@@ -148,9 +148,10 @@ class HeaderWriter {
       if (by.tamed)
         value = fmt::format("(asinh@({}) - {}) * {}", value, number(by.offset), number(by.gain));
       line("  s[{}] = isnan({}) ? 0 : {};", first, cell, value);
-      if (source.marks_missing)
+      if (source.marks_missing) {
         line("  s[{}] = isnan({}) ? {} : {};", first + 1, cell, number(source.on[0]),
              number(source.off[0]));
+      }
       return;
     }
     line("  {{");
@@ -230,11 +231,12 @@ class HeaderWriter {
 
 std::string to_c_header(const Recipe& recipe, const std::string& prefix) {
   std::string header;
-  for (const char letter : HeaderWriter(recipe).write())
+  for (const char letter : HeaderWriter(recipe).write()) {
     header += letter == '$'     ? prefix
               : letter != '@'   ? std::string(1, letter)
               : recipe.narrow() ? "f"
                                 : "";
+  }
   return header;
 }
 

@@ -87,9 +87,10 @@ Exported export_model(const Model& model, const std::filesystem::path& path, Num
     throw InputError(path.string() + ": an export's name must end in .onnx or .h.");
   const Recipe recipe(model, type);
   const double difference = largest_difference(model, recipe);
-  if (std::isinf(difference))
+  if (std::isinf(difference)) {
     throw InputError(
         "The model's numbers overflow in this type. Export it in float64: --precision f64.");
+  }
   if (recipe.narrow()) warn_of_coarse_columns(model.schema, warn);
   const std::string contents =
       onnx ? to_onnx(recipe) : to_c_header(recipe, c_prefix(path.stem().string()));

@@ -175,10 +175,11 @@ class OnnxWriter {
     // Units that read nothing still need as many rows as the inputs have.
     if (reads.empty()) weights.resize(count * recipe_.schema.inputs.size());
     const Tensor x = reads.empty() ? signals_[0] : joined(reads);
-    if (!radial || reads.empty())
+    if (!radial || reads.empty()) {
       return activated(layer.activation,
                        graph_.node("Gemm", {x, graph_.reals(weights, count), graph_.reals(biases)},
                                    {OnnxGraph::attribute("transB", 1)}));
+    }
     const Tensor gaps = graph_.node(
         "Sub", {graph_.node("Unsqueeze", {x, graph_.integers({1})}), graph_.reals(weights, count)});
     const Tensor squares = graph_.node(

@@ -95,9 +95,10 @@ Model smaller_model(const Model& model, size_t max_parameters) {
     if (!point.network || point.parameters > max_parameters) continue;
     if (best == nullptr || point.error < best->error) best = &point;
   }
-  if (best == nullptr)
+  if (best == nullptr) {
     throw InputError(
         fmt::format("The model holds no network of {} parameters or fewer.", max_parameters));
+  }
   Model smaller{model.schema, *best->network, 1, {}, model.curve};
   for (CurvePoint& point : smaller.curve) {
     if (point.parameters >= best->parameters) point.network.reset();

@@ -22,9 +22,10 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
     const Predictions predictions = predict(model, block, hardware);
     for_each_class(model.schema, block, [&](size_t row, size_t truth) {
       if (truth >= classes) {
-        if (unknown++ == 0)
+        if (unknown++ == 0) {
           first_unknown = fmt::format("{}: the model has no class {}", block.place(column, row),
                                       quote(block.text(column, row)));
+        }
         return;
       }
       right += static_cast<size_t>(truth == predictions.classes[row]);

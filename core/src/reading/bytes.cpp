@@ -85,9 +85,10 @@ Bytes open_bytes(const std::filesystem::path& path) {
 
 Bytes to_utf8(const Bytes& bytes, const std::string& encoding, const std::string& source) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1)
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
     throw InputError(
         fmt::format("--encoding {} is not one that `iconv -l` lists.", quote(encoding)));
+  }
   const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
   Spool spool;
   std::array<char, kBlock> block{};

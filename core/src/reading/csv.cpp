@@ -69,9 +69,10 @@ class Rows {
       if (cells.position(name) || (typed.empty() && typed_names.contains(name))) {
         while (cells.position(name) || typed_names.contains(name))
           name += fmt::format(" ({})", c + 1);
-        if (warn)
+        if (warn) {
           warn(fmt::format("{}: column {} repeats a name, so it is called {}.", source, c + 1,
                            quote(name)));
+        }
       }
       cells.add(name,
                 {rows == 0 ? first : first + c * sizeof(Cell), row_.size() * sizeof(Cell),
@@ -114,10 +115,11 @@ Table read_csv(const Bytes& bytes, const std::string& source, const Layout& layo
     }
   }
   if (plan.has_header && !layout.header && warn &&
-      plan.names.back() == std::to_string(plan.names.size() - 1))
+      plan.names.back() == std::to_string(plan.names.size() - 1)) {
     warn(fmt::format(
         "{}: line {} counts from 0, so it names the columns. If it is a row, give --header no.",
         source, plan.first_line));
+  }
   Rows rows(plan);
   for (size_t released = 0; records.next();) {
     rows.add(records);

@@ -212,9 +212,10 @@ class Planner {
     if (!layout_.skip) skip_titles();
     if (layout_.header || counts_from_zero(records_[0])) return true;
     const Verdict verdict = judge_record(records_, head_.width);
-    if (verdict == Verdict::unclear)
+    if (verdict == Verdict::unclear) {
       fail(records_[0],
            "this could name the columns or be a row. Give --header yes or --header no");
+    }
     if (verdict == Verdict::values && has_text_above_) {
       fail(head_.records[0],
            fmt::format("it has {} cell(s), but the rows have {}. Correct it, or if "

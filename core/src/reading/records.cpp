@@ -59,9 +59,10 @@ void Records::split_quoted(std::string_view line) {
   ends_.clear();
   complete_ = false;
   for (size_t length = line.size();; length += line.size()) {
-    if (length > kLongestRecord)
+    if (length > kLongestRecord) {
       fail(ends_.size(), fmt::format("the row is over the limit of {} MB. Is a quote never closed",
                                      kLongestRecord / 1'000'000));
+    }
     if (separator_ == ' ') {
       std::ranges::replace(spaced_.assign(line), '\t', ' ');
       line = spaced_;

@@ -40,10 +40,11 @@ std::string facts(const Fitted& fitted, const Table& table, const Score& score) 
   add("Network", describe_size(fitted.model.network.shape));
   add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));
   add("Training error", describe_error(task, fit.train_error));
-  if (fit.estimates)
+  if (fit.estimates) {
     add("Held out",
         fmt::format("{}, against a linear model's {}", describe_error(task, fit.estimates->error),
                     describe_error(task, fit.estimates->linear_error)));
+  }
   add("Shown below",
       fmt::format("{}: {} on {} rows", std::filesystem::path(table.source()).filename().string(),
                   describe_error(task, score.error), score.rows));
@@ -77,10 +78,11 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
       fmt::format("The rise in {} when a column is shuffled. Columns that are alike share theirs.",
                   classes ? "log loss" : "squared error, in target variances,"),
       importance_bars(model, drawn));
-  if (has_two_inputs(schema))
+  if (has_two_inputs(schema)) {
     sections +=
         section(classes ? "Decision boundary" : "Prediction",
                 "Regions show the model, and dots the rows.", prediction_map(model, drawn).svg());
+  }
   replace_file(path, fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>growmlp: {0}</title><style>{1}</style>
