@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "data/text.hpp"
 #include "fit.hpp"
 
 namespace growmlp::cli {
@@ -62,6 +63,9 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
                    const Arguments& arguments) {
   const auto& [model, report] = fitted;
   const Task task = model.schema.task;
+  fmt::print(
+      "predicts     {}{}\n", quote_all(model.schema.target_columns()),
+      task == Task::classify ? fmt::format(", in {} classes", model.schema.classes.size()) : "");
   fmt::print("network      {}\n", describe_size(model.network.shape));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);

@@ -9,12 +9,6 @@
 namespace growmlp::python {
 namespace {
 
-std::vector<std::string> target_names(const Model& model) {
-  std::vector<std::string> names(model.schema.targets.size());
-  std::ranges::transform(model.schema.targets, names.begin(), &Variable::name);
-  return names;
-}
-
 nb::list curve_of(const Model& model) {
   nb::list points;
   for (const CurvePoint& point : model.curve)
@@ -65,7 +59,7 @@ void bind_model(nb::module_& module) {
       .def("export", export_to)
       .def("predict", predict_rows)
       .def("last_states", last_states)
-      .def("targets", target_names)
+      .def("targets", [](const Model& model) { return model.schema.target_columns(); })
       .def("curve", curve_of)
       .def("classes", [](const Model& model) { return model.schema.classes; })
       .def("columns", [](const Model& model) { return model.schema.columns; })

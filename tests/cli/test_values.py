@@ -136,3 +136,10 @@ def test_more_columns_than_rows(sh, columns):
     np.save(sh.folder / "train.npy", table[:40])
     np.save(sh.folder / "test.npy", table[40:])
     assert sh.json("fit", "train.npy", "--test", "test.npy")["test_error"] < 0.2
+
+
+def test_a_last_row_of_totals_is_refused(sh):
+    rows = [[f"site {i % 2}", i / 3, i * i % 7, round(i / 7, 2)] for i in range(20)]
+    totals = ["Total", *(round(sum(row[c] for row in rows), 1) for c in (1, 2, 3))]
+    message = sh.refusal("fit", sh.write("t.csv", [list("sabc"), *rows, totals]))
+    assert 'line 22, column "a": this is the sum of the rows above it' in message

@@ -65,6 +65,7 @@ struct Schema {
 
   /// The names of the columns that prediction needs, in order.
   std::vector<std::string> input_columns() const;
+  std::vector<std::string> target_columns() const;
 
   /// Two classes share one output, which is positive for the second.
   size_t outputs() const;

@@ -107,6 +107,30 @@ void require_rows(const Table& table) {
                                table.source(), table.rows()));
 }
 
+/// A spreadsheet's last row of totals would rule the fit. It is half of each column's sum.
+void refuse_totals(const Schema& schema, const Table& table) {
+  constexpr size_t kFewestRows = 8;
+  constexpr double kRounding = 1e-3;
+  if (table.rows() < kFewestRows) return;
+  size_t numeric = 0;
+  std::vector<size_t> summed;
+  for (const auto* variables : {&schema.inputs, &schema.targets}) {
+    for (const Variable& variable : *variables) {
+      if (variable.kind != Variable::Kind::number || variable.spread == 0) continue;
+      const size_t column = table.find(variable.name);
+      const double last =
+          table.cells().column(column).number(table.cells().at(column, table.rows() - 1));
+      const double half = variable.offset * static_cast<double>(table.rows()) / 2;
+      numeric += std::isnan(last) ? 0 : 1;
+      if (std::abs(last - half) < kRounding * std::abs(last)) summed.push_back(column);
+    }
+  }
+  if (summed.size() < 2 || 2 * summed.size() <= numeric) return;
+  throw InputError(
+      fmt::format("{}: this is the sum of the rows above it. Remove the row of totals.",
+                  table.place(summed[0], table.rows() - 1)));
+}
+
 }  // namespace
 
 size_t Schema::outputs() const {
@@ -119,6 +143,12 @@ std::vector<std::string> Schema::input_columns() const {
   for (const Variable& input : inputs) {
     if (names.empty() || names.back() != input.name) names.push_back(input.name);
   }
+  return names;
+}
+
+std::vector<std::string> Schema::target_columns() const {
+  std::vector<std::string> names(targets.size());
+  std::ranges::transform(targets, names.begin(), &Variable::name);
   return names;
 }
 
@@ -149,6 +179,7 @@ Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler
   schema.inputs = infer_inputs(kept, inputs, roles, warn);
   if (schema.inputs.empty())
     throw InputError(table.source() + ": no input column is left to learn from.");
+  refuse_totals(schema, kept);
   return schema;
 }
 

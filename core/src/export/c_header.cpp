@@ -119,9 +119,7 @@ class HeaderWriter {
         "*$_input_name(int index) {{");
     add_lookup(recipe_.schema.input_columns());
     line("}}\nstatic inline const char *$_output_name(int index) {{");
-    std::vector<std::string> targets;
-    for (const Variable& target : recipe_.schema.targets) targets.push_back(target.name);
-    add_lookup(recipe_.classifies() ? recipe_.schema.classes : targets);
+    add_lookup(recipe_.classifies() ? recipe_.schema.classes : recipe_.schema.target_columns());
     line("}}");
     if (std::ranges::all_of(recipe_.sources,
                             [](const Source& source) { return source.levels.empty(); }))
