@@ -18,13 +18,11 @@ constexpr size_t kNarrowestDeep = 8;
 constexpr size_t kFirstDeep = 32;
 constexpr size_t kWidestDeep = 256;
 constexpr size_t kRowsPerParameter = 3;
-constexpr double kDeepStrength = 40;
+constexpr double kDeepStrength = 70;
 /// A doubling that lowers the loss by less than this share is the last.
 constexpr double kWorthDoubling = 0.04;
-/// The last training's share of the usual rate, for a deep network and for one that a search has
-/// settled.
-constexpr double kDeepPace = 0.5;
-constexpr double kSettledPace = 0.1;
+/// The last training's share of the usual rate, for a network that a search has settled.
+constexpr double kSettledPace = 0.06;
 
 bool is_deep(const Trial& trial) { return trial.shape().hidden().size() > 2; }
 
@@ -125,10 +123,10 @@ Network Search::finish_on_table(const Trial& chosen) {
   trainer_.job().report({chosen.units(), kDone, trainer_.job().table.rows(), chosen.error});
   if (is_deep(chosen) || (chosen.units() > 0 && chosen.noise >= kLowNoise)) {
     Stream stream(trainer_, schema_, {});
-    const Trial last =
-        workshop_->judged(stream.train(chosen, std::max(stream.usual_length(), stream.rows()),
-                                       is_deep(chosen) ? kDeepPace : kSettledPace),
-                          chosen.strength);
+    const Trial last = workshop_->judged(
+        stream.train(chosen, std::max(stream.usual_length() * 3 / 2, stream.rows()),
+                     is_deep(chosen) ? 1 : kSettledPace),
+        chosen.strength);
     // It has now seen the rows that judge it, so a rise means that it has gone wrong.
     if (last.loss <= chosen.loss) return last.networks[0];
     if (is_deep(chosen) || trainer_.out_of_time()) return chosen.sharpened(chosen.networks[0]);

@@ -43,16 +43,18 @@ size_t Stream::usual_length() const {
 }
 
 Learner Stream::train(const Trial& trial, size_t length, double pace) {
-  // Two of the processor's tiles, or more once there are enough steps.
+  // Two of the processor's tiles. A longer training has both larger batches and more of them.
   constexpr size_t kBatchRows = 768;
-  constexpr size_t kEnoughSteps = 3000;
-  constexpr double kRate = 0.085;
+  constexpr double kShortTraining = 1e6;
+  constexpr double kRate = 0.14;
   const Network& network = trial.networks[0];
   const double penalty = trial.strength * trial.noise / fold_.training_weight;
-  const size_t batch_rows = kBatchRows * std::max<size_t>(length / kBatchRows / kEnoughSteps, 1);
+  const size_t batch_rows =
+      kBatchRows *
+      static_cast<size_t>(std::ceil(std::sqrt(static_cast<double>(length) / kShortTraining)));
   Learner learner{network, &fold_, {penalty, penalty}};
   trainer_.descend(
-      {rows_, *engine_}, learner,
+      {rows_, *engine_, trainer_.job().threads()}, learner,
       {.batch_rows = batch_rows,
        .steps = length / batch_rows + 1,
        .rate = pace * kRate /

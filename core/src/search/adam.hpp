@@ -15,8 +15,9 @@ struct AdamRun {
   std::function<bool()> should_stop{};
 };
 
-/// Kingma and Ba's Adam, on batches of rows that must be in random order. The learner's loss is the
-/// mean of the last steps'. If a step fails, so does that, and the weights stay as they were.
+/// Adam in the eigenvectors of each layer's gradients, which is known as SOAP. The rows must be in
+/// random order, and no layer a cascade. The learner's loss is the mean of the last steps'. If a
+/// step fails, so does that, and the weights stay as they were.
 void descend_in_batches(const Workbench& bench, Learner& learner, const AdamRun& run);
 
 }  // namespace growmlp
