@@ -81,11 +81,12 @@ def budget(lab: Lab) -> None:
 
 
 def ranks(lab: Lab) -> None:
-    runs = [lab.fit(10 * MILLION, "--threads", 1, ranks=count) for count in (1, 2)]
+    rounds = [[lab.fit(10 * MILLION, "--threads", 1, ranks=n) for n in (1, 2)] for _ in range(3)]
+    runs = sorted(rounds, key=lambda pair: pair[0].seconds / pair[1].seconds)[1]
     for count, result in enumerate(runs, 1):
         error = json.loads(result.output)["test_error"]
         print(f"{count} rank(s)  {result.seconds:.1f} s  RMSE {error:.4f}")
-    print(f"2 ranks are {runs[0].seconds / runs[1].seconds:.2f} times as fast as one")
+    print(f"2 ranks are {runs[0].seconds / runs[1].seconds:.2f} times as fast, in the median")
 
 
 def reading(lab: Lab) -> None:
@@ -113,13 +114,17 @@ def pytorch(lab: Lab) -> None:
     grid = itertools.product([(128, 128), (64, 64, 64)], ["ReLU", "GELU"], [3e-3, 1e-2])
     cut = len(rows) * 9 // 10
     best = min((Recipe(*r) for r in grid), key=lambda r: train_mlp(r, rows[:cut], rows[cut:], 2)[1])
-    own = lab.fit(MILLION)
-    print(f"growmlp  {own}\n{best}")
-    for epochs in (5, 15):
-        seconds, error = train_mlp(best, rows, test, epochs)
-        print(
-            f"{epochs:>2} epochs {seconds:6.1f} s  RMSE {error:.4f}  {seconds / own.seconds:.1f}x"
-        )
+    runs: dict[str, list[tuple[float, float]]] = {"growmlp": [], "5 epochs": [], "15 epochs": []}
+    for seed in range(3):
+        own = lab.fit(MILLION, "--seed", seed)
+        runs["growmlp"].append((own.seconds, json.loads(own.output)["test_error"]))
+        for epochs in (5, 15):
+            runs[f"{epochs} epochs"].append(train_mlp(best, rows, test, epochs, seed))
+    medians = {name: np.median(results, axis=0) for name, results in runs.items()}
+    print(f"{best}, medians of three seeds")
+    for name, (seconds, error) in medians.items():
+        ratio = seconds / medians["growmlp"][0]
+        print(f"{name:<10} {seconds:6.1f} s  RMSE {error:.4f}  {ratio:.1f}x")
 
 
 def main() -> None:

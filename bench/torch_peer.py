@@ -47,10 +47,10 @@ class Recipe:
 
 
 def train_mlp(
-    recipe: Recipe, rows: NDArray[Any], test: NDArray[Any], epochs: int
+    recipe: Recipe, rows: NDArray[Any], test: NDArray[Any], epochs: int, seed: int = 0
 ) -> tuple[float, float]:
     """Adam with a one-cycle rate. Returns the seconds, and the test RMSE of the last column."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     mean, spread = rows.mean(axis=0), rows.std(axis=0)
     train, unseen = (torch.from_numpy((table - mean) / spread) for table in (rows, test))
     layers = []

@@ -19,9 +19,10 @@ void finish(Activation activation, Real* columns, const Real* states, size_t cou
 #pragma GCC unroll 4
         for (size_t v = 0; v < kVectors; ++v) {
           const size_t cell = r + v * kLanes<Real>;
-          values[v] = states == nullptr
-                          ? activate<VectorMath<Real>>(kActivation, at(columns + cell))
-                          : at(columns + cell) * slope(kActivation, at(states + cell));
+          values[v] =
+              states == nullptr
+                  ? activate<VectorMath<Real>>(kActivation, at(columns + cell))
+                  : at(columns + cell) * slope<VectorMath<Real>>(kActivation, at(states + cell));
         }
 #pragma GCC unroll 4
         for (size_t v = 0; v < kVectors; ++v) at(columns + r + v * kLanes<Real>) = values[v];
@@ -52,7 +53,8 @@ void combine_units(const Combination<Real> job, const Real* weights, Real* outpu
 #pragma GCC unroll 4
       for (size_t v = 0; v < kVectors; ++v) {
         const size_t cell = u * kStride<Real> + r + v * kLanes<Real>;
-        if (tanh_states != nullptr) sums[u][v] *= slope(Activation::tanh, at(tanh_states + cell));
+        if (tanh_states != nullptr)
+          sums[u][v] *= slope<VectorMath<Real>>(Activation::tanh, at(tanh_states + cell));
         at(outputs + cell) = sums[u][v];
       }
     }

@@ -23,6 +23,13 @@ struct VectorMath {
     return (half_power + half_power) * (even + odd) / (even - odd);
   }
 
+  [[gnu::always_inline]] static V sqrt(V x) {
+    // With -fno-math-errno, the compiler makes one instruction of this.
+    for (size_t lane = 0; lane < kLanes<Real>; ++lane)
+      x[lane] = sizeof(Real) == sizeof(float) ? __builtin_sqrtf(x[lane]) : __builtin_sqrt(x[lane]);
+    return x;
+  }
+
   /// For x of 1 or more, as k ln 2 + 2 artanh z, with |z| < 0.172.
   [[gnu::always_inline]] static V log(V x) {
     using Bits = typename Format<Real>::Bits;

@@ -29,7 +29,7 @@ def criterion(
         Each unit's bias, then its weights.
     task : "classify" or "regress"
         For tr(T^-1 B), or the sum of the targets' R^2.
-    activation : "tanh", "radial", "relu", "hard-tanh", "sign" or "linear"
+    activation : "tanh", "radial", "relu", "smooth-relu", "hard-tanh", "sign" or "linear"
     ridge : float
         Added to the diagonal of the states' covariance T. "mixed" needs 1e-6 or more.
     precision : "f64" or "mixed"

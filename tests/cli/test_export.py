@@ -30,6 +30,7 @@ KINDS = {
     "di": ("numbers", "--method di --max-units 12"),
     "di sign": ("two", "--method di --activation sign --max-units 12 --shortcuts"),
     "di hard-tanh": ("three", "--method di --activation hard-tanh --max-units 12"),
+    "smooth": ("numbers", "--method backprop --hidden 6,5 --activation smooth-relu --epochs 50"),
     "deep relu": ("three", "--method backprop --hidden 6,5,4 --activation relu --epochs 50"),
 }
 CALLER = """#include "model.h"
@@ -153,7 +154,7 @@ def test_the_header_compiles_for_a_cortex_m4_with_no_heap_and_no_doubles(sh):
         ["arm-none-eabi-gcc", *target, *STRICT, "-c", "caller.c"], cwd=sh.folder, check=True
     )
     needs = subprocess.check_output(["arm-none-eabi-nm", "-uj", "caller.o"], cwd=sh.folder)
-    assert {b"tanhf"} <= set(needs.split()) <= {b"tanhf", b"asinhf", b"memcpy", b"memset"}
+    assert {b"expf"} <= set(needs.split()) <= {b"expf", b"asinhf", b"memcpy", b"memset"}
     assert re.findall("#include.*", (sh.folder / "model.h").read_text()) == ["#include <math.h>"]
 
 

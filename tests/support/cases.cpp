@@ -108,6 +108,8 @@ std::vector<Architecture> every_kind_of_network(size_t outputs) {
       {3, {{4, tanh, true}, {3, tanh, true, true}, shortcuts}},
       {3, {{4}, {3, radial}, shortcuts}},
       {3, {{3, radial}, {2, relu}, {4, tanh, false, true}, plain}},
+      {3, {{4, smooth_relu}, plain}},
+      {3, {{4, smooth_relu}, {3, smooth_relu}, plain}},
       {3, {{4, hard_tanh}, plain}},
       {3, {{4, sign}, plain}},
   };

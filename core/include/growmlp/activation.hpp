@@ -1,5 +1,5 @@
-// Every activation is defined here alone. The back ends instantiate `activate` and `slope` for
-// scalars, SIMD vectors and the GPU, so a new one needs an enumerator, a name and three cases.
+// The back ends instantiate `activate` and `slope` for scalars, SIMD vectors and the GPU. A new
+// activation needs an enumerator, a name, a case in each, and one in each export.
 #pragma once
 
 #include <array>
@@ -16,16 +16,19 @@
 namespace growmlp {
 
 /// A unit applies its activation to z = bias + weights . inputs. A radial unit holds a
-/// log-sharpness s and a centre c in their place, and has z = -e^s |inputs - c|^2.
-enum class Activation : std::uint8_t { tanh, radial, relu, hard_tanh, sign, linear };
+/// log-sharpness s and a centre c in their place, and has z = -e^s |inputs - c|^2. A smooth
+/// ReLU is (z + 1)^2 / 4 between -1 and 1.
+enum class Activation : std::uint8_t { tanh, radial, relu, smooth_relu, hard_tanh, sign, linear };
 
 /// As written in model files and on the command line, in the order of the enumerators.
-inline constexpr std::array<std::string_view, 6> kActivationNames{"tanh",      "radial", "relu",
-                                                                  "hard-tanh", "sign",   "linear"};
+inline constexpr std::array<std::string_view, 7> kActivationNames{
+    "tanh", "radial", "relu", "smooth-relu", "hard-tanh", "sign", "linear"};
 
 struct ScalarMath {
   GROWMLP_ANYWHERE static double tanh(double x) { return ::tanh(x); }
   GROWMLP_ANYWHERE static double exp(double x) { return ::exp(x); }
+  GROWMLP_ANYWHERE static double sqrt(double x) { return ::sqrt(x); }
+  GROWMLP_ANYWHERE static float sqrt(float x) { return ::sqrtf(x); }
   GROWMLP_ANYWHERE static float tanh(float x) { return ::tanhf(x); }
   GROWMLP_ANYWHERE static float exp(float x) { return ::expf(x); }
 };
@@ -39,6 +42,7 @@ GROWMLP_ANYWHERE Value activate(Activation activation, Value z) {
     case Activation::tanh: return Math::tanh(z);
     case Activation::radial: return Math::exp(z);
     case Activation::relu: return z < zero ? zero : z;
+    case Activation::smooth_relu: return z > one ? z : (z < -one ? zero : (z + 1) * (z + 1) / 4);
     case Activation::hard_tanh: return z > one ? one : (z < -one ? -one : z);
     case Activation::sign: return z > zero ? one : (z < zero ? -one : z);
     case Activation::linear: break;
@@ -47,7 +51,7 @@ GROWMLP_ANYWHERE Value activate(Activation activation, Value z) {
 }
 
 /// The derivative with respect to z, given the unit's state h = activate(z).
-template <class Value>
+template <class Math = ScalarMath, class Value>
 GROWMLP_ANYWHERE Value slope(Activation activation, Value h) {
   const Value zero{};
   const Value one = zero + 1;
@@ -55,6 +59,7 @@ GROWMLP_ANYWHERE Value slope(Activation activation, Value h) {
     case Activation::tanh: return one - h * h;
     case Activation::radial: return h;
     case Activation::relu: return h > zero ? one : zero;
+    case Activation::smooth_relu: return Math::sqrt(h > one ? one : h);
     case Activation::hard_tanh: return h * h < one ? one : zero;
     case Activation::sign: return zero;
     case Activation::linear: break;

@@ -75,8 +75,8 @@ size_t Search::affordable_deep_width(size_t wanted) const {
   return width;
 }
 
-/// Smooth and kinked units race at the first width, and the winner doubles while that pays. Each
-/// width starts afresh, which ends lower than building on the one before.
+/// Bounded and unbounded units race at the first width, and the winner doubles while that pays.
+/// Each width starts afresh, which ends lower than building on the one before.
 void Search::grow_deep(const Sample& sample, size_t width) {
   const Job& job = trainer_.job();
   Stream stream(trainer_, schema_, held_out_rows(trainer_.method(), job, sample));
@@ -94,7 +94,7 @@ void Search::grow_deep(const Sample& sample, size_t width) {
     return trial;
   };
   double to_beat = best().loss;
-  Trial front = least_loss(std::array{trained(Activation::tanh), trained(Activation::relu)});
+  Trial front = least_loss(std::array{trained(Activation::tanh), trained(Activation::smooth_relu)});
   reason_ = StopReason::no_held_out_gain;
   while (front.loss < to_beat && !trainer_.out_of_time()) {
     const size_t wanted = job.options.max_units ? 2 * width : std::min(2 * width, kWidestDeep);

@@ -23,9 +23,11 @@ std::string c_string(std::string_view text) {
 /// Of the variable z.
 std::string_view c_activation(Activation activation) {
   switch (activation) {
-    case Activation::tanh: return "tanh@(z)";
+    // C libraries have a far quicker exp than tanh.
+    case Activation::tanh: return "1 - 2 / (exp@(2 * z) + 1)";
     case Activation::radial: return "exp@(z)";
     case Activation::relu: return "z < 0 ? 0 : z";
+    case Activation::smooth_relu: return "z > 1 ? z : z < -1 ? 0 : (z + 1) * (z + 1) / 4";
     case Activation::hard_tanh: return "z > 1 ? 1 : z < -1 ? -1 : z";
     case Activation::sign: return "z > 0 ? 1 : z < 0 ? -1 : z";
     case Activation::linear: break;

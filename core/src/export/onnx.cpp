@@ -155,6 +155,11 @@ class OnnxWriter {
       case Activation::tanh: return graph_.node("Tanh", {z});
       case Activation::radial: return graph_.node("Exp", {z});
       case Activation::relu: return with("Max", z, {0});
+      case Activation::smooth_relu: {
+        const Tensor root =
+            with("Mul", with("Add", activated(Activation::hard_tanh, z), {1}), {0.5});
+        return graph_.node("Max", {graph_.node("Mul", {root, root}), z});
+      }
       case Activation::hard_tanh: return with("Min", with("Max", z, {-1}), {1});
       case Activation::sign: return graph_.node("Sign", {z});
       case Activation::linear: break;
