@@ -43,15 +43,13 @@ size_t Stream::usual_length() const {
 }
 
 Learner Stream::train(const Trial& trial, size_t length, double pace) {
-  // Two of the processor's tiles. A longer training has both larger batches and more of them.
+  // Two of the processor's tiles, or more once there are enough steps.
   constexpr size_t kBatchRows = 768;
-  constexpr double kShortTraining = 1e6;
+  constexpr size_t kEnoughSteps = 2000;
   constexpr double kRate = 0.14;
   const Network& network = trial.networks[0];
   const double penalty = trial.strength * trial.noise / fold_.training_weight;
-  const size_t batch_rows =
-      kBatchRows *
-      static_cast<size_t>(std::ceil(std::sqrt(static_cast<double>(length) / kShortTraining)));
+  const size_t batch_rows = kBatchRows * (length / kBatchRows / kEnoughSteps + 1);
   Learner learner{network, &fold_, {penalty, penalty}};
   trainer_.descend(
       {rows_, *engine_, trainer_.job().threads()}, learner,

@@ -95,6 +95,7 @@ bool Cells::read_finite(size_t column, size_t first, std::span<double> numbers) 
   bool finite = true;
   stored_rows_.for_each(first, numbers.size(), [&](size_t stored, size_t count) {
     finite = own.gather_numbers(stored, count, next) && finite;
+    if (count == kBlockRows) own.prefetch(stored + count, count, column, columns_.size());
     next += count;
   });
   return finite;

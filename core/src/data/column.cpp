@@ -78,6 +78,7 @@ bool is_plainly_spelt(std::string_view text) {
 
 template <class Stored, class Wanted>
 void gather_as(const std::byte* from, size_t stride, size_t count, Wanted* to) {
+#pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) {
     Stored value{};
     std::memcpy(&value, from + i * stride, sizeof value);
@@ -158,6 +159,16 @@ bool Column::gather_numbers(size_t row, size_t count, double* numbers) const {
   for (size_t i = 0; i < count; ++i)
     carries |= (std::bit_cast<std::uint64_t>(numbers[i]) & kExponent) + kExponentStep;
   return carries >> 63U == 0;
+}
+
+void Column::prefetch(size_t row, size_t count, size_t share, size_t shares) const {
+  constexpr size_t kCacheLine = 64;
+  if (stride <= sizeof(Cell)) return;
+  const size_t bytes = count * stride / shares;
+  // A number, since it may lie past the end.
+  const auto start = reinterpret_cast<std::uintptr_t>(first) + row * stride + share * bytes;
+  for (auto address = start; address < start + bytes; address += kCacheLine)
+    __builtin_prefetch(reinterpret_cast<void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 std::string Column::text(Cell cell) const {

@@ -100,6 +100,8 @@ struct Column {
   void gather(size_t row, size_t count, Cell* cells) const;
   /// The same bits as doubles. False unless all are finite.
   bool gather_numbers(size_t row, size_t count, double* numbers) const;
+  /// Where whole rows lie together, starts to fetch one of `shares` equal parts of some.
+  void prefetch(size_t row, size_t count, size_t share, size_t shares) const;
 
   Text::Kind kind(Cell cell) const {
     if (cell.is_text()) return (*texts)[cell.text_index()].kind;
