@@ -7,8 +7,12 @@
 namespace growmlp::automatic {
 namespace {
 
-/// A loss this close to the best is not worth a larger network, however sure the difference.
-constexpr double kNegligible = 0.005;
+/// A loss this close to the best is not worth a larger network, however sure the difference. Those
+/// who bring a large table want the last of its accuracy.
+double negligible_share(const Trial& best) {
+  constexpr size_t kManyHeldOut = 10'000;
+  return best.row_losses.size() > kManyHeldOut ? 0.005 : 0.02;
+}
 
 /// In standard errors. The best of many trials is partly lucky, so a model with no hidden units is
 /// given up only on good evidence. Between layers, error matters more than size.
@@ -19,7 +23,7 @@ double allowance(const Trial& trial) {
 
 bool measurably_worse(const Trial& trial, const Trial& best) {
   if (!std::isfinite(trial.loss)) return true;
-  if (trial.loss <= (1 + kNegligible) * best.loss + kExactLoss) return false;
+  if (trial.loss <= (1 + negligible_share(best)) * best.loss + kExactLoss) return false;
   const auto count = static_cast<double>(best.row_losses.size());
   double sum = 0;
   double squares = 0;
