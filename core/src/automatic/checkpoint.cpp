@@ -8,6 +8,7 @@
 #include "data/fingerprint.hpp"
 #include "data/limits.hpp"
 #include "model/json_file.hpp"
+#include "options/values.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -35,10 +36,8 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add_names("--target", options.roles.targets);
   add_names("--ignore", options.roles.ignored);
   add_names("--categories", options.roles.categories);
-  if (options.roles.task)
-    given["--task"] = options.roles.task == Task::classify ? "classify" : "regress";
-  if (options.precision)
-    given["--precision"] = options.precision == Precision::mixed ? "mixed" : "f64";
+  if (options.roles.task) given["--task"] = choice_name(*options.roles.task);
+  if (options.precision) given["--precision"] = choice_name(*options.precision);
   add("--memory", options.hardware.memory);
   add("--max-units", options.max_units);
   add("--max-parameters", method.max_parameters);

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "data/encoding.hpp"
-#include "data/row_loss.hpp"
+#include "model/row_loss.hpp"
 
 namespace growmlp::automatic {
 namespace {

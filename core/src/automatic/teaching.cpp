@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/row_loss.hpp"
+#include "model/row_loss.hpp"
 
 namespace growmlp::automatic {
 namespace {

@@ -1,6 +1,6 @@
 #include "export/recipe.hpp"
 
-#include "data/row_loss.hpp"
+#include "model/row_loss.hpp"
 
 namespace growmlp::exporting {
 namespace {

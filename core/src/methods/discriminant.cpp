@@ -5,7 +5,7 @@
 
 #include "base/minimum_norm.hpp"
 #include "base/tile_reader.hpp"
-#include "data/row_loss.hpp"
+#include "model/row_loss.hpp"
 #include "search/population.hpp"
 
 namespace growmlp {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "data/encoding.hpp"
-#include "data/row_loss.hpp"
 #include "data/sample.hpp"
+#include "model/row_loss.hpp"
 #include "report/figures.hpp"
 
 namespace growmlp::report {
