@@ -55,7 +55,7 @@ def header(model: GrowMLPRegressor, folder: Path) -> Predictor:
     model.export(folder / "model.h")
     (folder / "rows.c").write_text(ROW_BY_ROW)
     subprocess.run(["cc", "-O2", "-shared", "-fPIC", "rows.c", "-lm"], cwd=folder, check=True)
-    library = ctypes.CDLL(folder / "a.out")
+    library = ctypes.CDLL(str(folder / "a.out"))
 
     def predict(rows: NDArray[Any]) -> NDArray[Any]:
         outputs = np.empty(len(rows), np.float32)
