@@ -23,7 +23,7 @@ def _reworded(message: str) -> str:
 
 
 def warn(message: str) -> None:
-    warnings.warn(_reworded(message), stacklevel=4)
+    warnings.warn(_reworded(message), stacklevel=3)
 
 
 @contextmanager
