@@ -90,7 +90,8 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, GrowMLP):
         columns = values.reshape(table.rows, -1).T
         if names and len(names) != len(columns):
             raise ValueError(f"The model to go on from has {len(names)} target(s).")
-        own = [y.name] if hasattr(y, "name") else getattr(y, "columns", range(len(columns)))
+        unnamed = [getattr(y, "name", None)] if values.ndim == 1 else range(len(columns))
+        own = y.columns if values.ndim == 2 and hasattr(y, "columns") else unnamed
         for place, (name, column) in enumerate(zip(own, columns, strict=True)):
             table.add(names[place] if names else _target_name(table, name, len(columns)), column)
         return table.names[-len(columns) :], {}

@@ -118,6 +118,8 @@ def test_weights_groups_and_several_targets():
     assert model.n_features_in_ == 2
     assert model.predict(X).shape == (400, 2)
     assert model.score(X, Y) > 0.98
+    model.fit(pd.DataFrame(X, columns=["a", "b"]), pd.DataFrame(Y, columns=["name", "b"]))
+    assert model.score(X, Y) > 0.98
 
 
 def test_the_states_the_curve_and_an_export(tmp_path):
