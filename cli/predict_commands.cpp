@@ -54,7 +54,7 @@ std::vector<NumberColumns> number_columns(const Arguments& arguments, const Mode
   const Hardware& hardware = arguments.options.hardware;
   std::vector<NumberColumns> groups{{{}, predictions.values}};
   if (model.schema.task == Task::regress) {
-    for (const Variable& target : model.schema.targets) groups[0].names.push_back(target.name);
+    groups[0].names = model.schema.target_columns();
   } else if (arguments.probabilities) {
     for (const std::string& label : model.schema.classes)
       groups[0].names.push_back(fmt::format("p_{}", label));

@@ -209,13 +209,11 @@ class OnnxWriter {
   void add_predictions() {
     std::vector<double> spreads;
     std::vector<double> offsets;
-    nlohmann::json names;
     for (const Variable& target : recipe_.schema.targets) {
       spreads.push_back(target.spread);
       offsets.push_back(target.offset);
-      names.push_back(target.name);
     }
-    graph_.describe("predictions", names.dump());
+    graph_.describe("predictions", nlohmann::json(recipe_.schema.target_columns()).dump());
     graph_.output("predictions", with("Add", with("Mul", signals_.back(), spreads), offsets),
                   graph_.real(), offsets.size());
   }

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "data/column.hpp"
+#include "data/text.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp {
@@ -20,14 +20,13 @@ std::uint64_t Typed::count() const {
 }
 
 double Typed::number() const {
-  const double value = parse_number(text, {}).value_or(NAN);
-  if (std::isfinite(value)) return value;
+  if (const std::optional<double> value = parse_number(text)) return *value;
   throw InputError(fmt::format("{}: {} is not a finite number.", flag, text));
 }
 
 size_t Typed::size() const {
   const double unit = text.ends_with('G') ? 1e9 : text.ends_with('M') ? 1e6 : 0;
-  const double bytes = unit * parse_number(text.substr(0, text.size() - 1), {}).value_or(0);
+  const double bytes = unit * parse_number(text.substr(0, text.size() - 1)).value_or(0);
   if (bytes >= 1 && bytes <= 1e18) return static_cast<size_t>(bytes);
   throw InputError(fmt::format("{}: {} is not a size such as 300M or 2G.", flag, text));
 }

@@ -115,7 +115,8 @@ Canvas prediction_map(const Model& model, const Table& table) {
   }
   Canvas canvas(axes[0], axes[1], Canvas::kWidth);
   Table grid;
-  for (size_t c = 0; c < 2; ++c) grid.add_column(names[c], canvas.grid(kSide)[c]);
+  const auto centres = canvas.grid(kSide);
+  for (size_t c = 0; c < 2; ++c) grid.add_column(names[c], centres[c]);
   const Predictions predictions = predict(model, grid);
 
   std::vector<std::string> regions(grid.rows());
