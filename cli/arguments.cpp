@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "frontend/method_options.hpp"
 #include "growmlp/error.hpp"
 #include "option_kinds.hpp"
-#include "options/method_options.hpp"
 
 namespace growmlp::cli {
 namespace {

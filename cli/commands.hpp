@@ -6,8 +6,8 @@
 
 #include "devices/cluster.hpp"
 
+#include "frontend/values.hpp"
 #include "growmlp/table_file.hpp"
-#include "options/values.hpp"
 
 namespace growmlp::cli {
 

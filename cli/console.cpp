@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "data/files.hpp"
-#include "data/text.hpp"
 #include "growmlp/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace growmlp::cli {
 

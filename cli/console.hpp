@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 
+#include "frontend/summary.hpp"
 #include "growmlp/fit.hpp"
 #include "growmlp/table_file.hpp"
 #include "model/describe.hpp"

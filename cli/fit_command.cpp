@@ -5,8 +5,8 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "data/text.hpp"
-#include "fit.hpp"
+#include "methods/fit.hpp"
+#include "support/text.hpp"
 
 namespace growmlp::cli {
 namespace {

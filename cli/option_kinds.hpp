@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "options/values.hpp"
+#include "frontend/values.hpp"
 
 namespace growmlp::cli {
 

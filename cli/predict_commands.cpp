@@ -4,11 +4,11 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "data/files.hpp"
-#include "data/matching.hpp"
-#include "data/text.hpp"
+#include "features/matching.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace growmlp::cli {
 namespace {

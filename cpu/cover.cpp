@@ -3,8 +3,8 @@
 #include <array>
 #include <numeric>
 
-#include "base/contract.hpp"
-#include "base/minimum_norm.hpp"
+#include "engine/contract.hpp"
+#include "engine/minimum_norm.hpp"
 
 namespace growmlp::cpu {
 namespace {

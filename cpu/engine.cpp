@@ -3,9 +3,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "base/contract.hpp"
 #include "cover.hpp"
 #include "cpu_backend.hpp"
+#include "engine/contract.hpp"
 #include "operations.hpp"
 
 namespace growmlp::cpu {

@@ -1,6 +1,6 @@
 #include "operations.hpp"
 
-#include "base/contract.hpp"
+#include "engine/contract.hpp"
 
 namespace growmlp::cpu {
 

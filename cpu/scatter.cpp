@@ -1,6 +1,6 @@
 #include "scatter.hpp"
 
-#include "base/contract.hpp"
+#include "engine/contract.hpp"
 
 namespace growmlp::cpu {
 

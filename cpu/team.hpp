@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "base/contract.hpp"
+#include "engine/contract.hpp"
 #include "tile_worker.hpp"
 
 namespace growmlp::cpu {

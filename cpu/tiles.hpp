@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "aligned.hpp"
-#include "base/tile_reader.hpp"
+#include "engine/tile_reader.hpp"
 
 namespace growmlp::cpu {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/contract.hpp"
-#include "base/minimum_norm.hpp"
+#include "engine/contract.hpp"
+#include "engine/minimum_norm.hpp"
 #include "loss.hpp"
 #include "reference_backend.hpp"
 #include "scatter.hpp"

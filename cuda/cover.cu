@@ -1,5 +1,5 @@
-#include "base/minimum_norm.hpp"
 #include "cover.hpp"
+#include "engine/minimum_norm.hpp"
 #include "launch.cuh"
 #include "layers.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "base/tile_reader.hpp"
+#include "engine/tile_reader.hpp"
 
 namespace growmlp::cuda {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/contract.hpp"
 #include "batch.hpp"
+#include "engine/contract.hpp"
 #include "growmlp/rows.hpp"
 
 namespace growmlp::cuda {

@@ -2,10 +2,10 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "base/contract.hpp"
 #include "cover.hpp"
 #include "cuda_backend.hpp"
 #include "driver.hpp"
+#include "engine/contract.hpp"
 #include "fused.hpp"
 #include "loss.hpp"
 #include "moments.hpp"

@@ -1,7 +1,7 @@
 #include <exception>
 
-#include "base/plugin.hpp"
 #include "cuda_backend.hpp"
+#include "engine/plugin.hpp"
 
 extern "C" __attribute__((visibility("default"))) void growmlp_open_plugin(
     std::size_t threads, std::size_t gpu, growmlp::PluginResult& result) {

@@ -1,7 +1,7 @@
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
 
-#include "base/contract.hpp"
+#include "engine/contract.hpp"
 #include "launch.cuh"
 #include "ranking.hpp"
 #include "thrust_platform.cuh"

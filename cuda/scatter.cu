@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/contract.hpp"
+#include "engine/contract.hpp"
 #include "launch.cuh"
 #include "layers.hpp"
 #include "products.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/files.hpp"
 #include "growmlp/random.hpp"
+#include "support/files.hpp"
 
 namespace growmlp::bench {
 

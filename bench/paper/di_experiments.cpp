@@ -4,9 +4,9 @@
 #include <array>
 #include <numeric>
 
-#include "di/readout.hpp"
 #include "experiment.hpp"
 #include "growmlp/table_file.hpp"
+#include "methods/di/readout.hpp"
 #include "problems.hpp"
 
 namespace growmlp::paper {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "data/files.hpp"
 #include "report/figures.hpp"
+#include "support/files.hpp"
 
 namespace growmlp::paper {
 namespace {

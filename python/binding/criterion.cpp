@@ -1,5 +1,5 @@
 #include "arrays.hpp"
-#include "options/values.hpp"
+#include "frontend/values.hpp"
 
 namespace growmlp::python {
 namespace {

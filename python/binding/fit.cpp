@@ -1,11 +1,11 @@
-#include "fit.hpp"
+#include "methods/fit.hpp"
 
 #include <chrono>
 
 #include "arrays.hpp"
-#include "data/cells.hpp"
-#include "model/describe.hpp"
-#include "options/method_options.hpp"
+#include "frontend/method_options.hpp"
+#include "frontend/summary.hpp"
+#include "table/cells.hpp"
 
 namespace growmlp::python {
 namespace {

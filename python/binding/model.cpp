@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "arrays.hpp"
-#include "data/cells.hpp"
-#include "data/encoding.hpp"
+#include "features/encoding.hpp"
+#include "frontend/values.hpp"
 #include "model/model_text.hpp"
-#include "options/values.hpp"
+#include "table/cells.hpp"
 
 namespace growmlp::python {
 namespace {

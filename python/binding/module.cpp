@@ -1,7 +1,7 @@
 // The private half of the Python package. python/growmlp/_core.pyi gives its types.
 #include "arrays.hpp"
+#include "frontend/values.hpp"
 #include "growmlp/error.hpp"
-#include "options/values.hpp"
 
 NB_MODULE(_core, module) {
   using namespace growmlp;

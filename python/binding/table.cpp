@@ -1,5 +1,5 @@
 #include "arrays.hpp"
-#include "data/cells.hpp"
+#include "table/cells.hpp"
 
 namespace growmlp::python {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "fit.hpp"
 #include "growmlp/error.hpp"
+#include "methods/fit.hpp"
+#include "optim/learners.hpp"
 #include "reference_backend.hpp"
-#include "search/population.hpp"
 
 namespace growmlp::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "backends/cross_check.hpp"
-#include "base/plugin.hpp"
 #include "cuda_backend.hpp"
 #include "emulator.hpp"
+#include "engine/plugin.hpp"
 
 namespace growmlp::test {
 namespace {

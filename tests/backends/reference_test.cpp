@@ -1,9 +1,9 @@
 // Pins the reference back end to the paper, to finite differences and to refitting.
 #include <Eigen/LU>
 
-#include "data/encoding.hpp"
+#include "features/encoding.hpp"
+#include "optim/learners.hpp"
 #include "reference_backend.hpp"
-#include "search/population.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {

@@ -1,8 +1,8 @@
 #include <Eigen/QR>
 
-#include "base/minimum_norm.hpp"
-#include "di/readout.hpp"
-#include "di/solvers.hpp"
+#include "engine/minimum_norm.hpp"
+#include "methods/di/readout.hpp"
+#include "methods/di/solvers.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {

@@ -1,8 +1,8 @@
-#include "methods/discriminant.hpp"
+#include "growth/discriminant.hpp"
 
 #include <numeric>
 
-#include "data/encoding.hpp"
+#include "features/encoding.hpp"
 #include "reference_backend.hpp"
 #include "support/cases.hpp"
 

@@ -3,10 +3,10 @@
 #include <bit>
 #include <filesystem>
 
-#include "data/files.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/model.hpp"
 #include "support/cases.hpp"
+#include "support/files.hpp"
 
 namespace growmlp::test {
 namespace {

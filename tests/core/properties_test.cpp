@@ -7,8 +7,8 @@
 
 #include "growmlp/dataset.hpp"
 #include "model/model_text.hpp"
-#include "reading/formats.hpp"
 #include "support/cases.hpp"
+#include "table/reading/formats.hpp"
 
 namespace growmlp::test {
 namespace {

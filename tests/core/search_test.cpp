@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "cpu_backend.hpp"
-#include "search/evolution.hpp"
-#include "search/quasi_newton.hpp"
+#include "optim/evolution.hpp"
+#include "optim/quasi_newton.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {

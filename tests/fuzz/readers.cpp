@@ -1,7 +1,7 @@
 // A libFuzzer target for each reader, chosen by GROWMLP_READER. Only an InputError may escape one.
-#include "automatic/checkpoint.hpp"
+#include "methods/auto/checkpoint.hpp"
 #include "model/model_text.hpp"
-#include "reading/formats.hpp"
+#include "table/reading/formats.hpp"
 
 namespace growmlp::fuzz {
 

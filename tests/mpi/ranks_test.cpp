@@ -1,6 +1,6 @@
 // Run under mpirun. Each rank compares the cluster's answer with its own on all the rows.
 #include "mpi_cluster.hpp"
-#include "search/population.hpp"
+#include "optim/learners.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {

@@ -1,6 +1,6 @@
 #include "support/cases.hpp"
 
-#include "search/population.hpp"
+#include "optim/learners.hpp"
 
 namespace growmlp::test {
 

@@ -36,6 +36,8 @@ size_t Hardware::memory_budget() const {
   return memory.value_or(kDefault);
 }
 
+std::string cpu_instruction_set() { return cpu_instruction_sets().back(); }
+
 PluginResult load_cuda_plugin(const Hardware& hardware) {
   // Both stay loaded: the back end's code lives in them.
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, kNoDriver};
@@ -54,7 +56,7 @@ std::unique_ptr<Backend> open_backend(const Hardware& hardware) {
   if (hardware.device == Device::reference) return make_reference_backend();
   if (hardware.device != Device::cuda) {
     // The rest is for a sample of the rows, and for the searches.
-    return make_cpu_backend(hardware.thread_count(), cpu_instruction_sets().back(),
+    return make_cpu_backend(hardware.thread_count(), cpu_instruction_set(),
                             hardware.memory_budget() / 3 * 2);
   }
   auto [backend, reason] = load_cuda_plugin(hardware);

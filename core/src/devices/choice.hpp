@@ -1,12 +1,15 @@
 #pragma once
 
-#include "base/plugin.hpp"
+#include "engine/plugin.hpp"
 #include "growmlp/model.hpp"
 
 namespace growmlp {
 
 /// The one reason for having no GPU that needs no warning.
 inline constexpr const char* kNoDriver = "there is no NVIDIA driver";
+
+/// The one that `cpu` computes with on this processor.
+std::string cpu_instruction_set();
 
 /// Loads the CUDA plug-in, if there is a driver for it to use.
 PluginResult load_cuda_plugin(const Hardware& hardware);

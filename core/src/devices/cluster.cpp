@@ -4,7 +4,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "base/row_view.hpp"
+#include "engine/row_view.hpp"
 
 namespace growmlp {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "data/files.hpp"
-#include "data/text.hpp"
 #include "export/recipe.hpp"
 #include "growmlp/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace growmlp {
 namespace {

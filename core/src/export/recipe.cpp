@@ -1,6 +1,6 @@
 #include "export/recipe.hpp"
 
-#include "model/row_loss.hpp"
+#include "engine/row_loss.hpp"
 
 namespace growmlp::exporting {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/contract.hpp"
-#include "search/population.hpp"
+#include "engine/contract.hpp"
+#include "optim/learners.hpp"
 
 namespace growmlp {
 namespace {

@@ -2,8 +2,8 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "base/contract.hpp"
-#include "search/population.hpp"
+#include "engine/contract.hpp"
+#include "optim/learners.hpp"
 
 namespace growmlp {
 namespace {

@@ -2,10 +2,10 @@
 // overload of `check` and of `run` here.
 #pragma once
 
-#include "data/sample.hpp"
 #include "devices/cluster.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/fit.hpp"
+#include "validation/sample.hpp"
 
 namespace growmlp {
 

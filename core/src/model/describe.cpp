@@ -2,45 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "options/values.hpp"
-
 namespace growmlp {
-namespace {
-
-nlohmann::ordered_json to_json(const GrowthStep& step) {
-  nlohmann::ordered_json json{{"step", step.pruning ? "prune" : "grow"},
-                              {"layer", step.layer},
-                              {"units", step.units},
-                              {"parameters", step.parameters},
-                              {"criterion", step.criterion}};
-  if (step.held_out_criterion) json["held_out_criterion"] = *step.held_out_criterion;
-  if (step.recomputed_criterion) json["recomputed_criterion"] = *step.recomputed_criterion;
-  return json;
-}
-
-}  // namespace
-
-std::string summary_json(const Fitted& fitted, const std::optional<Score>& test) {
-  const auto& [model, report] = fitted;
-  nlohmann::ordered_json json{{"task", choice_name(model.schema.task)},
-                              {"rows", report.rows},
-                              {"hidden", model.network.shape.hidden_sizes()},
-                              {"parameters", model.network.shape.parameter_count()},
-                              {"device", report.device},
-                              {"seconds", report.seconds},
-                              {"stop_reason", name_of(report.stop_reason)},
-                              {"train_error", report.train_error}};
-  if (test) json["test_error"] = test->error;
-  if (report.estimates) {
-    json["estimated_error"] = report.estimates->error;
-    json["linear_error"] = report.estimates->linear_error;
-    if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;
-  }
-  for (const GrowthStep& step : report.history) json["history"].push_back(to_json(step));
-  return json.dump();
-}
 
 std::string describe_error(Task task, double error) {
   return task == Task::classify ? fmt::format("{:.2f}% misclassified", 100 * error)

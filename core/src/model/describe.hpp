@@ -8,7 +8,4 @@ std::string describe_error(Task task, double error);
 /// Such as "8-12-1, 121 parameters".
 std::string describe_size(const Architecture& shape);
 
-/// What `fit --json` prints.
-std::string summary_json(const Fitted& fitted, const std::optional<Score>& test = {});
-
 }  // namespace growmlp

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <set>
 
-#include "data/files.hpp"
-#include "data/limits.hpp"
-#include "model/json_file.hpp"
 #include "model/model_text.hpp"
+#include "support/files.hpp"
+#include "support/json_file.hpp"
+#include "support/limits.hpp"
 
 namespace growmlp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/encoding.hpp"
+#include "features/encoding.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "data/sample.hpp"
-#include "data/text.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
+#include "support/text.hpp"
+#include "validation/sample.hpp"
 
 namespace growmlp {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "data/sample.hpp"
+#include "validation/sample.hpp"
 
 namespace growmlp::report {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "data/encoding.hpp"
-#include "data/sample.hpp"
-#include "model/row_loss.hpp"
+#include "engine/row_loss.hpp"
+#include "features/encoding.hpp"
 #include "report/figures.hpp"
+#include "validation/sample.hpp"
 
 namespace growmlp::report {
 

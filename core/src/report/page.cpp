@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "data/files.hpp"
-#include "data/sample.hpp"
 #include "growmlp/export.hpp"
 #include "model/describe.hpp"
 #include "report/figures.hpp"
+#include "support/files.hpp"
+#include "validation/sample.hpp"
 
 namespace growmlp {
 namespace {

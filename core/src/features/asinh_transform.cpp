@@ -1,0 +1,77 @@
+#include "features/asinh_transform.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace growmlp {
+namespace {
+
+/// Twice a normal distribution's.
+constexpr double kHeavyKurtosis = 6;
+/// A column with fewer values than this is a code, not a measurement.
+constexpr size_t kFewestValues = 5;
+
+struct Tails {
+  double mean = 0;
+  double deviation = 0;
+  double skew = 0;
+  double kurtosis = 0;
+
+  double wildness() const { return kurtosis + 2 * skew * skew; }
+};
+
+Tails tails_of(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double second = 0;
+  double third = 0;
+  double fourth = 0;
+  for (const double value : values) {
+    const double square = (value - mean) * (value - mean);
+    second += square / count;
+    third += square * (value - mean) / count;
+    fourth += square * square / count;
+  }
+  return {mean, std::sqrt(second), third / std::pow(second, 1.5), fourth / (second * second)};
+}
+
+/// `sorted` holds the column's scaled values.
+Variable tamed(const Variable& raw, const std::vector<double>& sorted) {
+  const auto quantile = [&](size_t quarters) { return sorted[quarters * (sorted.size() - 1) / 4]; };
+  std::vector<double> widths{2, 0.5, 0.125};
+  // One wild value can make the standard deviation dwarf all the others.
+  const double quartile_range = quantile(3) - quantile(1);
+  if (quartile_range > 0 && quartile_range < widths.back()) widths.push_back(quartile_range);
+  Variable best = raw;
+  double least = tails_of(sorted).wildness();
+  std::vector<double> values(sorted.size());
+  for (const double centre : {quantile(0), quantile(2), quantile(4)}) {
+    for (const double width : widths) {
+      std::ranges::transform(sorted, values.begin(), Taming{centre, width});
+      const Tails tails = tails_of(values);
+      if (!(tails.wildness() < least) || !std::isnormal(width * raw.spread)) continue;
+      least = tails.wildness();
+      best.taming = {raw.offset + centre * raw.spread, width * raw.spread};
+      best.offset = tails.mean;
+      best.spread = tails.deviation;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Schema with_asinh_transforms(Schema schema, const MemoryRows& rows) {
+  std::vector<double> values(rows.rows());
+  for (size_t input = 0; input < rows.inputs(); ++input) {
+    for (size_t row = 0; row < rows.rows(); ++row) values[row] = rows.inputs_of(row)[input];
+    if (!(tails_of(values).kurtosis > kHeavyKurtosis)) continue;
+    std::ranges::sort(values);
+    size_t distinct = 1;
+    for (size_t i = 1; i < values.size(); ++i) distinct += values[i] == values[i - 1] ? 0 : 1;
+    if (distinct >= kFewestValues) schema.inputs[input] = tamed(schema.inputs[input], values);
+  }
+  return schema;
+}
+
+}  // namespace growmlp

@@ -1,0 +1,145 @@
+#include "features/encoding.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "engine/row_view.hpp"
+#include "growmlp/error.hpp"
+#include "support/text.hpp"
+
+namespace growmlp {
+
+TableRows::TableRows(const Schema& schema, Table table, Targets targets, Weighting weighting)
+    : schema_(schema),
+      table_(std::move(table)),
+      weighting_(std::move(weighting)),
+      groups_(group_inputs(schema, table_)) {
+  if (weighting_.column) weight_column_ = table_.find(*weighting_.column);
+  if (targets == Targets::zero) return;
+  for (const Variable& target : schema.targets) target_columns_.push_back(table_.find(target.name));
+  if (schema.task == Task::classify)
+    classes_.emplace(schema.classes, table_.cells().column(target_columns_[0]));
+}
+
+void TableRows::read(size_t first, size_t count, const RowTile& tile) const {
+  for (size_t done = 0; done < count; done += Cells::kBlockRows) {
+    read_block(first + done, std::min(Cells::kBlockRows, count - done), from_row(tile, done));
+  }
+}
+
+void TableRows::read_block(size_t first, size_t count, const RowTile& tile) const {
+  const Cells& cells = table_.cells();
+  for (const InputGroup& group : groups_) {
+    if (group.levels) {
+      read_levels(group, first, count, tile);
+      continue;
+    }
+    const std::span<double> values(tile.inputs + group.first * tile.stride, count);
+    cells.read_numbers(group.column, first, values);
+    for (size_t i = 0; group.marks_missing() && i < count; ++i)
+      values.data()[tile.stride + i] = group.variables[1].scaled(std::isnan(values[i]) ? 1 : 0);
+    scale(group.variables[0], group.column, first, values);
+  }
+  std::fill_n(tile.parts, count, 0);
+  std::fill_n(tile.weights, count, 1.0);
+  if (weight_column_) cells.read_numbers(*weight_column_, first, {tile.weights, count});
+  for (size_t i = 0; i < count; ++i) tile.weights[i] *= weighting_.scale;
+  for (size_t c = 0; c < targets(); ++c) {
+    const std::span<double> values(tile.targets + c * tile.stride, count);
+    std::ranges::fill(values, 0.0);
+    if (classes_ || target_columns_.empty()) continue;
+    cells.read_numbers(target_columns_[c], first, values);
+    scale(schema_.targets[c], target_columns_[c], first, values);
+  }
+  if (classes_) read_classes(first, count, tile);
+}
+
+void TableRows::scale(const Variable& variable, size_t column, size_t first,
+                      std::span<double> values) const {
+  // Leaves room for a network's sums and squares.
+  constexpr double kFarthest = 1e100;
+  if (variable.taming) std::ranges::transform(values, values.begin(), *variable.taming);
+  const double offset = variable.offset;
+  const double spread = variable.spread == 0 ? INFINITY : variable.spread;
+  double total = 0;
+#pragma omp simd reduction(+ : total)
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = (values[i] - offset) / spread;
+    total += std::abs(values[i]);
+  }
+  for (size_t i = 0; i < values.size() && !(total < kFarthest); ++i) {
+    if (std::isnan(values[i])) values[i] = 0;
+    if (std::abs(values[i]) < kFarthest) continue;
+    throw InputError(fmt::format("{}: {} is too far outside the training range to compute with.",
+                                 table_.place(column, first + i), table_.text(column, first + i)));
+  }
+}
+
+void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,
+                            const RowTile& tile) const {
+  std::array<Cell, Cells::kBlockRows> cells;
+  std::array<size_t, Cells::kBlockRows> levels{};
+  table_.cells().read(group.column, first, std::span(cells).first(count));
+  for (size_t i = 0; i < count; ++i) {
+    levels[i] = (*group.levels)(cells[i]);
+    if (levels[i] == LabelIndex::kMissing && !group.marks_missing())
+      levels[i] = LabelIndex::kUnknown;
+  }
+  for (size_t v = 0; v < group.variables.size(); ++v) {
+    const size_t own = v < group.level_variables() ? v : LabelIndex::kMissing;
+    const double on = group.variables[v].scaled(1);
+    const double off = group.variables[v].scaled(0);
+    double* values = tile.inputs + (group.first + v) * tile.stride;
+    for (size_t i = 0; i < count; ++i)
+      values[i] = levels[i] == LabelIndex::kUnknown ? 0 : levels[i] == own ? on : off;
+  }
+}
+
+void TableRows::read_classes(size_t first, size_t count, const RowTile& tile) const {
+  const size_t column = target_columns_[0];
+  // The first of two classes has no column.
+  const size_t implied = schema_.classes.size() - targets();
+  std::array<Cell, Cells::kBlockRows> cells;
+  table_.cells().read(column, first, std::span(cells).first(count));
+  for (size_t i = 0; i < count; ++i) {
+    const size_t label = (*classes_)(cells[i]);
+    if (label >= schema_.classes.size()) {
+      throw InputError(fmt::format("{}: the model has no class {}.",
+                                   table_.place(column, first + i),
+                                   quote(table_.text(column, first + i))));
+    }
+    if (label >= implied) tile.targets[(label - implied) * tile.stride + i] = 1;
+    if (!weighting_.class_factors.empty()) tile.weights[i] *= weighting_.class_factors[label];
+  }
+}
+
+void require_memory(double bytes, std::string_view purpose, std::string_view remedy) {
+  double room =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
+    room = std::min(room, static_cast<double>(limit.rlim_cur));
+  if (bytes <= room) return;
+  throw InputError(
+      fmt::format("{} would take about {:.1f} GB of memory, and there is {:.1f} GB. {}.", purpose,
+                  bytes / 1e9, room / 1e9, remedy));
+}
+
+MemoryRows in_memory(const RowSource& rows) {
+  require_memory(8.0 * static_cast<double>(rows.rows()) *
+                     static_cast<double>(rows.inputs() + rows.targets() + 1),
+                 fmt::format("{} rows of {} inputs", rows.rows(), rows.inputs()),
+                 "Use fewer of either");
+  return MemoryRows::copy_of(rows);
+}
+
+MemoryRows encode(const Schema& schema, const Table& table) {
+  return in_memory(TableRows(schema, rows_with_targets(schema, with_schema_names(schema, table))));
+}
+
+size_t class_of(std::span<const double> values, double threshold) {
+  if (values.size() == 1) return values[0] > threshold ? 1 : 0;
+  return std::ranges::max_element(values) - values.begin();
+}
+
+}  // namespace growmlp

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "features/matching.hpp"
+#include "growmlp/dataset.hpp"
+
+namespace growmlp {
+
+/// A row's weight: its cell of a column, if there is one, times its class's factor, if it has one.
+struct Weighting {
+  std::optional<std::string> column{};
+  std::vector<double> class_factors{};
+  double scale = 1;
+};
+
+/// A table's rows as a network sees them, encoded as they are read. The schema must outlive it.
+class TableRows final : public RowSource {
+ public:
+  enum class Targets : std::uint8_t { read, zero };
+
+  TableRows(const Schema& schema, Table table, Targets targets = Targets::read,
+            Weighting weighting = {});
+
+  size_t rows() const override { return table_.rows(); }
+  size_t inputs() const override { return schema_.inputs.size(); }
+  size_t targets() const override { return schema_.outputs(); }
+  /// Throws InputError, by place, at a cell that it cannot encode.
+  void read(size_t first, size_t count, const RowTile& tile) const override;
+
+ private:
+  void read_block(size_t first, size_t count, const RowTile& tile) const;
+  void scale(const Variable& variable, size_t column, size_t first, std::span<double> values) const;
+  void read_levels(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
+  void read_classes(size_t first, size_t count, const RowTile& tile) const;
+
+  const Schema& schema_;
+  Table table_;
+  Weighting weighting_;
+  std::optional<size_t> weight_column_;
+  std::vector<InputGroup> groups_;
+  std::vector<size_t> target_columns_;
+  std::optional<LabelIndex> classes_;
+};
+
+/// Copies the rows, or throws InputError with the figure if the machine has no room for them.
+MemoryRows in_memory(const RowSource& rows);
+
+/// Throws InputError, with the figure and the remedy, if that is more than the machine has.
+void require_memory(double bytes, std::string_view purpose, std::string_view remedy);
+
+/// The class that a row's 0/1 targets, or its outputs above `threshold`, stand for.
+size_t class_of(std::span<const double> values, double threshold = 0.5);
+
+}  // namespace growmlp

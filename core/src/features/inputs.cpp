@@ -1,0 +1,185 @@
+#include "features/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include "growmlp/error.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace growmlp {
+namespace {
+
+/// Words may have this many different numbers among them, as in "1", "2" and "more".
+constexpr size_t kFewNumbers = 10;
+
+/// Digits as 9, a run of four as Y, and letters as a: "5 Jan 2020" gives "9 a Y".
+std::string shape_of(std::string_view text) {
+  std::string shape;
+  size_t run = 0;
+  for (const char letter : text) {
+    const bool alphabetic = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+    const char sort = letter >= '0' && letter <= '9' ? '9' : alphabetic ? 'a' : letter;
+    const bool continues = shape.ends_with(sort) || (sort == '9' && shape.ends_with('Y'));
+    run = continues ? run + 1 : 1;
+    if (!continues) shape += sort;
+    if (sort == '9') shape.back() = run == 4 ? 'Y' : '9';
+  }
+  return shape;
+}
+
+bool is_date(std::string_view text) {
+  constexpr std::array kShapes{"Y-9-9", "Y/9/9", "Y.9.9", "9/9/9", "9/9/Y", "9-9-Y",
+                               "9.9.Y", "9:9:9", "9-a-9", "9-a-Y", "9 a Y", "a 9, Y"};
+  const std::string shape = shape_of(text);
+  return std::ranges::any_of(kShapes, [&](const char* start) { return shape.starts_with(start); });
+}
+
+/// Why a text column can teach nothing about new rows, if so.
+std::optional<std::string_view> uselessness(const Tallies& levels, const Table& table,
+                                            size_t column) {
+  size_t rows = 0;
+  size_t dates = 0;
+  for (const auto& [text, tally] : levels) {
+    rows += tally.rows;
+    dates += is_date(text) ? tally.rows : 0;
+  }
+  if (2 * dates > rows) return "looks like a date";
+  size_t distinct = levels.size();
+  if (distinct > kMostLevels) {
+    // The tally stopped early.
+    const Texts& texts = *table.cells().column(column).texts;
+    rows = table.rows();
+    distinct = texts.overflowed() ? rows : texts.size();
+  }
+  if ((distinct == rows && rows > 3) || (distinct > 10 && 2 * distinct > rows))
+    return "looks like an identifier: most of its cells differ";
+  return std::nullopt;
+}
+
+/// An even split then gives -1 and 1, and a rare level is not blown up.
+Variable indicator(const std::string& name, Variable::Kind kind, size_t count, const Table& table) {
+  return {.name = name,
+          .offset = static_cast<double>(count) / static_cast<double>(table.rows()),
+          .spread = 0.5,
+          .kind = kind};
+}
+
+void leave_out(const Table& table, size_t column, std::string_view reason,
+               const WarningHandler& warn) {
+  if (warn) {
+    warn(fmt::format("{}: column {} is left out, since it {}.", table.source(),
+                     quote(table.name(column)), reason));
+  }
+}
+
+std::vector<Variable> category(const Table& table, size_t column, bool as_typed,
+                               const WarningHandler& warn) {
+  const std::string& name = table.name(column);
+  const Tallies levels =
+      tally_texts(table, column, kMostLevels, [&](Text::Kind kind, const std::string& text) {
+        return as_typed ? !text.empty() : kind != Text::Kind::missing;
+      });
+  if (const auto reason = as_typed ? std::nullopt : uselessness(levels, table, column)) {
+    leave_out(
+        table, column,
+        fmt::format("{}, such as {}. --categories would keep it", *reason, quote(levels[0].first)),
+        warn);
+    return {};
+  }
+  if (levels.size() > kMostLevels) {
+    throw InputError(fmt::format(
+        "{}, column {}: it has over {} levels. Merge some, or leave it out with --ignore.",
+        table.source(), quote(name), kMostLevels));
+  }
+  warn_of_lookalikes(table, column, levels, warn);
+  std::vector<Variable> variables;
+  size_t missing = table.rows();
+  for (const auto& [text, tally] : levels) {
+    missing -= tally.rows;
+    if (levels.size() == 2 && !variables.empty()) {
+      variables[0].other_level = text;
+    } else {
+      variables.emplace_back(indicator(name, Variable::Kind::level, tally.rows, table)).level =
+          text;
+    }
+  }
+  if (missing > 0 && !levels.empty())
+    variables.push_back(indicator(name, Variable::Kind::missing, missing, table));
+  return variables;
+}
+
+}  // namespace
+
+bool is_category(const Table& table, size_t column, const Roles& roles) {
+  return std::ranges::count(roles.categories, column,
+                            [&](const std::string& name) { return table.find(name); }) > 0;
+}
+
+void warn_of_lookalikes(const Table& table, size_t column, const Tallies& tallies,
+                        const WarningHandler& warn) {
+  std::map<std::wstring, const Tallies::value_type*> seen;
+  for (const auto& entry : tallies) {
+    const auto number = parse_number(entry.first);
+    const auto* twin =
+        seen.emplace(folded(number ? fmt::format("{}", *number) : entry.first), &entry)
+            .first->second;
+    if (twin == &entry || !warn) continue;
+    const auto* rarer = twin->second.rows < entry.second.rows ? twin : &entry;
+    warn(fmt::format("{}: {} and {} are written differently, so they are kept apart.",
+                     table.place(column, rarer->second.first_row), quote(twin->first),
+                     quote(entry.first)));
+    return;
+  }
+}
+
+void refuse_stray_words(const Table& table, size_t column, const ColumnStatistics& statistics) {
+  if (statistics.words == 0 || statistics.numbers == 0) return;
+  const Tallies numbers =
+      tally_texts(table, column, kFewNumbers,
+                  [](Text::Kind kind, const std::string&) { return kind == Text::Kind::number; });
+  if (statistics.words > statistics.numbers && numbers.size() <= kFewNumbers) return;
+  try {
+    table.cells().refuse_as_number(column, statistics.first_word);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} If the column holds labels, give --categories {}.",
+                                 error.what(), quote(table.name(column))));
+  }
+}
+
+std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> columns,
+                                   const Roles& roles, const WarningHandler& warn) {
+  const std::vector<ColumnStatistics> all_statistics = column_statistics(table, columns);
+  std::vector<std::vector<Variable>> each(columns.size());
+  std::vector<size_t> numeric;
+  std::vector<ColumnStatistics> numeric_statistics;
+  for (size_t c = 0; c < columns.size(); ++c) {
+    const bool as_typed = is_category(table, columns[c], roles);
+    if (as_typed || all_statistics[c].words > 0) {
+      if (!as_typed) refuse_stray_words(table, columns[c], all_statistics[c]);
+      each[c] = category(table, columns[c], as_typed, warn);
+    } else if (all_statistics[c].numbers == 0) {
+      leave_out(table, columns[c], "has no values", warn);
+    } else {
+      numeric.push_back(columns[c]);
+      numeric_statistics.push_back(all_statistics[c]);
+    }
+  }
+  const std::vector<Moments> moments = measure_columns(table, numeric, numeric_statistics);
+  std::vector<Variable> inputs;
+  for (size_t c = 0, k = 0; c < columns.size(); ++c) {
+    inputs.insert(inputs.end(), each[c].begin(), each[c].end());
+    if (k == numeric.size() || numeric[k] != columns[c]) continue;
+    const std::string& name = table.name(columns[c]);
+    const ColumnStatistics& statistics = all_statistics[c];
+    inputs.push_back({.name = name,
+                      .offset = moments[k].mean,
+                      .spread = moments[k].deviation,
+                      .range = {{statistics.least, statistics.most}}});
+    if (statistics.missing > 0)
+      inputs.push_back(indicator(name, Variable::Kind::missing, statistics.missing, table));
+    ++k;
+  }
+  return inputs;
+}
+
+}  // namespace growmlp

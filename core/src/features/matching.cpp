@@ -1,0 +1,197 @@
+#include "features/matching.hpp"
+
+#include <fmt/format.h>
+
+#include "growmlp/error.hpp"
+#include "support/text.hpp"
+
+namespace growmlp {
+namespace {
+
+/// One kind of surprise in one column.
+struct Surprise {
+  size_t rows = 0;
+  size_t first_row = 0;
+
+  void count(size_t row) {
+    if (rows++ == 0) first_row = row;
+  }
+};
+
+struct Surprises {
+  Surprise missing;
+  Surprise new_level;
+  Surprise far;
+};
+
+void inspect_block(const Table& table, const InputGroup& group, size_t first, size_t count,
+                   Surprises& found) {
+  if (group.levels) {
+    std::array<Cell, Cells::kBlockRows> cells;
+    table.cells().read(group.column, first, std::span(cells).first(count));
+    for (size_t i = 0; i < count; ++i) {
+      const size_t level = (*group.levels)(cells[i]);
+      if (level == LabelIndex::kUnknown) found.new_level.count(first + i);
+      if (level == LabelIndex::kMissing && !group.marks_missing()) found.missing.count(first + i);
+    }
+    return;
+  }
+  std::array<double, Cells::kBlockRows> numbers{};
+  table.cells().read_numbers(group.column, first, std::span(numbers).first(count));
+  const auto [least, most] = group.variables[0].range.value_or(std::pair{-HUGE_VAL, HUGE_VAL});
+  const double margin = (most - least) / 2;
+  for (size_t i = 0; i < count; ++i) {
+    if (std::isnan(numbers[i]) && !group.marks_missing()) found.missing.count(first + i);
+    if (numbers[i] < least - margin || numbers[i] > most + margin) found.far.count(first + i);
+  }
+}
+
+}  // namespace
+
+LabelIndex::LabelIndex(std::span<const std::string> labels, const Column& column) {
+  std::map<std::string_view, size_t> typed;
+  std::map<double, size_t> by_value;
+  bool has_words = false;
+  for (size_t index = 0; index < labels.size(); ++index) {
+    typed[labels[index]] = index;
+    const auto value = parse_number(labels[index], {});
+    has_words = has_words || !value;
+    if (value && !by_value.emplace(*value, index).second) by_value[*value] = kUnknown;
+  }
+  by_plain_value_ = by_value;
+  for (auto& [value, index] : by_plain_value_) {
+    if (const auto found = typed.find(fmt::format("{}", value)); found != typed.end())
+      index = found->second;
+  }
+  for (size_t i = 0; column.texts && i < column.texts->size(); ++i) {
+    const Text& text = (*column.texts)[i];
+    if (const auto found = typed.find(text.typed); found != typed.end()) {
+      by_text_.push_back(found->second);
+    } else if (text.kind == Text::Kind::number) {
+      by_text_.push_back(by_value.contains(text.number) ? by_value[text.number] : kUnknown);
+    } else {
+      const bool missing =
+          text.kind == Text::Kind::missing || (text.kind == Text::Kind::dash && !has_words);
+      by_text_.push_back(missing ? kMissing : kUnknown);
+    }
+  }
+}
+
+size_t LabelIndex::operator()(Cell cell) const {
+  if (cell.is_text()) return by_text_[cell.text_index()];
+  if (std::isnan(cell.number())) return kMissing;
+  const auto found = by_plain_value_.find(cell.number());
+  return found == by_plain_value_.end() ? kUnknown : found->second;
+}
+
+Table with_schema_names(const Schema& schema, const Table& table) {
+  const std::vector<std::string> inputs = schema.input_columns();
+  if (table.cells().named()) {
+    std::vector<std::string> absent = inputs;
+    std::erase_if(
+        absent, [&](const std::string& name) { return table.cells().position(name).has_value(); });
+    if (absent.empty()) return table;
+    throw InputError(fmt::format("{}: there is no column {}. The columns are {}.", table.source(),
+                                 quote_all(absent), quote_all(table.cells().names())));
+  }
+  if (table.columns() == schema.columns.size()) return table.cells().with_names(schema.columns);
+  std::vector<std::string> untargeted = schema.columns;
+  for (const Variable& target : schema.targets) std::erase(untargeted, target.name);
+  std::vector<std::string> used = schema.columns;
+  std::erase_if(used, [&](const std::string& name) {
+    return std::ranges::count(inputs, name) +
+               std::ranges::count(schema.targets, name, &Variable::name) ==
+           0;
+  });
+  // As many ignored columns as targets would make these two layouts alike.
+  if (used.size() == untargeted.size() && used.size() == table.columns() && used != untargeted) {
+    throw InputError(
+        fmt::format("{}: its {} columns have no names, and could lack the targets or the ignored "
+                    "columns. Give all {}, or the inputs alone.",
+                    table.source(), table.columns(), schema.columns.size()));
+  }
+  for (const auto& names : {untargeted, used, inputs}) {
+    if (names.size() == table.columns()) return table.cells().with_names(names);
+  }
+  throw InputError(
+      fmt::format("{}: it has {} columns with no names. The model takes the {} of its "
+                  "training table, or its {} input(s) alone, in order.",
+                  table.source(), table.columns(), schema.columns.size(), inputs.size()));
+}
+
+Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn) {
+  std::vector<bool> lacking(table.rows());
+  std::optional<std::pair<size_t, size_t>> example;
+  for (const Variable& target : schema.targets) {
+    const size_t column = table.find(target.name);
+    const LabelIndex index(schema.classes, table.cells().column(column));
+    table.cells().for_each(column, [&](size_t row, Cell cell) {
+      if (!std::isnan(cell.number()) || index(cell) != LabelIndex::kMissing) return;
+      lacking[row] = true;
+      if (!example) example = {column, row};
+    });
+  }
+  if (!example) return table;
+  Runs stored;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (!lacking[row]) stored.append(table.cells().stored_rows()[row]);
+  }
+  if (warn) {
+    const std::string mark = table.text(example->first, example->second);
+    warn(fmt::format("{}: the target is missing{}. {} such row(s) are left out.",
+                     table.place(example->first, example->second),
+                     mark.empty() ? "" : fmt::format(" ({})", quote(mark)),
+                     table.rows() - stored.size()));
+  }
+  return table.cells().with_rows(std::move(stored));
+}
+
+std::vector<InputGroup> group_inputs(const Schema& schema, const Table& table) {
+  std::vector<InputGroup> groups;
+  const std::span<const Variable> inputs(schema.inputs);
+  for (size_t first = 0, end = 0; first < inputs.size(); first = end) {
+    std::vector<std::string> levels;
+    for (; end < inputs.size() && inputs[end].name == inputs[first].name; ++end) {
+      if (inputs[end].kind == Variable::Kind::level) levels.push_back(inputs[end].level);
+    }
+    if (const auto& other = inputs[first].other_level) levels.push_back(*other);
+    groups.push_back({table.find(inputs[first].name), first, inputs.subspan(first, end - first)});
+    if (!levels.empty())
+      groups.back().levels.emplace(levels, table.cells().column(groups.back().column));
+  }
+  return groups;
+}
+
+void inspect_inputs(const Schema& schema, const Table& table, const WarningHandler& warn) {
+  const std::vector<InputGroup> groups = group_inputs(schema, table);
+  std::vector<Surprises> found(groups.size());
+  for (size_t first = 0; first < table.rows(); first += Cells::kBlockRows) {
+    for (size_t g = 0; g < groups.size(); ++g) {
+      inspect_block(table, groups[g], first, std::min(Cells::kBlockRows, table.rows() - first),
+                    found[g]);
+    }
+  }
+  constexpr size_t kMostWarnings = 10;
+  size_t warnings = 0;
+  for (size_t g = 0; g < groups.size() && warn; ++g) {
+    const auto report = [&](const Surprise& surprise, std::string_view what,
+                            std::string_view effect) {
+      if (surprise.rows == 0 || ++warnings > kMostWarnings) return;
+      const size_t column = groups[g].column;
+      warn(fmt::format("{}: {} is {}. {} such row(s) {}.", table.place(column, surprise.first_row),
+                       quote(table.text(column, surprise.first_row)), what, surprise.rows, effect));
+    };
+    const Variable& variable = groups[g].variables[0];
+    report(found[g].missing, "a missing value, and training had none", "get the training average");
+    report(found[g].new_level, "a level that training did not have", "get the training average");
+    if (!variable.range) continue;
+    report(found[g].far,
+           fmt::format("far outside the training range, {:g} to {:g}", variable.range->first,
+                       variable.range->second),
+           variable.spread == 0 ? "are predicted as if it were not" : "may be predicted badly");
+  }
+  if (warnings > kMostWarnings)
+    warn(fmt::format("{}: {} more such warnings.", table.source(), warnings - kMostWarnings));
+}
+
+}  // namespace growmlp

@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "features/inputs.hpp"
+#include "features/matching.hpp"
+#include "growmlp/error.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace growmlp {
+namespace {
+
+/// Up to this many whole values are taken for classes, and up to three times as many might be.
+constexpr size_t kFewValues = 10;
+
+Task infer_task(const Table& table, size_t column, const ColumnStatistics& statistics,
+                const WarningHandler& warn) {
+  refuse_stray_words(table, column, statistics);
+  if (statistics.words > 0) return Task::classify;
+  std::set<double> values;
+  table.cells().for_each(column, [&](size_t /*row*/, Cell cell) {
+    const double value = table.cells().column(column).number(cell);
+    if (values.size() <= 3 * kFewValues && !std::isnan(value)) values.insert(value);
+  });
+  const bool whole =
+      std::ranges::all_of(values, [](double v) { return std::isfinite(v) && v == std::round(v); });
+  const bool repeated = values.size() < statistics.numbers;
+  if (!whole || !repeated || values.size() > 3 * kFewValues) return Task::regress;
+  const bool classes = values.size() <= kFewValues;
+  if (warn) {
+    warn(fmt::format("The target {} has {} whole values, taken for {}. Use --task {} otherwise.",
+                     quote(table.name(column)), values.size(), classes ? "classes" : "quantities",
+                     classes ? "regress" : "classify"));
+  }
+  return classes ? Task::classify : Task::regress;
+}
+
+std::vector<std::string> find_classes(const Table& table, size_t column,
+                                      const ColumnStatistics& statistics, bool as_typed,
+                                      const WarningHandler& warn) {
+  const Tallies labels =
+      tally_texts(table, column, kMostClasses, [&](Text::Kind kind, const std::string& text) {
+        if (as_typed) return !text.empty();
+        return kind != Text::Kind::missing && (kind != Text::Kind::dash || statistics.words > 0);
+      });
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(
+        fmt::format("{}, column {}: {}.", table.source(), quote(table.name(column)), cause));
+  };
+  if (labels.size() > kMostClasses)
+    refuse(fmt::format("there are over {} classes. Is this the right target", kMostClasses));
+  if (labels.empty()) refuse("no row has a target");
+  if (labels.size() == 1) {
+    refuse(
+        fmt::format("every row has the class {}. At least two are needed", quote(labels[0].first)));
+  }
+  std::vector<std::string> classes;
+  constexpr size_t kMostWarnings = 5;
+  size_t warnings = 0;
+  for (const auto& [label, tally] : labels) {
+    classes.push_back(label);
+    if (tally.rows > 1 || !warn || ++warnings > kMostWarnings) continue;
+    warn(fmt::format("{}: no other row has the class {}. Is it mistyped?",
+                     table.place(column, tally.first_row), quote(label)));
+  }
+  warn_of_lookalikes(table, column, labels, warn);
+  return classes;
+}
+
+struct Assignment {
+  std::vector<size_t> inputs;
+  std::vector<size_t> targets;
+};
+
+Assignment assign_columns(const Table& table, const Roles& roles) {
+  std::vector<bool> taken(table.columns());
+  const auto take = [&](const std::string& name) {
+    const size_t column = table.find(name);
+    if (taken[column]) {
+      throw InputError(
+          fmt::format("Column {} is given twice as a target or to ignore.", quote(name)));
+    }
+    taken[column] = true;
+    return column;
+  };
+  Assignment columns;
+  for (const std::string& name : roles.ignored) take(name);
+  for (const std::string& name : roles.targets) columns.targets.push_back(take(name));
+  for (size_t column = 0; column < table.columns(); ++column) {
+    if (!taken[column]) columns.inputs.push_back(column);
+  }
+  if (columns.targets.empty() && !columns.inputs.empty()) {
+    columns.targets.push_back(columns.inputs.back());
+    columns.inputs.pop_back();
+  }
+  if (columns.inputs.empty()) {
+    throw InputError(fmt::format("{}: a fit needs a target and at least one other column{}.",
+                                 table.source(),
+                                 table.columns() == 1 ? ". If it has more, give --separator" : ""));
+  }
+  return columns;
+}
+
+void require_rows(const Table& table) {
+  if (table.rows() >= 2) return;
+  throw InputError(fmt::format("{}: at least 2 rows with a target are needed, not {}.",
+                               table.source(), table.rows()));
+}
+
+/// A spreadsheet's last row of totals would rule the fit. It is half of each column's sum.
+void refuse_totals(const Schema& schema, const Table& table) {
+  constexpr size_t kFewestRows = 8;
+  constexpr double kRounding = 1e-3;
+  if (table.rows() < kFewestRows) return;
+  size_t numeric = 0;
+  std::vector<size_t> summed;
+  for (const auto* variables : {&schema.inputs, &schema.targets}) {
+    for (const Variable& variable : *variables) {
+      if (variable.kind != Variable::Kind::number || variable.spread == 0) continue;
+      const size_t column = table.find(variable.name);
+      const double last =
+          table.cells().column(column).number(table.cells().at(column, table.rows() - 1));
+      const double half = variable.offset * static_cast<double>(table.rows()) / 2;
+      numeric += std::isnan(last) ? 0 : 1;
+      if (std::abs(last - half) < kRounding * std::abs(last)) summed.push_back(column);
+    }
+  }
+  if (summed.size() < 2 || 2 * summed.size() <= numeric) return;
+  throw InputError(
+      fmt::format("{}: this is the sum of the rows above it. Remove the row of totals.",
+                  table.place(summed[0], table.rows() - 1)));
+}
+
+}  // namespace
+
+size_t Schema::outputs() const {
+  if (task == Task::regress) return targets.size();
+  return classes.size() == 2 ? 1 : classes.size();
+}
+
+std::vector<std::string> Schema::input_columns() const {
+  std::vector<std::string> names;
+  for (const Variable& input : inputs) {
+    if (names.empty() || names.back() != input.name) names.push_back(input.name);
+  }
+  return names;
+}
+
+std::vector<std::string> Schema::target_columns() const {
+  std::vector<std::string> names(targets.size());
+  std::ranges::transform(targets, names.begin(), &Variable::name);
+  return names;
+}
+
+Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler& warn) {
+  const auto [inputs, targets] = assign_columns(table, roles);
+  require_rows(table);
+  Schema schema;
+  schema.columns = table.cells().names();
+  for (const size_t column : targets) schema.targets.push_back({table.name(column)});
+  const ColumnStatistics statistics = column_statistics(table, std::span(targets).first(1))[0];
+  const bool as_typed = is_category(table, targets[0], roles);
+  schema.task = roles.task           ? *roles.task
+                : as_typed           ? Task::classify
+                : targets.size() > 1 ? Task::regress
+                                     : infer_task(table, targets[0], statistics, warn);
+  if (schema.task == Task::classify) {
+    if (targets.size() > 1) throw InputError("Classes take one target column, not several.");
+    schema.classes = find_classes(table, targets[0], statistics, as_typed, warn);
+  }
+
+  const Table kept = rows_with_targets(schema, table, warn);
+  require_rows(kept);
+  if (schema.task == Task::regress) {
+    const std::vector<Moments> moments =
+        measure_columns(kept, targets, column_statistics(kept, targets));
+    for (size_t c = 0; c < targets.size(); ++c)
+      schema.targets[c] = {table.name(targets[c]), moments[c].mean, moments[c].deviation};
+  }
+  schema.inputs = infer_inputs(kept, inputs, roles, warn);
+  if (schema.inputs.empty())
+    throw InputError(table.source() + ": no input column is left to learn from.");
+  refuse_totals(schema, kept);
+  return schema;
+}
+
+}  // namespace growmlp

@@ -1,0 +1,135 @@
+#include "methods/fit.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "devices/choice.hpp"
+#include "devices/watch.hpp"
+#include "growth/discriminant.hpp"
+#include "methods/job.hpp"
+#include "model/blocks.hpp"
+#include "support/fingerprint.hpp"
+
+namespace growmlp {
+namespace {
+
+Schema schema_for(const Table& table, const FitOptions& options) {
+  if (const auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
+    Roles roles = options.roles;
+    for (const auto& column : {automatic->weights, automatic->groups}) {
+      if (column && std::ranges::count(roles.ignored, *column) == 0)
+        roles.ignored.push_back(*column);
+    }
+    return infer_schema(table, roles, options.on_warning);
+  }
+  const auto* backprop = std::get_if<BackpropMethod>(&options.method);
+  if (backprop == nullptr || !backprop->from) {
+    return infer_schema(table, options.roles, options.on_warning);
+  }
+  const Roles& roles = options.roles;
+  if (!roles.targets.empty() || !roles.ignored.empty() || roles.task || !roles.categories.empty()) {
+    throw InputError(
+        "--target, --ignore, --categories and --task have no meaning with --from: the model has "
+        "them.");
+  }
+  const Schema& schema = backprop->from->schema;
+  const Table kept =
+      rows_with_targets(schema, with_schema_names(schema, table), options.on_warning);
+  if (kept.rows() == 0) throw InputError(table.source() + ": there are no rows to train on.");
+  inspect_inputs(schema, kept, options.on_warning);
+  return schema;
+}
+
+/// Each process solves for itself, so all must round alike, or they would go different ways.
+void require_agreement(Cluster& cluster, const Job& job) {
+  Fingerprint table;
+  table.add(std::uint64_t{job.table.rows()});
+  for (const auto* variables : {&job.schema.inputs, &job.schema.targets}) {
+    for (const Variable& variable : *variables) table.add(variable.name).add(variable.offset);
+  }
+  if (!cluster.agree(table.value())) throw InputError("The ranks do not all see the same table.");
+  const std::string kind =
+      job.backend.name() == "cuda" ? job.backend.description() : job.backend.name();
+  if (!cluster.agree(Fingerprint().add(kind).add(cpu_instruction_set()).value())) {
+    throw InputError(
+        "The ranks must all have one kind of processor, and of GPU unless --device cpu is given.");
+  }
+}
+
+std::vector<std::vector<double>> discriminant_axes(const Job& job, const Model& model) {
+  // Their scatter matrix has the square of this many numbers.
+  constexpr size_t kMostSignals = 4000;
+  constexpr size_t kEnoughRows = 100'000;
+  if (model.network.shape.output().reads() > kMostSignals) return {};
+  const Sample sample = job.sample(kEnoughRows);
+  const TableRows rows(model.schema, sample.table, TableRows::Targets::read,
+                       {.class_factors = sample.class_factors});
+  const auto engine = job.backend.load(rows, nullptr);
+  return find_discriminant({rows, *engine}, model.network, centred_fold(rows, Task::classify)).axes;
+}
+
+/// Each process scores its own part of the table.
+double training_error(const Job& job, const Model& model) {
+  const Hardware hardware{Device::cpu, job.options.hardware.threads};
+  if (job.cluster == nullptr) return score_rows(model, job.table, hardware).error;
+  const auto start = [&](size_t rank) { return job.table.rows() * rank / job.cluster->size(); };
+  const size_t rank = job.cluster->rank();
+  const size_t count = start(rank + 1) - start(rank);
+  std::vector<double> errors(job.cluster->size());
+  if (count > 0)
+    errors[rank] = score_rows(model, job.table.slice(start(rank), count), hardware).error;
+  job.cluster->sum(errors);
+  double error = 0;
+  for (size_t each = 0; each < errors.size(); ++each) {
+    const double share =
+        static_cast<double>(start(each + 1) - start(each)) / static_cast<double>(job.table.rows());
+    error = model.schema.task == Task::classify
+                ? error + share * errors[each]
+                : std::hypot(error, std::sqrt(share) * errors[each]);
+  }
+  return error;
+}
+
+}  // namespace
+
+std::string_view name_of(StopReason reason) {
+  constexpr std::array kNames{"no_held_out_gain", "no_training_gain", "goal_reached",
+                              "unit_limit",       "layer_limit",      "training_ended",
+                              "parameter_limit",  "time_limit",       "interrupted"};
+  return kNames.at(static_cast<size_t>(reason));
+}
+
+Fitted fit_with(const FitSetting& setting, const Table& table, const FitOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  const Schema schema = schema_for(table, options);
+  if (setting.on_schema) setting.on_schema(schema);
+  const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
+  const TableRows rows(schema, kept);
+
+  const auto chosen = setting.backend == nullptr
+                          ? choose_backend(options.hardware, rows, options.on_warning)
+                          : nullptr;
+  const Backend& plain = setting.backend == nullptr ? *chosen : *setting.backend;
+  const auto watching = setting.on_step ? watched(plain, setting.on_step) : nullptr;
+  const Backend& own = watching ? *watching : plain;
+  const auto shared = setting.cluster == nullptr ? nullptr : share_rows(own, *setting.cluster);
+  const Job job{kept, schema, rows, shared ? *shared : own, options, setting.cluster};
+  if (setting.cluster != nullptr) require_agreement(*setting.cluster, job);
+
+  auto [model, reason, history, estimates] = std::visit(
+      [&](const auto& method) {
+        check(method, job);
+        return run(method, job);
+      },
+      options.method);
+  if (schema.task == Task::classify) model.axes = discriminant_axes(job, model);
+  const double error = training_error(job, model);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return {std::move(model),
+          {rows.rows(), own.name(), elapsed.count(), reason, error, std::move(history), estimates}};
+}
+
+Fitted fit(const Table& table, const FitOptions& options) { return fit_with({}, table, options); }
+
+}  // namespace growmlp

@@ -1,0 +1,75 @@
+#include "support/files.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
+#include "growmlp/error.hpp"
+
+namespace growmlp {
+
+namespace fs = std::filesystem;
+
+void fail_on_file(const fs::path& path, std::string_view action, int error) {
+  throw InputError(fmt::format("{}: cannot {}: {}.", path.string(), action,
+                               std::generic_category().message(error)));
+}
+
+Replacement::Replacement(const fs::path& path) : path_(path) {
+  std::error_code error;
+  // A link keeps pointing at the file, and a device or pipe is never replaced by one.
+  destination_ = fs::weakly_canonical(path, error);
+  const fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    throw InputError(fmt::format("{}: cannot write: it is not a regular file.", path.string()));
+  }
+  if (destination_.empty()) fail_on_file(path, "write", ENOENT);
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) fail_on_file(path, "write");
+  // Random, since a killed run may have left one with this process's number.
+  temporary_ = destination_.parent_path() / fmt::format(".growmlp-{:x}", std::random_device()());
+  file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+  if (!file_) fail_on_file(path, "write");
+  if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), error);
+}
+
+Replacement::~Replacement() { unlink(temporary_.c_str()); }
+
+void Replacement::write(std::string_view contents) {
+  if (std::fwrite(contents.data(), 1, contents.size(), file_.get()) != contents.size())
+    fail_on_file(path_, "write");
+}
+
+void Replacement::commit() {
+  if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0 ||
+      std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+    fail_on_file(path_, "write");
+  }
+}
+
+std::string read_file(const fs::path& path, size_t most) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail_on_file(path, "read");
+  std::string contents;
+  std::array<char, 1U << 16U> block{};
+  while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    if (contents.size() + count > most) {
+      throw InputError(
+          fmt::format("{}: it is over the limit of {} MB.", path.string(), most / 1'000'000));
+    }
+    contents.append(block.data(), count);
+  }
+  if (std::ferror(file.get()) != 0) fail_on_file(path, "read");
+  return contents;
+}
+
+void replace_file(const fs::path& path, std::string_view contents) {
+  Replacement file(path);
+  file.write(contents);
+  file.commit();
+}
+
+void check_replaceable(const fs::path& path) { const Replacement trial(path); }
+
+}  // namespace growmlp

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/numbers.hpp"
+
+namespace growmlp {
+
+/// Without spaces and tabs around it.
+inline std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+  return text;
+}
+
+/// Valid UTF-8 with no zero byte, which would mean UTF-16 or a binary file.
+bool is_utf8(std::string_view text);
+
+/// Equal for texts that differ only in case or spaces.
+std::wstring folded(const std::string& text);
+
+/// A user's text for a message: in quotes, shortened, and with control characters escaped.
+std::string quote(std::string_view text);
+/// The first few, with commas between.
+std::string quote_all(std::span<const std::string> texts);
+
+}  // namespace growmlp

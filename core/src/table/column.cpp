@@ -1,0 +1,140 @@
+#include "table/column.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace growmlp {
+namespace {
+
+// In lower case.
+constexpr std::array<std::string_view, 10> kMissingMarks{"",  "na",   "n/a",  "nan",  "-nan",
+                                                         "?", "null", "#n/a", "<na>", "\\n"};
+constexpr std::array<std::string_view, 5> kDashes{"-", "--", ".", "none", "missing"};
+constexpr std::string_view kUnkeptWord = "(one of over a million different texts)";
+
+/// For a short decimal, as most cells of a large file are, and NaN for any other text. It is
+/// quicker than std::from_chars, and gives the same: up to 15 digits and their power of ten are
+/// exact, so only the division rounds.
+double read_short_number(std::string_view text, char decimal) {
+  static constexpr std::array kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (text.empty()) return NAN;
+  const auto signs = static_cast<size_t>(text[0] == '-');
+  text.remove_prefix(signs);
+  if (text.size() >= kPowers.size()) return NAN;
+  std::int64_t digits = 0;
+  size_t end = 0;
+  const auto take_digits = [&] {
+    for (; end < text.size() && is_digit(text[end]); ++end)
+      digits = 10 * digits + (text[end] - '0');
+    return end;
+  };
+  const size_t whole = take_digits();
+  size_t places = 0;
+  if (end + 1 < text.size() && text[end] == decimal) {
+    ++end;
+    places = take_digits() - whole - 1;
+  }
+  if (whole == 0 || end < text.size()) return NAN;
+  const double size = static_cast<double>(digits) / kPowers[places];
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | signs << 63U);
+}
+
+/// Whether printing a short number surely gives its text again.
+bool is_plainly_spelt(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const size_t mark = text.find_first_of(".,");
+  if (text[0] == '0' && text.size() > 1 && mark != 1) return false;
+  return mark == std::string_view::npos ||
+         (text[mark] == '.' && text.back() != '0' && !text.starts_with("0.0000"));
+}
+
+template <class Stored, class Wanted>
+void gather_as(const std::byte* from, size_t stride, size_t count, Wanted* to) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    Stored value{};
+    std::memcpy(&value, from + i * stride, sizeof value);
+    to[i] = Wanted(value);
+  }
+}
+
+}  // namespace
+
+Text read_text(std::string_view typed, Notation notation) {
+  if (const auto number = parse_number(typed, notation))
+    return {std::string(typed), Text::Kind::number, *number};
+  constexpr size_t kLongestMark = 8;
+  std::string lower(trimmed(typed).substr(0, kLongestMark));
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return {std::string(typed), std::ranges::count(kMissingMarks, lower) > 0 ? Text::Kind::missing
+                              : std::ranges::count(kDashes, lower) > 0     ? Text::Kind::dash
+                                                                           : Text::Kind::word};
+}
+
+Cell Texts::encode(std::string_view typed) {
+  const double value = read_short_number(typed, notation_.decimal);
+  return !std::isnan(value) && (size() >= most_spellings_ || is_plainly_spelt(typed))
+             ? Cell(value)
+             : encode_other(typed);
+}
+
+Cell Texts::encode_other(std::string_view typed) {
+  if (const auto number = size() < most_spellings_ ? std::nullopt : parse_number(typed, notation_))
+    return Cell(*number);
+  auto found = indices_.find(typed);
+  if (found != indices_.end()) return Cell::of_text(found->second);
+  if (!is_utf8(typed)) return refused();
+  if (overflowed()) return Cell::of_text(kMostTexts);
+  const Text& text = *texts_.emplace_back(
+      std::make_unique<Text>(read_text(size() == kMostTexts ? kUnkeptWord : typed, notation_)));
+  indices_.emplace(text.typed, size() - 1);
+  return Cell::of_text(size() - 1);
+}
+
+bool Texts::overflowed() const { return size() > kMostTexts; }
+
+void Column::gather(size_t row, size_t count, Cell* cells) const {
+  const std::byte* from = first + row * stride;
+  if (type == Type::float32) gather_as<float>(from, stride, count, cells);
+  if (type == Type::float64) gather_as<double>(from, stride, count, cells);
+  if (type == Type::cell) gather_as<Cell>(from, stride, count, cells);
+}
+
+bool Column::gather_numbers(size_t row, size_t count, double* numbers) const {
+  const std::byte* from = first + row * stride;
+  (type == Type::float32 ? gather_as<float, double> : gather_as<double, double>)(from, stride,
+                                                                                 count, numbers);
+  // Only an exponent of all ones carries into the top bit.
+  constexpr std::uint64_t kExponent = 0x7FF0000000000000;
+  constexpr std::uint64_t kExponentStep = 0x0010000000000000;
+  std::uint64_t carries = 0;
+  for (size_t i = 0; i < count; ++i)
+    carries |= (std::bit_cast<std::uint64_t>(numbers[i]) & kExponent) + kExponentStep;
+  return carries >> 63U == 0;
+}
+
+void Column::prefetch(size_t row, size_t count, size_t share, size_t shares) const {
+  constexpr size_t kCacheLine = 64;
+  if (stride <= sizeof(Cell)) return;
+  const size_t bytes = count * stride / shares;
+  // A number, since it may lie past the end.
+  const auto start = reinterpret_cast<std::uintptr_t>(first) + row * stride + share * bytes;
+  for (auto address = start; address < start + bytes; address += kCacheLine)
+    __builtin_prefetch(reinterpret_cast<void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+std::string Column::text(Cell cell) const {
+  if (cell.is_text()) return (*texts)[cell.text_index()].typed;
+  return std::isnan(cell.number()) ? "" : fmt::format("{}", cell.number());
+}
+
+}  // namespace growmlp
