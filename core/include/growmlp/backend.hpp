@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -109,6 +110,10 @@ class Reduction {
   virtual void sum(std::span<double> values) = 0;
 };
 
+// See growmlp/population.hpp.
+struct CurvedNetwork;
+struct Trainee;
+
 /// A data set resident on a back end. Every operation is a sum over rows, a small solve, and
 /// perhaps a second sum. A member that fails does not disturb the others. One call at a time.
 class Engine {
@@ -142,6 +147,18 @@ class Engine {
 
   /// The states of one layer, or the outputs, for every row: rows x units, row-major.
   virtual std::vector<double> forward(const Network& network, size_t layer) = 0;
+
+  // Minibatch training. A back end need not offer it: a fit then does that part on `cpu`.
+
+  /// Takes up to `steps` further steps for each member, on batches of these rows. Members need not
+  /// share an architecture, and may go on with other rows in another engine of the same back end.
+  /// Sums do not pass through the Reduction: processes share out members, not rows. Returns false,
+  /// having done nothing, if it is not offered.
+  virtual bool advance(std::span<Trainee> members, size_t steps, Precision precision);
+
+  /// The outputs for every row: rows x outputs, row-major. Empty if it is not offered.
+  virtual std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                                     Precision precision);
 };
 
 class Backend {

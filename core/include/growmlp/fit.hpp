@@ -67,6 +67,8 @@ struct Estimates {
   double error = 0;
   double linear_error = 0;
   std::optional<double> log_loss{};
+  /// Of the ensemble that the network learned from.
+  std::optional<double> teacher_error{};
 };
 
 struct FitReport {
@@ -78,6 +80,9 @@ struct FitReport {
   std::vector<GrowthStep> history;
   /// For AutomaticMethod.
   std::optional<Estimates> estimates;
+  /// In place of `estimates`, with a teacher of the user's own, which may have seen every row: the
+  /// error against the teacher's answers, on made-up rows that the network has not seen.
+  std::optional<double> teacher_gap{};
 };
 
 struct Fitted {

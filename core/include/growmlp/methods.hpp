@@ -8,7 +8,14 @@
 
 namespace growmlp {
 
-/// Chooses size and decay by itself, on held-out rows.
+/// How much the default method searches.
+enum class Effort : std::uint8_t { quick, normal, thorough };
+
+/// Answers for a table of input columns, laid out as Predictions::values: rows x targets in their
+/// own units, or rows x classes of probabilities, in the order of `infer_schema`'s classes.
+using Teacher = std::function<std::vector<double>(const Table&)>;
+
+/// Races many networks on held-out rows, and distils the best into one small network.
 struct AutomaticMethod {
   std::optional<size_t> max_parameters{};
   /// Keep only this many input columns, the most useful.
@@ -29,6 +36,14 @@ struct AutomaticMethod {
 
   /// Keeps the networks trained so far. If the file exists, the fit resumes from it.
   std::optional<std::filesystem::path> checkpoint{};
+
+  Effort effort = Effort::normal;
+  /// Keep the smallest network whose held-out error is at most this.
+  std::optional<double> max_error{};
+  /// Of every hidden unit. By default, the fit chooses.
+  std::optional<Activation> activation{};
+  /// Learn to imitate this, and not the table's targets.
+  std::optional<std::variant<Teacher, Model>> teacher{};
 };
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are

@@ -46,9 +46,13 @@ struct Variable {
   std::optional<std::string> other_level{};
   /// The least and the greatest number in training.
   std::optional<std::pair<double, double>> range{};
+  /// For a number: a learned curve that follows the scaling. It is 0 at 0, so a missing value gives
+  /// zero with a curve as without. A column may give several numbers, each with its own curve.
+  std::optional<Curve> curve{};
 
   double scaled(double value) const {
-    return spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
+    const double plain = spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
+    return curve ? (*curve)(plain) : plain;
   }
   bool operator==(const Variable&) const = default;
 };
@@ -69,6 +73,9 @@ struct Schema {
 
   /// Two classes share one output, which is positive for the second.
   size_t outputs() const;
+  /// Every height of the inputs' curves, and every knot. Successive curves of one column that have
+  /// the same knots hold them once.
+  size_t curve_parameters() const;
   bool operator==(const Schema&) const = default;
 };
 
@@ -78,8 +85,15 @@ struct CurvePoint {
   size_t parameters = 0;
   /// On held-out rows.
   double error = 0;
-  /// Kept for the points that are smaller than the model. It has not seen the held-out rows.
+  /// Kept for the points that are smaller than the model.
   std::optional<Network> network{};
+
+  struct WithInputs {
+    std::vector<Variable> inputs;
+    Network network;
+  };
+  /// Stands in place of `network` if that would read other inputs than the model's.
+  std::optional<WithInputs> with_own_inputs{};
 };
 
 struct Model {

@@ -42,7 +42,9 @@ class Architecture {
  public:
   Architecture() : Architecture(0, {Layer{}}) {}
   /// The last of `layers` is the output layer, which is neither a cascade nor radial.
-  Architecture(size_t inputs, const std::vector<Layer>& layers);
+  /// `mask` is empty, or has a flag for each weight: 0 if it is pruned. A bias never is.
+  Architecture(size_t inputs, const std::vector<Layer>& layers, std::vector<std::uint8_t> mask = {},
+               size_t curve_parameters = 0);
 
   size_t inputs() const { return inputs_; }
   std::span<const PlacedLayer> layers() const { return layers_; }
@@ -54,7 +56,12 @@ class Architecture {
   size_t weight_count() const { return output().row(output().units); }
   /// The units of each hidden layer that has any. A constant is a network with one that has none.
   std::vector<size_t> hidden_sizes() const;
-  /// Weights and biases that exist.
+  /// Empty if no weight is pruned. A pruned weight keeps its place in a weight vector, as a zero.
+  const std::vector<std::uint8_t>& mask() const { return mask_; }
+  bool has_weight(size_t position) const { return mask_.empty() || mask_[position] != 0; }
+  /// The numbers in the curves that the inputs pass through: see Schema::curve_parameters.
+  size_t curve_parameters() const { return curve_parameters_; }
+  /// Weights and biases that exist, and the numbers in the inputs' curves.
   size_t parameter_count() const;
 
   bool operator==(const Architecture&) const = default;
@@ -62,6 +69,8 @@ class Architecture {
  private:
   size_t inputs_;
   std::vector<PlacedLayer> layers_;
+  std::vector<std::uint8_t> mask_;
+  size_t curve_parameters_;
 };
 
 struct Network {
@@ -75,6 +84,17 @@ struct Network {
   /// The bias and weights of one unit.
   std::span<double> unit(size_t layer, size_t index);
   std::span<const double> unit(size_t layer, size_t index) const;
+};
+
+/// A piecewise-linear function: straight between its knots, and flat beyond the first and last.
+struct Curve {
+  /// At least two, rising strictly.
+  std::vector<double> knots;
+  std::vector<double> heights;
+
+  /// NaN gives NaN.
+  double operator()(double x) const;
+  bool operator==(const Curve&) const = default;
 };
 
 /// Appends a unit to the last hidden layer, with outgoing weights of zero.

@@ -30,7 +30,9 @@ void copy_skipping(std::span<const double> from, size_t skipped, std::span<doubl
 
 }  // namespace
 
-Architecture::Architecture(size_t inputs, const std::vector<Layer>& layers) : inputs_(inputs) {
+Architecture::Architecture(size_t inputs, const std::vector<Layer>& layers,
+                           std::vector<std::uint8_t> mask, size_t curve_parameters)
+    : inputs_(inputs), mask_(std::move(mask)), curve_parameters_(curve_parameters) {
   if (layers.empty() || layers.back().cascade || layers.back().activation == Activation::radial) {
     throw std::invalid_argument("a network ends in an output layer, neither cascaded nor radial");
   }
@@ -45,6 +47,18 @@ Architecture::Architecture(size_t inputs, const std::vector<Layer>& layers) : in
     signal += layer.units;
     offset = placed.row(layer.units);
   }
+  if (mask_.empty()) return;
+  if (mask_.size() != offset) throw std::invalid_argument("a mask needs a flag for each weight");
+  for (const PlacedLayer& layer : layers_) {
+    for (size_t unit = 0; unit < layer.units; ++unit) {
+      const auto flags = std::span(mask_).subspan(layer.row(unit), layer.width);
+      if (flags[0] == 0) throw std::invalid_argument("a bias cannot be pruned");
+      // One form for each mask, so that equal architectures compare equal.
+      for (size_t k = 0; k < flags.size(); ++k)
+        flags[k] = flags[k] != 0 || k > layer.fan_in(unit) ? 1 : 0;
+    }
+  }
+  if (std::ranges::count(mask_, 0) == 0) mask_.clear();
 }
 
 std::vector<size_t> Architecture::hidden_sizes() const {
@@ -56,11 +70,11 @@ std::vector<size_t> Architecture::hidden_sizes() const {
 }
 
 size_t Architecture::parameter_count() const {
-  size_t count = 0;
+  size_t count = curve_parameters_;
   for (const PlacedLayer& layer : layers_) {
     for (size_t unit = 0; unit < layer.units; ++unit) count += 1 + layer.fan_in(unit);
   }
-  return count;
+  return count - std::ranges::count(mask_, 0);
 }
 
 Network::Network(Architecture architecture)
@@ -74,6 +88,12 @@ std::span<double> Network::unit(size_t layer, size_t index) {
 std::span<const double> Network::unit(size_t layer, size_t index) const {
   const PlacedLayer& placed = shape.layers()[layer];
   return {weights.data() + placed.row(index), 1 + placed.fan_in(index)};
+}
+
+double Curve::operator()(double x) const {
+  const size_t right = std::upper_bound(knots.begin() + 1, knots.end() - 1, x) - knots.begin();
+  const double along = (x - knots[right - 1]) / (knots[right] - knots[right - 1]);
+  return heights[right - 1] + std::clamp(along, 0.0, 1.0) * (heights[right] - heights[right - 1]);
 }
 
 Network with_unit(const Network& network, std::span<const double> unit) {

@@ -139,6 +139,19 @@ size_t Schema::outputs() const {
   return classes.size() == 2 ? 1 : classes.size();
 }
 
+size_t Schema::curve_parameters() const {
+  size_t count = 0;
+  const Variable* last = nullptr;
+  for (const Variable& input : inputs) {
+    if (!input.curve) continue;
+    const bool shares_knots = last != nullptr && last->name == input.name && last->curve &&
+                              last->curve->knots == input.curve->knots;
+    count += input.curve->knots.size() * (shares_knots ? 1 : 2);
+    last = &input;
+  }
+  return count;
+}
+
 std::vector<std::string> Schema::input_columns() const {
   std::vector<std::string> names;
   for (const Variable& input : inputs) {

@@ -46,7 +46,7 @@ Json to_json(const Network& network) {
 
 Json to_json(const std::vector<CurvePoint>& curve) {
   Json points = Json::array();
-  for (const auto& [hidden, parameters, error, network] : curve) {
+  for (const auto& [hidden, parameters, error, network, own] : curve) {
     points.push_back({{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
     if (network) points.back()["layers"] = to_json(*network);
   }
