@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_executable(growmlp_bench micro/benchmarks.cpp micro/workload.cpp)
+add_executable(growmlp_bench micro/benchmarks.cpp micro/training.cpp micro/workload.cpp)
 compile_by_folder(growmlp_bench)
 set_target_properties(growmlp_bench PROPERTIES OUTPUT_NAME growmlp-bench)
 target_link_libraries(growmlp_bench PRIVATE growmlp benchmark::benchmark)

@@ -7,6 +7,7 @@
 #include "cpu_backend.hpp"
 #include "engine/contract.hpp"
 #include "operations.hpp"
+#include "training/trainer.hpp"
 
 namespace growmlp::cpu {
 namespace {
@@ -75,6 +76,20 @@ class CpuEngine final : public Engine {
     return f64().forward(network, layer);
   }
 
+  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    check_trainees(rows_, members);
+    precision == Precision::float64 ? trainer_f64().advance(members, steps)
+                                    : trainer_f32().advance(members, steps);
+    return true;
+  }
+
+  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                             Precision precision) override {
+    check_curved(rows_, network);
+    return precision == Precision::float64 ? trainer_f64().outputs(network)
+                                           : trainer_f32().outputs(network);
+  }
+
  private:
   // Each precision's copy of the rows is made when it is first wanted.
   Operations<double>& f64() {
@@ -82,6 +97,15 @@ class CpuEngine final : public Engine {
   }
   Operations<float>& f32() {
     return f32_ ? *f32_ : f32_.emplace(rows_, reduction_, settings_, settings_.kernels.f32);
+  }
+
+  Trainer<double>& trainer_f64() {
+    if (!trainer_f64_) trainer_f64_.emplace(rows_, settings_.threads, settings_.kernels.train_f64);
+    return *trainer_f64_;
+  }
+  Trainer<float>& trainer_f32() {
+    if (!trainer_f32_) trainer_f32_.emplace(rows_, settings_.threads, settings_.kernels.train_f32);
+    return *trainer_f32_;
   }
 
   /// The bytes left for one precision's states. The other keeps its own while they are few, since
@@ -99,6 +123,8 @@ class CpuEngine final : public Engine {
   Settings settings_;
   std::optional<Operations<double>> f64_;
   std::optional<Operations<float>> f32_;
+  std::optional<Trainer<double>> trainer_f64_;
+  std::optional<Trainer<float>> trainer_f32_;
 };
 
 class CpuBackend final : public Backend {

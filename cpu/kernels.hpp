@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-#include "growmlp/activation.hpp"
+#include "training/layout.hpp"
 
 namespace growmlp::cpu {
 
@@ -70,12 +70,14 @@ struct Comparison {
   const Real* outputs;
   const Real* targets;
   size_t count;
+  /// Null leaves the targets as they are.
   const double* offsets;
   const double* scales;
   const Real* row_weights;
   size_t rows;
   Real* losses;
   Real* pulls;
+  size_t stride = kStride<Real>;
 };
 
 template <class Real>
@@ -103,6 +105,8 @@ struct Kernels {
   const char* name;
   TileKernels<double> f64;
   TileKernels<float> f32;
+  TrainingKernels<double> train_f64;
+  TrainingKernels<float> train_f32;
   /// Gaussian elimination in Cholesky's order, without square roots. Inverse pivots turn NaN if
   /// the matrix is not positive definite.
   void (*eliminate)(const System&);

@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "engine/contract.hpp"
+#include "engine/minibatch.hpp"
 #include "engine/minimum_norm.hpp"
 #include "loss.hpp"
+#include "minibatch.hpp"
 #include "reference_backend.hpp"
 #include "scatter.hpp"
 #include "solve.hpp"
@@ -181,6 +183,23 @@ class ReferenceEngine final : public Engine {
       states.insert(states.end(), first, first + wanted.units);
     }
     return states;
+  }
+
+  bool advance(std::span<Trainee> members, size_t steps, Precision /*precision*/) override {
+    check_trainees(rows_, members);
+    for (Trainee& member : members) advance_member(rows_, member, steps);
+    return true;
+  }
+
+  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                             Precision /*precision*/) override {
+    check_curved(rows_, network);
+    std::vector<double> all;
+    for (size_t n = 0; n < rows_.rows(); ++n) {
+      const std::vector<double> signals = curved_signals(network, rows_.inputs_of(n));
+      std::ranges::copy(std::span(signals).last(rows_.targets()), std::back_inserter(all));
+    }
+    return all;
   }
 
  private:

@@ -32,14 +32,22 @@ double cross_entropy(std::span<const double> logits, std::span<const double> y, 
   return loss;
 }
 
-/// `pull` holds the loss's derivative by each signal: complete for the outputs, zero elsewhere.
-void back_propagate(const Architecture& shape, std::span<const double> signals,
-                    std::span<double> pull, double row_weight, Member& member) {
+}  // namespace
+
+double loss_and_pull(Objective objective, std::span<const double> outputs,
+                     std::span<const double> targets, double* pull) {
+  return (objective == Objective::cross_entropy ? cross_entropy : squared_error)(outputs, targets,
+                                                                                 pull);
+}
+
+void back_propagate(const Architecture& shape, std::span<const double> weights,
+                    std::span<const double> signals, std::span<double> pull, double row_weight,
+                    std::span<double> by_weight) {
   for (size_t index = shape.layers().size(); index-- > 0;) {
     const PlacedLayer& layer = shape.layers()[index];
     for (size_t unit = layer.units; unit-- > 0;) {
-      const double* w = &member.weights[layer.row(unit)];
-      double* gradient = &member.gradient[layer.row(unit)];
+      const double* w = &weights[layer.row(unit)];
+      double* gradient = &by_weight[layer.row(unit)];
       const size_t self = layer.first_signal + unit;
       const double delta = pull[self] * slope(layer.activation, signals[self]);
       if (layer.activation != Activation::radial) gradient[0] += row_weight * delta;
@@ -60,24 +68,21 @@ void back_propagate(const Architecture& shape, std::span<const double> signals,
   }
 }
 
-}  // namespace
-
 void sum_loss(const Sample& sample, const Architecture& shape, const Request& request,
               Member& member) {
   const size_t first_output = shape.output().first_signal;
-  const auto row_loss =
-      request.objective == Objective::cross_entropy ? cross_entropy : squared_error;
   if (request.gradient) std::ranges::fill(member.gradient, 0.0);
   std::vector<double> pull(shape.signal_count());
   std::array<double, 2> sums{};
   for (size_t n = 0; n < sample.signals.rows; ++n) {
     const auto signals = sample.signals.row(n);
     std::ranges::fill(pull, 0.0);
-    const double loss =
-        row_loss(signals.subspan(first_output), sample.Y.row(n), &pull[first_output]);
+    const double loss = loss_and_pull(request.objective, signals.subspan(first_output),
+                                      sample.Y.row(n), &pull[first_output]);
     sums[0] += sample.training[n] * loss;
     sums[1] += sample.held_out[n] * loss;
-    if (request.gradient) back_propagate(shape, signals, pull, sample.training[n], member);
+    if (request.gradient)
+      back_propagate(shape, member.weights, signals, pull, sample.training[n], member.gradient);
   }
   sample.reduce(sums);
   if (request.gradient) sample.reduce(member.gradient);

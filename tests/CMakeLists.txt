@@ -3,8 +3,8 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # An object library, since a static one would drop the tests that nothing refers to.
-add_library(growmlp_suite OBJECT backends/cross_check.cpp)
-add_library(growmlp_cases STATIC support/cases.cpp)
+add_library(growmlp_suite OBJECT backends/cross_check.cpp backends/training_check.cpp)
+add_library(growmlp_cases STATIC support/cases.cpp support/trainees.cpp)
 target_include_directories(growmlp_cases PUBLIC .)
 target_compile_options(growmlp_cases PUBLIC -O1)
 target_link_libraries(growmlp_cases PUBLIC
@@ -20,6 +20,7 @@ endfunction()
 
 add_test_program(growmlp-tests cpu
   backends/cpu_test.cpp
+  backends/minibatch_test.cpp
   backends/reference_test.cpp
   core/devices_test.cpp
   core/di_test.cpp

@@ -9,6 +9,7 @@
 #include "growmlp/devices.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/training.hpp"
+#include "training.hpp"
 #include "workload.hpp"
 
 namespace growmlp::bench {
@@ -153,6 +154,7 @@ int run(int argc, char** argv) {
   for (const auto& backend : backends) {
     for (const Shape& size : kShapes) add_operations(*backend, size);
     if (backend->name() == "reference") continue;
+    add_training_benchmarks(*backend);
     for (const Shape& size :
          {Shape{"/medium", 12455, 17, 32, 5, 64}, Shape{"/10x_rows", 124550, 17, 32, 5, 64},
           Shape{"/10x_members", 12455, 17, 32, 5, 640}}) {

@@ -8,10 +8,10 @@ template <class Real>
 void squared_error(const Comparison<Real>& job) {
   const Comparison<Real> local = job;  // Stores through the columns cannot change a copy.
   for (size_t c = 0; c < local.count; ++c) {
-    const auto offset = static_cast<Real>(local.offsets[c]);
-    const auto scale = static_cast<Real>(local.scales[c]);
+    const auto offset = static_cast<Real>(local.offsets == nullptr ? 0 : local.offsets[c]);
+    const auto scale = static_cast<Real>(local.scales == nullptr ? 1 : local.scales[c]);
     for (size_t r = 0; r < local.rows; r += kLanes<Real>) {
-      const size_t cell = c * kStride<Real> + r;
+      const size_t cell = c * local.stride + r;
       const auto error = at(local.outputs + cell) - (at(local.targets + cell) - offset) * scale;
       at(local.losses + r) = (c == 0 ? Vector<Real>{} : at(local.losses + r)) + error * error;
       at(local.pulls + cell) = (error + error) * at(local.row_weights + r);
@@ -25,16 +25,16 @@ void cross_entropy(const Comparison<Real>& job) {
   const Comparison<Real> local = job;
   // A single logit competes with an implied one of zero.
   const bool binary = local.count == 1;
-  const size_t end = local.count * kStride<Real>;
+  const size_t end = local.count * local.stride;
   for (size_t r = 0; r < local.rows; r += kLanes<Real>) {
     V top = binary ? V{} : at(local.outputs + r);
-    for (size_t cell = r; cell < end; cell += kStride<Real>) {
+    for (size_t cell = r; cell < end; cell += local.stride) {
       const V logit = at(local.outputs + cell);
       top = logit > top ? logit : top;
     }
     V total = binary ? VectorMath<Real>::exp(-top) : V{};
     V loss = top;
-    for (size_t cell = r; cell < end; cell += kStride<Real>) {
+    for (size_t cell = r; cell < end; cell += local.stride) {
       const V logit = at(local.outputs + cell);
       at(local.pulls + cell) = VectorMath<Real>::exp(logit - top);
       total += at(local.pulls + cell);
@@ -42,7 +42,7 @@ void cross_entropy(const Comparison<Real>& job) {
     }
     const V share = 1 / total;
     const V weight = at(local.row_weights + r);
-    for (size_t cell = r; cell < end; cell += kStride<Real>) {
+    for (size_t cell = r; cell < end; cell += local.stride) {
       at(local.pulls + cell) = (at(local.pulls + cell) * share - at(local.targets + cell)) * weight;
     }
     at(local.losses + r) = loss + VectorMath<Real>::log(total);

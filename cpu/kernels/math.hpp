@@ -30,6 +30,17 @@ struct VectorMath {
     return x;
   }
 
+  /// For x above zero. On x86, float32 has only 12 to 14 good bits: enough for the length of a
+  /// step.
+  [[gnu::always_inline]] static V inverse_sqrt(V x) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(Real) == sizeof(float)) return _mm512_maskz_rsqrt14_ps(0xFFFF, x);
+#elif defined(__AVX2__)
+    if constexpr (sizeof(Real) == sizeof(float)) return _mm256_rsqrt_ps(x);
+#endif
+    return 1 / sqrt(x);
+  }
+
   /// For x of 1 or more, as k ln 2 + 2 artanh z, with |z| < 0.172.
   [[gnu::always_inline]] static V log(V x) {
     using Bits = typename Format<Real>::Bits;

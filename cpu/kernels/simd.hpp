@@ -33,7 +33,8 @@ struct Format;
 template <>
 struct Format<double> {
   using Vector = double __attribute__((vector_size(kVectorBytes)));
-  using Bits = std::uint64_t __attribute__((vector_size(kVectorBytes)));
+  using Word = std::uint64_t;
+  using Bits = Word __attribute__((vector_size(kVectorBytes)));
   static constexpr unsigned kMantissaBits = 52;
   /// Adding this rounds to a whole k, and leaves the biased exponent of 2^(k-1) in the low bits.
   static constexpr double kRounder = 0x1.8p52 + 1022;
@@ -44,7 +45,8 @@ struct Format<double> {
 template <>
 struct Format<float> {
   using Vector = float __attribute__((vector_size(kVectorBytes)));
-  using Bits = std::uint32_t __attribute__((vector_size(kVectorBytes)));
+  using Word = std::uint32_t;
+  using Bits = Word __attribute__((vector_size(kVectorBytes)));
   static constexpr unsigned kMantissaBits = 23;
   static constexpr float kRounder = 0x1.8p23F + 126;
   static constexpr float kLargestExponent = 30;
@@ -63,6 +65,30 @@ template <class Real>
 template <class Real>
 [[gnu::always_inline]] inline Vector<Real> at(const Real* address) {
   return *reinterpret_cast<const Vector<Real>*>(address);
+}
+
+template <class Real>
+[[gnu::always_inline]] inline Vector<Real> unaligned(const Real* address) {
+  Vector<Real> value;
+  __builtin_memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class V, size_t... Lane>
+[[gnu::always_inline]] inline auto fold_halves(V x, std::index_sequence<Lane...> /*low_half*/) {
+  constexpr size_t kHalf = sizeof...(Lane);
+  if constexpr (kHalf == 1) {
+    return x[0] + x[1];
+  } else {
+    return fold_halves(
+        __builtin_shufflevector(x, x, Lane...) + __builtin_shufflevector(x, x, (kHalf + Lane)...),
+        std::make_index_sequence<kHalf / 2>{});
+  }
+}
+
+template <class Real>
+[[gnu::always_inline]] inline Real sum_of_lanes(Vector<Real> x) {
+  return fold_halves(x, std::make_index_sequence<kLanes<Real> / 2>{});
 }
 
 /// To within plus or minus `bound`. NaN stays NaN: x86's min and max return their second operand.

@@ -2,6 +2,7 @@
 #include "kernels/combine.hpp"
 #include "kernels/cross.hpp"
 #include "kernels/loss.hpp"
+#include "kernels/minibatch.hpp"
 #include "kernels/solve.hpp"
 
 namespace growmlp::cpu {
@@ -11,10 +12,17 @@ template <class Real>
 constexpr TileKernels<Real> kTileKernels{combine<Real>,  cross<Real>,         finish<Real>,
                                          multiply<Real>, squared_error<Real>, cross_entropy<Real>};
 
+template <class Real>
+constexpr TrainingKernels<Real> kTrainingKernels{train_on_batch<Real>, predict_batch<Real>};
+
 }  // namespace GROWMLP_ISA
 
-const Kernels GROWMLP_ISA_TABLE{GROWMLP_ISA_NAME, GROWMLP_ISA::kTileKernels<double>,
-                                GROWMLP_ISA::kTileKernels<float>, GROWMLP_ISA::eliminate,
+const Kernels GROWMLP_ISA_TABLE{GROWMLP_ISA_NAME,
+                                GROWMLP_ISA::kTileKernels<double>,
+                                GROWMLP_ISA::kTileKernels<float>,
+                                GROWMLP_ISA::kTrainingKernels<double>,
+                                GROWMLP_ISA::kTrainingKernels<float>,
+                                GROWMLP_ISA::eliminate,
                                 GROWMLP_ISA::substitute};
 
 }  // namespace growmlp::cpu
