@@ -3,12 +3,13 @@
 
 #include <algorithm>
 
-#include "export/recipe.hpp"
+#include "export/writers.hpp"
 
 namespace growmlp::exporting {
 namespace {
 
-/// Users' text appears only so. The escapes leave no trigraph, comment, or mark of this file's.
+/// A C string literal, the only form in which a user's text enters the header. The escapes leave no
+/// trigraph, no comment, and neither $ nor @.
 std::string c_string(std::string_view text) {
   std::string literal = "\"";
   for (const char letter : text) {
@@ -20,7 +21,7 @@ std::string c_string(std::string_view text) {
   return literal + '"';
 }
 
-/// Of the variable z.
+/// A C expression for the activation of the variable z.
 std::string_view c_activation(Activation activation) {
   switch (activation) {
     // C libraries have a far quicker exp than tanh.
@@ -59,27 +60,26 @@ constexpr std::string_view kSoftmax = R"(  int best = 0;
 
 class HeaderWriter {
  public:
-  explicit HeaderWriter(const Recipe& recipe) : recipe_(recipe) {}
+  explicit HeaderWriter(const Program& program)
+      : program_(program),
+        columns_(program.columns()),
+        classifies_(program.schema.task == Task::classify),
+        outputs_(classifies_ ? program.schema.classes : program.schema.target_columns()) {}
 
   std::string write() {
     line("/* A neural network from growmlp. It is C99, and needs only math.h and no heap.");
     line("   -ffast-math would break its handling of missing values and of offsets. */");
     line("#ifndef $_INCLUDED\n#define $_INCLUDED\n\n#include <math.h>\n");
-    line("typedef {} $_real;", recipe_.narrow() ? "float" : "double");
-    line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", recipe_.sources.size(), recipe_.results());
+    line("typedef {} $_real;", program_.float32 ? "float" : "double");
+    line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", columns_.size(), outputs_.size());
     add_names();
-    const bool classes = recipe_.classifies();
     line("\n/* A missing input is NAN. {} */",
-         classes ? "Writes each class's probability, and returns the likeliest."
-                 : "Writes each target's prediction.");
+         classifies_ ? "Writes each class's probability, and returns the likeliest."
+                     : "Writes each target's prediction.");
     line("static inline {} $_predict(const $_real *inputs, $_real *outputs) {{",
-         classes ? "int" : "void");
-    line("  $_real s[{}];", recipe_.network.shape.signal_count());
-    for (size_t c = 0; c < recipe_.sources.size(); ++c) add_source(recipe_.sources[c], c);
-    for (const PlacedLayer& layer : recipe_.network.shape.layers()) {
-      if (layer.units > 0) add_layer(layer);
-    }
-    add_outputs();
+         classifies_ ? "int" : "void");
+    line("  $_real s[{}];", program_.signals);
+    for (const Step& step : program_.steps) std::visit([this](const auto& s) { add(s); }, step);
     line("}}\n\n#endif");
     return text_;
   }
@@ -92,9 +92,9 @@ class HeaderWriter {
 
   std::string number(double value) const {
     std::string text =
-        recipe_.narrow() ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+        program_.float32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
-    return text + (recipe_.narrow() ? "f" : "");
+    return text + (program_.float32 ? "f" : "");
   }
 
   void add_list(std::string_view declaration, const std::vector<std::string>& items) {
@@ -119,68 +119,68 @@ class HeaderWriter {
     line(
         "\n/* Names in UTF-8, or null past the last. */\nstatic inline const char "
         "*$_input_name(int index) {{");
-    add_lookup(recipe_.schema.input_columns());
+    add_lookup(program_.schema.input_columns());
     line("}}\nstatic inline const char *$_output_name(int index) {{");
-    add_lookup(recipe_.classifies() ? recipe_.schema.classes : recipe_.schema.target_columns());
+    add_lookup(outputs_);
     line("}}");
-    if (std::ranges::all_of(recipe_.sources,
-                            [](const Source& source) { return source.levels.empty(); }))
-      return;
+    if (std::ranges::none_of(columns_, &EncodeStep::is_category)) return;
     line("static inline const char *$_level_name(int column, int index) {{");
-    for (size_t c = 0; c < recipe_.sources.size(); ++c) {
-      if (recipe_.sources[c].levels.empty()) continue;
-      line("  if (column == {}) {{", c);
-      add_lookup(recipe_.sources[c].levels);
+    for (const EncodeStep* column : columns_) {
+      if (!column->is_category()) continue;
+      line("  if (column == {}) {{", column->position);
+      add_lookup(column->level_names);
       line("  }}");
     }
     line("  return 0;\n}}");
     text_ += kLevelFunction;
   }
 
-  void add_source(const Source& source, size_t column) {
-    const std::string cell = fmt::format("inputs[{}]", column);
-    const size_t first = source.first_input;
-    if (source.levels.empty()) {
-      const Scaling& by = source.scaling;
+  void add(const EncodeStep& column) {
+    const std::string cell = fmt::format("inputs[{}]", column.position);
+    if (column.is_category()) return add_category(column, cell);
+    if (column.numbers > 0) {
+      const ScalingConstants by(column.variables[0], program_.float32);
       const std::string residue = by.residue == 0 ? "" : " - " + number(by.residue);
       std::string value =
           fmt::format("({} - {}{}) * {}", cell, number(by.origin), residue, number(by.scale));
-      if (by.tamed)
+      if (by.asinh)
         value = fmt::format("(asinh@({}) - {}) * {}", value, number(by.offset), number(by.gain));
-      line("  s[{}] = isnan({}) ? 0 : {};", first, cell, value);
-      if (source.marks_missing) {
-        line("  s[{}] = isnan({}) ? {} : {};", first + 1, cell, number(source.on[0]),
-             number(source.off[0]));
-      }
-      return;
+      line("  s[{}] = isnan({}) ? 0 : {};", column.first, cell, value);
     }
+    if (column.marks_missing()) {
+      line("  s[{}] = isnan({}) ? {} : {};", column.first + column.numbers, cell,
+           number(column.on[0]), number(column.off[0]));
+    }
+  }
+
+  void add_category(const EncodeStep& column, const std::string& cell) {
     line("  {{");
-    add_numbers("on", source.on);
-    add_numbers("off", source.off);
+    add_numbers("on", column.on);
+    add_numbers("off", column.off);
     line("    const int known = {0} >= 0 && {0} < {1}, code = known ? (int){0} : -1;", cell,
-         source.levels.size());
+         column.level_names.size());
     line("    const int missing = {};",
-         source.marks_missing ? fmt::format("isnan({})", cell) : "0");
-    line("    for (int k = 0; k < {}; ++k)", source.on.size());
+         column.marks_missing() ? fmt::format("isnan({})", cell) : "0");
+    line("    for (int k = 0; k < {}; ++k)", column.on.size());
     line(
         "      s[{} + k] = !known && !missing ? 0 : (k < {} ? k == code : missing) ? on[k] : "
         "off[k];\n  }}",
-        first, source.level_inputs());
+        column.first, column.level_variables());
   }
 
-  void add_layer(const PlacedLayer& layer) {
-    const std::span<const double> all(recipe_.network.weights);
+  void add(const LayerStep& layer) {
+    if (layer.units == 0) return;
     const bool radial = layer.activation == Activation::radial;
     const bool by_unit = radial || layer.cascade;
     std::vector<double> weights;
     for (size_t unit = 0; by_unit && unit < layer.units; ++unit) {
-      const auto row = all.subspan(layer.row(unit), 1 + layer.fan_in(unit));
+      const auto row = layer.unit(unit);
       weights.push_back(radial ? -std::exp(row[0]) : row[0]);
       weights.insert(weights.end(), row.begin() + 1, row.end());
     }
     // Otherwise all the units advance together, which a compiler can vectorise.
     for (size_t k = 0; !by_unit && k < layer.width; ++k) {
-      for (size_t unit = 0; unit < layer.units; ++unit) weights.push_back(all[layer.row(unit) + k]);
+      for (size_t unit = 0; unit < layer.units; ++unit) weights.push_back(layer.unit(unit)[k]);
     }
     line("  {{");
     add_numbers("weights", weights);
@@ -206,35 +206,37 @@ class HeaderWriter {
     line("      s[u] = {};\n    }}\n  }}", c_activation(layer.activation));
   }
 
-  void add_outputs() {
-    const PlacedLayer& output = recipe_.network.shape.output();
-    if (!recipe_.classifies()) {
-      for (size_t c = 0; c < output.units; ++c) {
-        const Variable& target = recipe_.schema.targets[c];
-        line("  outputs[{}] = s[{}] * {} + {};", c, output.first_signal + c, number(target.spread),
-             number(target.offset));
-      }
-      return;
+  void add(const DecodeStep& step) {
+    for (size_t c = 0; c < step.targets.size(); ++c) {
+      line("  outputs[{}] = s[{}] * {} + {};", c, step.first_signal + c,
+           number(step.targets[c].spread), number(step.targets[c].offset));
     }
-    const size_t implied = recipe_.results() - output.units;
+  }
+
+  void add(const SoftmaxStep& step) {
+    const size_t implied = step.classes.size() - step.logits;
     if (implied > 0) line("  outputs[0] = 0;");
-    line("  for (int c = 0; c < {}; ++c) outputs[{} + c] = s[{} + c] * {};", output.units, implied,
-         output.first_signal, number(recipe_.sharpness));
+    line("  for (int c = 0; c < {}; ++c) outputs[{} + c] = s[{} + c] * {};", step.logits, implied,
+         step.first_signal, number(step.inverse_temperature));
     text_ += kSoftmax;
   }
 
-  const Recipe& recipe_;
+  const Program& program_;
+  std::vector<const EncodeStep*> columns_;
+  bool classifies_;
+  /// The names of the classes or the targets.
+  std::vector<std::string> outputs_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string to_c_header(const Recipe& recipe, const std::string& prefix) {
+std::string to_c_header(const Program& program, const std::string& prefix) {
   std::string header;
-  for (const char letter : HeaderWriter(recipe).write()) {
+  for (const char letter : HeaderWriter(program).write()) {
     header += letter == '$'     ? prefix
               : letter != '@'   ? std::string(1, letter)
-              : recipe.narrow() ? "f"
+              : program.float32 ? "f"
                                 : "";
   }
   return header;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "export/recipe.hpp"
+#include "export/writers.hpp"
 #include "growmlp/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -11,38 +11,38 @@
 namespace growmlp {
 namespace {
 
-using exporting::Recipe;
-using exporting::Source;
+using exporting::Program;
 
 std::pair<double, double> range_of(const Variable& variable) {
   return variable.range.value_or(
       std::pair(variable.offset - 2 * variable.spread, variable.offset + 2 * variable.spread));
 }
 
-double largest_difference(const Model& model, const Recipe& recipe) {
+/// Between the export and `predict`, on random rows within the training range.
+double largest_difference(const Model& model, const Program& program) {
   constexpr size_t kProbes = 200;
   Random random(0);
   Table table("the probe rows");
   std::vector<std::vector<double>> rows(kProbes);
-  for (const Source& source : recipe.sources) {
-    const auto [least, most] = range_of(model.schema.inputs[source.first_input]);
+  for (const EncodeStep* column : program.columns()) {
+    const auto [least, most] = range_of(column->variables[0]);
     std::vector<std::string> cells;
     for (std::vector<double>& row : rows) {
-      if (source.levels.empty()) {
+      if (!column->is_category()) {
         cells.push_back(fmt::format("{}", row.emplace_back(random.uniform(least, most))));
       } else {
-        const size_t code = random.below(source.levels.size());
+        const size_t code = random.below(column->level_names.size());
         row.push_back(static_cast<double>(code));
-        cells.push_back(source.levels[code]);
+        cells.push_back(column->level_names[code]);
       }
     }
-    table.add_text_column(source.name, cells);
+    table.add_text_column(column->name(), cells);
   }
   const std::vector<double> expected = predict(model, table, {Device::cpu, 1}).values;
   double largest = 0;
   const double* next = expected.data();
   for (const std::vector<double>& row : rows) {
-    for (const double result : follow(recipe, row)) {
+    for (const double result : simulate(program, row)) {
       const double difference = std::abs(result - *next++);
       largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
     }
@@ -85,19 +85,19 @@ Exported export_model(const Model& model, const std::filesystem::path& path, Num
   const bool onnx = path.extension() == ".onnx";
   if (!onnx && path.extension() != ".h")
     throw InputError(path.string() + ": an export's name must end in .onnx or .h.");
-  const Recipe recipe(model, type);
-  const double difference = largest_difference(model, recipe);
+  const Program program(model, type);
+  const double difference = largest_difference(model, program);
   if (std::isinf(difference)) {
     throw InputError(
         "The model's numbers overflow in this type. Export it in float64: --precision f64.");
   }
-  if (recipe.narrow()) warn_of_coarse_columns(model.schema, warn);
+  if (program.float32) warn_of_coarse_columns(model.schema, warn);
   const std::string contents =
-      onnx ? to_onnx(recipe) : to_c_header(recipe, c_prefix(path.stem().string()));
+      onnx ? to_onnx(program) : to_c_header(program, c_prefix(path.stem().string()));
   replace_file(path, contents);
   const size_t constants = model.network.shape.parameter_count() + 3 * model.schema.inputs.size() +
                            2 * model.schema.targets.size();
-  return {contents.size(), constants * (recipe.narrow() ? sizeof(float) : sizeof(double)),
+  return {contents.size(), constants * (program.float32 ? sizeof(float) : sizeof(double)),
           difference};
 }
 

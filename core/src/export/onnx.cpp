@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "export/onnx_graph.hpp"
-#include "export/recipe.hpp"
+#include "export/writers.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -12,6 +12,7 @@ namespace {
 using Tensor = OnnxGraph::Tensor;
 using Integers = OnnxGraph::Integers;
 using Type = OnnxGraph::Type;
+using Columns = std::vector<const EncodeStep*>;
 
 /// Indicators that are made together, each from one column of a tensor.
 struct Indicators {
@@ -21,12 +22,13 @@ struct Indicators {
   std::vector<double> off;
   Integers inputs;
 
-  void add(const Source& source, size_t column, size_t k) {
+  /// Adds indicator k of the step, whose cells are this column of the tensor.
+  void add(const EncodeStep& step, size_t column, size_t k) {
     columns.push_back(column);
-    codes.push_back(k == source.level_inputs() ? source.levels.size() : k);
-    on.push_back(source.on[k]);
-    off.push_back(source.off[k]);
-    inputs.push_back(source.first_input + k + (source.levels.empty() ? 1 : 0));
+    codes.push_back(k == step.level_variables() ? step.level_names.size() : k);
+    on.push_back(step.on[k]);
+    off.push_back(step.off[k]);
+    inputs.push_back(step.first + step.numbers + k);
   }
 };
 
@@ -42,21 +44,11 @@ Integers as_integers(std::span<const std::string> labels) {
 
 class OnnxWriter {
  public:
-  explicit OnnxWriter(const Recipe& recipe)
-      : recipe_(recipe), graph_(recipe.narrow() ? Type::float32 : Type::float64) {}
+  explicit OnnxWriter(const Program& program)
+      : program_(program), graph_(program.float32 ? Type::float32 : Type::float64) {}
 
   std::string write() {
-    std::vector<Source> numbers;
-    std::vector<Source> categories;
-    for (const Source& source : recipe_.sources)
-      (source.levels.empty() ? numbers : categories).push_back(source);
-    if (!numbers.empty()) add_numbers(numbers);
-    if (!categories.empty()) add_categories(categories);
-    Integers order(places_.size());
-    for (size_t k = 0; k < order.size(); ++k) order[places_[k]] = k;
-    signals_ = {std::ranges::is_sorted(order) ? joined(blocks_) : columns(joined(blocks_), order)};
-    for (const PlacedLayer& layer : recipe_.network.shape.layers()) add_layer(layer);
-    recipe_.classifies() ? add_classes() : add_predictions();
+    for (const Step& step : program_.steps) std::visit([this](const auto& s) { add(s); }, step);
     return graph_.finish();
   }
 
@@ -72,11 +64,25 @@ class OnnxWriter {
     return graph_.node(operation, {x, graph_.reals(values)});
   }
 
-  Tensor declare(const std::string& name, Type type, const std::vector<Source>& sources) {
+  // Columns are only collected here. One node then serves them all, which is far quicker to run.
+  void add(const EncodeStep& column) {
+    (column.is_category() ? categories_ : numbers_).push_back(&column);
+  }
+
+  /// The network's inputs, from all the collected steps.
+  Tensor encoded() {
+    if (!numbers_.empty()) add_numbers(numbers_);
+    if (!categories_.empty()) add_categories(categories_);
+    Integers order(places_.size());
+    for (size_t k = 0; k < order.size(); ++k) order[places_[k]] = k;
+    return std::ranges::is_sorted(order) ? joined(blocks_) : columns(joined(blocks_), order);
+  }
+
+  Tensor declare(const std::string& name, Type type, const Columns& steps) {
     nlohmann::json names;
-    for (const Source& source : sources) names.push_back(source.name);
+    for (const EncodeStep* step : steps) names.push_back(step->name());
     graph_.describe(name, names.dump());
-    return graph_.input(name, type, sources.size());
+    return graph_.input(name, type, steps.size());
   }
   void add_block(const Tensor& block, const Integers& inputs) {
     blocks_.push_back(block);
@@ -85,7 +91,7 @@ class OnnxWriter {
 
   /// ONNX Runtime has no Asinh in float64. This form never squares a large number.
   Tensor asinh(const Tensor& x) {
-    if (recipe_.narrow()) return graph_.node("Asinh", {x});
+    if (program_.float32) return graph_.node("Asinh", {x});
     const Tensor size = graph_.node("Abs", {x});
     const Tensor most = with("Max", size, {1});
     const Tensor a = graph_.node("Div", {size, most});
@@ -98,26 +104,30 @@ class OnnxWriter {
                                             graph_.node("Log", {graph_.node("Add", {a, root})})})});
   }
 
-  void add_numbers(const std::vector<Source>& sources) {
-    const auto each = [&](auto Scaling::*field) {
-      std::vector<double> values(sources.size());
-      for (size_t c = 0; c < values.size(); ++c) values[c] = sources[c].scaling.*field;
+  void add_numbers(const Columns& steps) {
+    std::vector<ScalingConstants> scalings;
+    for (const EncodeStep* step : steps)
+      scalings.emplace_back(step->variables[0], program_.float32);
+    const auto each = [&](auto ScalingConstants::*field) {
+      std::vector<double> values(steps.size());
+      for (size_t c = 0; c < values.size(); ++c) values[c] = scalings[c].*field;
       return values;
     };
-    const Tensor cells = declare("inputs", graph_.real(), sources);
-    Tensor x = with("Sub", cells, each(&Scaling::origin));
-    if (recipe_.narrow()) x = with("Sub", x, each(&Scaling::residue));
-    x = with("Mul", x, each(&Scaling::scale));
-    if (const std::vector<double> tamed = each(&Scaling::tamed); std::ranges::max(tamed) > 0) {
-      const Tensor pulled =
-          with("Mul", with("Sub", asinh(x), each(&Scaling::offset)), each(&Scaling::gain));
-      x = graph_.node("Where", {with("Equal", graph_.reals(tamed), {1}), pulled, x});
+    const Tensor cells = declare("inputs", graph_.real(), steps);
+    Tensor x = with("Sub", cells, each(&ScalingConstants::origin));
+    if (program_.float32) x = with("Sub", x, each(&ScalingConstants::residue));
+    x = with("Mul", x, each(&ScalingConstants::scale));
+    if (const std::vector<double> flags = each(&ScalingConstants::asinh);
+        std::ranges::max(flags) > 0) {
+      const Tensor transformed = with("Mul", with("Sub", asinh(x), each(&ScalingConstants::offset)),
+                                      each(&ScalingConstants::gain));
+      x = graph_.node("Where", {with("Equal", graph_.reals(flags), {1}), transformed, x});
     }
     Integers inputs;
     Indicators marks;
-    for (const Source& source : sources) {
-      if (source.marks_missing) marks.add(source, inputs.size(), 0);
-      inputs.push_back(source.first_input);
+    for (const EncodeStep* step : steps) {
+      if (step->marks_missing()) marks.add(*step, inputs.size(), 0);
+      inputs.push_back(step->first);
     }
     // Only NaN differs from itself.
     const Tensor present = graph_.node("Equal", {cells, cells});
@@ -128,16 +138,16 @@ class OnnxWriter {
               marks.inputs);
   }
 
-  void add_categories(const std::vector<Source>& sources) {
-    const Tensor cells = declare("categories", Type::text, sources);
+  void add_categories(const Columns& steps) {
+    const Tensor cells = declare("categories", Type::text, steps);
     std::vector<Tensor> coded;
     Indicators all;
-    for (const Source& source : sources) {
-      std::vector<std::string> keys = source.levels;
-      if (source.marks_missing) keys.emplace_back();
+    for (const EncodeStep* step : steps) {
+      std::vector<std::string> keys = step->level_names;
+      if (step->marks_missing()) keys.emplace_back();
       Integers codes(keys.size());
       std::iota(codes.begin(), codes.end(), 0);
-      for (size_t k = 0; k < source.on.size(); ++k) all.add(source, coded.size(), k);
+      for (size_t k = 0; k < step->on.size(); ++k) all.add(*step, coded.size(), k);
       coded.push_back(
           graph_.codes(columns(cells, {static_cast<std::int64_t>(coded.size())}), keys, codes));
     }
@@ -167,18 +177,19 @@ class OnnxWriter {
     return z;
   }
 
-  Tensor states(const PlacedLayer& layer, size_t first, size_t count,
+  /// Of `count` units from `first` on, which read the tensors `reads` side by side.
+  Tensor states(const LayerStep& layer, size_t first, size_t count,
                 const std::vector<Tensor>& reads) {
     const bool radial = layer.activation == Activation::radial;
     std::vector<double> biases;
     std::vector<double> weights;
     for (size_t unit = first; unit < first + count; ++unit) {
-      const double* row = &recipe_.network.weights[layer.row(unit)];
+      const std::span<const double> row = layer.unit(unit);
       biases.push_back(!radial ? row[0] : reads.empty() ? 0 : -std::exp(row[0]));
-      weights.insert(weights.end(), row + 1, row + 1 + layer.fan_in(unit));
+      weights.insert(weights.end(), row.begin() + 1, row.end());
     }
     // Units that read nothing still need as many rows as the inputs have.
-    if (reads.empty()) weights.resize(count * recipe_.schema.inputs.size());
+    if (reads.empty()) weights.resize(count * program_.schema.inputs.size());
     const Tensor x = reads.empty() ? signals_[0] : joined(reads);
     if (!radial || reads.empty()) {
       return activated(layer.activation,
@@ -193,7 +204,8 @@ class OnnxWriter {
     return activated(layer.activation, with("Mul", squares, biases));
   }
 
-  void add_layer(const PlacedLayer& layer) {
+  void add(const LayerStep& layer) {
+    if (signals_.empty()) signals_.push_back(encoded());
     std::vector<Tensor> reads(layer.shortcuts ? signals_.begin() : signals_.end() - 1,
                               signals_.end());
     std::erase(reads, Tensor());
@@ -206,24 +218,24 @@ class OnnxWriter {
     signals_.push_back(parts.empty() ? Tensor() : joined(parts));
   }
 
-  void add_predictions() {
+  void add(const DecodeStep& step) {
     std::vector<double> spreads;
     std::vector<double> offsets;
-    for (const Variable& target : recipe_.schema.targets) {
+    for (const Variable& target : step.targets) {
       spreads.push_back(target.spread);
       offsets.push_back(target.offset);
     }
-    graph_.describe("predictions", nlohmann::json(recipe_.schema.target_columns()).dump());
+    graph_.describe("predictions", nlohmann::json(program_.schema.target_columns()).dump());
     graph_.output("predictions", with("Add", with("Mul", signals_.back(), spreads), offsets),
                   graph_.real(), offsets.size());
   }
 
-  void add_classes() {
-    const std::vector<std::string>& classes = recipe_.schema.classes;
-    const double sharpness = recipe_.sharpness;
+  void add(const SoftmaxStep& step) {
+    const std::vector<std::string> classes(step.classes.begin(), step.classes.end());
+    const double factor = step.inverse_temperature;
     const Tensor logits =
         with("Mul", signals_.back(),
-             classes.size() == 2 ? std::vector{0.0, sharpness} : std::vector{sharpness});
+             classes.size() == 2 ? std::vector{0.0, factor} : std::vector{factor});
     const Tensor best =
         graph_.node("ArgMax", {logits}, {across(), OnnxGraph::attribute("keepdims", 0)});
     const Integers numbers = as_integers(classes);
@@ -237,8 +249,10 @@ class OnnxWriter {
                   classes.size());
   }
 
-  const Recipe& recipe_;
+  const Program& program_;
   OnnxGraph graph_;
+  Columns numbers_;
+  Columns categories_;
   /// The network's inputs as they are made, and the place of each among them.
   std::vector<Tensor> blocks_;
   Integers places_;
@@ -248,6 +262,6 @@ class OnnxWriter {
 
 }  // namespace
 
-std::string to_onnx(const Recipe& recipe) { return OnnxWriter(recipe).write(); }
+std::string to_onnx(const Program& program) { return OnnxWriter(program).write(); }
 
 }  // namespace growmlp::exporting

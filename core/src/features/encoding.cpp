@@ -33,13 +33,9 @@ void TableRows::read_block(size_t first, size_t count, const RowTile& tile) cons
   for (const InputGroup& group : groups_) {
     if (group.levels) {
       read_levels(group, first, count, tile);
-      continue;
+    } else {
+      read_numbers(group, first, count, tile);
     }
-    const std::span<double> values(tile.inputs + group.first * tile.stride, count);
-    cells.read_numbers(group.column, first, values);
-    for (size_t i = 0; group.marks_missing() && i < count; ++i)
-      values.data()[tile.stride + i] = group.variables[1].scaled(std::isnan(values[i]) ? 1 : 0);
-    scale(group.variables[0], group.column, first, values);
   }
   std::fill_n(tile.parts, count, 0);
   std::fill_n(tile.weights, count, 1.0);
@@ -59,21 +55,26 @@ void TableRows::scale(const Variable& variable, size_t column, size_t first,
                       std::span<double> values) const {
   // Leaves room for a network's sums and squares.
   constexpr double kFarthest = 1e100;
-  if (variable.taming) std::ranges::transform(values, values.begin(), *variable.taming);
-  const double offset = variable.offset;
-  const double spread = variable.spread == 0 ? INFINITY : variable.spread;
-  double total = 0;
-#pragma omp simd reduction(+ : total)
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = (values[i] - offset) / spread;
-    total += std::abs(values[i]);
-  }
+  const double total = standardise(variable, values);
   for (size_t i = 0; i < values.size() && !(total < kFarthest); ++i) {
     if (std::isnan(values[i])) values[i] = 0;
     if (std::abs(values[i]) < kFarthest) continue;
     throw InputError(fmt::format("{}: {} is too far outside the training range to compute with.",
                                  table_.place(column, first + i), table_.text(column, first + i)));
   }
+}
+
+void TableRows::read_numbers(const InputGroup& group, size_t first, size_t count,
+                             const RowTile& tile) const {
+  const std::span<double> values(tile.inputs + group.first * tile.stride, count);
+  table_.cells().read_numbers(group.column, first, values);
+  if (group.marks_missing()) {
+    const double on = group.on[0];
+    const double off = group.off[0];
+    double* marks = values.data() + group.numbers * tile.stride;
+    for (size_t i = 0; i < count; ++i) marks[i] = std::isnan(values[i]) ? on : off;
+  }
+  scale(group.variables[0], group.column, first, values);
 }
 
 void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,
@@ -88,8 +89,8 @@ void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,
   }
   for (size_t v = 0; v < group.variables.size(); ++v) {
     const size_t own = v < group.level_variables() ? v : LabelIndex::kMissing;
-    const double on = group.variables[v].scaled(1);
-    const double off = group.variables[v].scaled(0);
+    const double on = group.on[v];
+    const double off = group.off[v];
     double* values = tile.inputs + (group.first + v) * tile.stride;
     for (size_t i = 0; i < count; ++i)
       values[i] = levels[i] == LabelIndex::kUnknown ? 0 : levels[i] == own ? on : off;

@@ -29,6 +29,7 @@ class TableRows final : public RowSource {
  private:
   void read_block(size_t first, size_t count, const RowTile& tile) const;
   void scale(const Variable& variable, size_t column, size_t first, std::span<double> values) const;
+  void read_numbers(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
   void read_levels(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
   void read_classes(size_t first, size_t count, const RowTile& tile) const;
 

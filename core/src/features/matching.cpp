@@ -8,7 +8,7 @@
 namespace growmlp {
 namespace {
 
-/// One kind of surprise in one column.
+/// The rows of one column that differ from the training data in one way.
 struct Surprise {
   size_t rows = 0;
   size_t first_row = 0;
@@ -148,16 +148,10 @@ Table rows_with_targets(const Schema& schema, const Table& table, const WarningH
 
 std::vector<InputGroup> group_inputs(const Schema& schema, const Table& table) {
   std::vector<InputGroup> groups;
-  const std::span<const Variable> inputs(schema.inputs);
-  for (size_t first = 0, end = 0; first < inputs.size(); first = end) {
-    std::vector<std::string> levels;
-    for (; end < inputs.size() && inputs[end].name == inputs[first].name; ++end) {
-      if (inputs[end].kind == Variable::Kind::level) levels.push_back(inputs[end].level);
-    }
-    if (const auto& other = inputs[first].other_level) levels.push_back(*other);
-    groups.push_back({table.find(inputs[first].name), first, inputs.subspan(first, end - first)});
-    if (!levels.empty())
-      groups.back().levels.emplace(levels, table.cells().column(groups.back().column));
+  for (ColumnEncoding& encoding : column_encodings(schema.inputs)) {
+    const size_t column = table.find(encoding.name());
+    InputGroup& group = groups.emplace_back(InputGroup{std::move(encoding), column});
+    if (group.is_category()) group.levels.emplace(group.level_names, table.cells().column(column));
   }
   return groups;
 }

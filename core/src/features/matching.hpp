@@ -1,7 +1,7 @@
-// Meeting a schema's columns, classes and levels in a table.
+// Finds a schema's columns, classes and levels in a table.
 #pragma once
 
-#include "growmlp/model.hpp"
+#include "features/scaling.hpp"
 #include "table/cells.hpp"
 
 namespace growmlp {
@@ -30,16 +30,11 @@ Table rows_with_targets(const Schema& schema, const Table& table, const WarningH
 /// Throws InputError at an input that is no usable number, and warns of what training did not meet.
 void inspect_inputs(const Schema& schema, const Table& table, const WarningHandler& warn);
 
-/// The variables that one column gives, which stand together in a schema.
-struct InputGroup {
+/// A column's encoding, and where a table holds that column.
+struct InputGroup : ColumnEncoding {
   size_t column = 0;
-  size_t first = 0;
-  std::span<const Variable> variables;
-  /// For categories. The index of a level is that of its variable, if it has one.
+  /// For a category: finds a cell among `level_names`.
   std::optional<LabelIndex> levels{};
-
-  bool marks_missing() const { return variables.back().kind == Variable::Kind::missing; }
-  size_t level_variables() const { return variables.size() - (marks_missing() ? 1 : 0); }
 };
 
 std::vector<InputGroup> group_inputs(const Schema& schema, const Table& table);

@@ -4,7 +4,8 @@
 
 namespace growmlp {
 
-/// Calls visit(some rows) for all the table's in order, few enough at a time for little memory.
+/// Calls `visit` on successive blocks of the table's rows, each small enough that the model's
+/// signals for it take little memory.
 void for_each_block(const Model& model, const Table& table,
                     const std::function<void(const Table&)>& visit);
 

@@ -5,6 +5,7 @@
 #include "features/encoding.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
+#include "model/steps.hpp"
 
 namespace growmlp {
 namespace {
@@ -18,15 +19,43 @@ std::vector<double> forward(const Schema& schema, const Network& network, size_t
   return open_backend(streaming)->load(rows, nullptr)->forward(network, layer);
 }
 
-void add_probabilities(std::span<const double> outputs, double sharpness, std::vector<double>& to) {
+void add_probabilities(std::span<const double> outputs, double inverse_temperature,
+                       std::vector<double>& to) {
   const size_t first = to.size();
   if (outputs.size() == 1) to.push_back(0);
   to.insert(to.end(), outputs.begin(), outputs.end());
   const auto row = std::span(to).subspan(first);
   const double top = std::ranges::max(row);
   double total = 0;
-  for (double& value : row) total += value = std::exp(sharpness * (value - top));
+  for (double& value : row) total += value = std::exp(inverse_temperature * (value - top));
   for (double& value : row) value /= total;
+}
+
+void require_finite(std::span<const double> outputs, size_t width, const Table& table) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (std::isfinite(outputs[i])) continue;
+    throw InputError(
+        fmt::format("{}: the model's output overflows in this row.", table.place(0, i / width)));
+  }
+}
+
+Predictions finish(const DecodeStep& step, std::vector<double> outputs, const Table& table) {
+  const size_t width = step.targets.size();
+  for (size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = unstandardise(step.targets[i % width], outputs[i]);
+  require_finite(outputs, width, table);
+  return {std::move(outputs), {}};
+}
+
+Predictions finish(const SoftmaxStep& step, std::span<const double> outputs, const Table& table) {
+  require_finite(outputs, step.logits, table);
+  Predictions predictions;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const auto logits = outputs.subspan(row * step.logits, step.logits);
+    predictions.classes.push_back(class_of(logits, 0));
+    add_probabilities(logits, step.inverse_temperature, predictions.values);
+  }
+  return predictions;
 }
 
 }  // namespace
@@ -45,24 +74,8 @@ Predictions predict(const Model& model, const Table& table, const Hardware& hard
   if (warn) inspect_inputs(schema, with_schema_names(schema, table), warn);
   std::vector<double> outputs =
       forward(schema, model.network, model.network.shape.hidden().size(), table, hardware);
-  const size_t width = schema.outputs();
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (schema.task == Task::regress) {
-      const Variable& target = schema.targets[i % width];
-      outputs[i] = target.offset + target.spread * outputs[i];
-    }
-    if (std::isfinite(outputs[i])) continue;
-    throw InputError(
-        fmt::format("{}: the model's output overflows in this row.", table.place(0, i / width)));
-  }
-  if (schema.task == Task::regress) return {std::move(outputs), {}};
-  Predictions predictions;
-  for (size_t row = 0; row < table.rows(); ++row) {
-    const auto own = std::span<const double>(outputs).subspan(row * width, width);
-    predictions.classes.push_back(class_of(own, 0));
-    add_probabilities(own, model.sharpness, predictions.values);
-  }
-  return predictions;
+  return std::visit([&](const auto& step) { return finish(step, std::move(outputs), table); },
+                    output_step(model));
 }
 
 std::vector<double> hidden_states(const Model& model, const Table& table, size_t layer,

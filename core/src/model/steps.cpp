@@ -1,0 +1,29 @@
+#include "model/steps.hpp"
+
+namespace growmlp {
+
+std::vector<LayerStep> layer_steps(const Network& network) {
+  std::vector<LayerStep> steps;
+  for (const PlacedLayer& layer : network.shape.layers()) steps.push_back({layer, &network});
+  return steps;
+}
+
+std::variant<SoftmaxStep, DecodeStep> output_step(const Model& model) {
+  const Schema& schema = model.schema;
+  const PlacedLayer& output = model.network.shape.output();
+  if (schema.task == Task::regress) return DecodeStep{output.first_signal, schema.targets};
+  return SoftmaxStep{output.first_signal, output.units, model.sharpness, schema.classes};
+}
+
+std::vector<Step> steps_of(const Model& model) {
+  std::vector<Step> steps;
+  size_t position = 0;
+  for (const ColumnEncoding& column : column_encodings(model.schema.inputs)) {
+    steps.emplace_back(EncodeStep{column, position++});
+  }
+  for (LayerStep& layer : layer_steps(model.network)) steps.emplace_back(std::move(layer));
+  std::visit([&](const auto& last) { steps.emplace_back(last); }, output_step(model));
+  return steps;
+}
+
+}  // namespace growmlp
