@@ -16,8 +16,21 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
     fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
     if (const auto& taming = variable.taming)
       fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
+    if (variable.curve) fmt::print(", then a curve of {} knots", variable.curve->knots.size());
     fmt::print("\n");
   }
+}
+
+/// Empty if none of the layer's weights is pruned.
+std::string describe_pruning(const Architecture& shape, const PlacedLayer& layer) {
+  size_t all = 0;
+  size_t kept = 0;
+  for (size_t unit = 0; unit < layer.units; ++unit) {
+    all += layer.fan_in(unit);
+    for (size_t k = 1; k <= layer.fan_in(unit); ++k)
+      kept += shape.has_weight(layer.row(unit) + k) ? 1 : 0;
+  }
+  return kept == all ? "" : fmt::format(", {} of {} weights kept", kept, all);
 }
 
 }  // namespace
@@ -38,9 +51,10 @@ void run_show(const Arguments& arguments) {
   const Architecture& shape = model.network.shape;
   fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(shape));
   for (const PlacedLayer& layer : shape.layers()) {
-    fmt::print("  {:<6} {} {}{}{}\n", &layer == &shape.output() ? "output" : "hidden", layer.units,
-               kActivationNames[static_cast<size_t>(layer.activation)],
-               layer.cascade ? ", cascaded" : "", layer.shortcuts ? ", with short-cuts" : "");
+    fmt::print("  {:<6} {} {}{}{}{}\n", &layer == &shape.output() ? "output" : "hidden",
+               layer.units, kActivationNames[static_cast<size_t>(layer.activation)],
+               layer.cascade ? ", cascaded" : "", layer.shortcuts ? ", with short-cuts" : "",
+               describe_pruning(shape, layer));
   }
   if (!model.curve.empty()) fmt::print("size against held-out error (see growmlp shrink)\n");
   for (const CurvePoint& point : model.curve) {

@@ -25,6 +25,7 @@ add_test_program(growmlp-tests cpu
   core/di_test.cpp
   core/discriminant_test.cpp
   core/model_test.cpp
+  core/pruned_model_test.cpp
   core/properties_test.cpp
   core/search_test.cpp)
 target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt rapidcheck)

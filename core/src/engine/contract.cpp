@@ -29,6 +29,8 @@ void check_request(const Architecture& shape, const Request& request,
   require(request.objective == Objective::squared_error ||
               shape.output().activation == Activation::linear,
           "only the squared error allows an output activation");
+  require(request.objective != Objective::criterion || !read_out_is_pruned(shape),
+          "the criterion solves for every weight of the read-out, so none may be pruned");
   require(request.frozen_layers <= shape.hidden().size(), "only hidden layers can be frozen");
   require(request.batch < request.batches &&
               (request.batches == 1 ||
@@ -51,6 +53,11 @@ const PlacedLayer& growing_layer(const Architecture& shape) {
   return shape.hidden().back();
 }
 
+bool read_out_is_pruned(const Architecture& shape) {
+  return !shape.mask().empty() &&
+         std::ranges::count(std::span(shape.mask()).subspan(shape.output().offset), 0) > 0;
+}
+
 CandidateLayout candidate_layout(const Architecture& shape, size_t members, size_t values,
                                  size_t keep) {
   const size_t width = growing_layer(shape).width;
@@ -65,6 +72,7 @@ size_t moment_order(const Architecture& shape) {
   const PlacedLayer& layer = growing_layer(shape);
   require(shape.hidden().size() == 1 && !layer.cascade && layer.activation != Activation::radial,
           "Gauss-Newton needs one hidden layer, neither cascaded nor radial");
+  require(shape.mask().empty(), "Gauss-Newton cannot keep weights pruned");
   return shape.output().reads() + shape.output().offset + 1;
 }
 
@@ -123,6 +131,9 @@ void finish_member(const Architecture& shape, const Request& request, Member& me
       std::fill(gradient + used, gradient + layer.width, 0.0);
     }
     losses.training += penalty * squares;
+  }
+  for (size_t i = 0; request.gradient && i < shape.mask().size(); ++i) {
+    if (!shape.has_weight(i)) member.gradient[i] = 0;
   }
   if (!std::isfinite(losses.training + gradient_sum)) losses = {NAN, NAN, NAN};
 }

@@ -18,6 +18,8 @@ void check_request(const Architecture& shape, const Request& request,
                    std::span<const Member> members);
 void check_forward(const RowSource& rows, const Network& network, size_t layer);
 const PlacedLayer& growing_layer(const Architecture& shape);
+/// Whether any weight of the output layer is pruned.
+bool read_out_is_pruned(const Architecture& shape);
 
 /// How `Engine::screen`'s units are laid out.
 struct CandidateLayout {
@@ -36,7 +38,8 @@ size_t block_length(const RowSource& rows, const CoverRequest& request);
 Cover tally(std::span<double> counts, Reduction* reduction);
 
 /// Turns sums over rows, in the member's losses and gradient, into the finished values: takes
-/// means, adds the penalties, clears the gradient of what is not trained, and marks a failure.
+/// means, adds the penalties, clears the gradient of what is pruned or not trained, and marks a
+/// failure.
 void finish_member(const Architecture& shape, const Request& request, Member& member);
 
 /// A unit's squared weights, without its bias.

@@ -16,17 +16,47 @@ size_t last_hidden(const Network& network) {
   return network.shape.hidden().size() - 1;
 }
 
-/// A network of other layers that keeps the weights of the first `kept`.
-Network rebuilt(const Network& network, const std::vector<Layer>& layers, size_t kept) {
-  Network result(Architecture(network.shape.inputs(), layers));
-  std::copy_n(network.weights.begin(), network.shape.layers()[kept].offset, result.weights.begin());
-  return result;
-}
+/// A network of other layers and the same inputs, which gets its weights and their mask by copying.
+/// Any that it does not copy exist, and are zero.
+class Rebuilding {
+ public:
+  /// Copies the first `kept` layers whole.
+  Rebuilding(const Network& old, std::vector<Layer> layers, size_t kept)
+      : old_(old),
+        layers_(std::move(layers)),
+        new_(Architecture(old.shape.inputs(), layers_)),
+        mask_(old.shape.mask().empty() ? 0 : new_.weights.size(), 1) {
+    copy(0, 0, old.shape.layers()[kept].offset);
+  }
 
-/// Copies a unit but for its weight at `skipped`, if it has one there.
-void copy_skipping(std::span<const double> from, size_t skipped, std::span<double> to) {
-  for (size_t i = 0; i < to.size(); ++i) to[i] = from[i < skipped ? i : i + 1];
-}
+  Network& network() { return new_; }
+
+  /// Copies a unit but for its weight at `skipped`, if it has one there.
+  void copy_unit(size_t layer, size_t old_unit, size_t new_unit, size_t skipped = SIZE_MAX) {
+    const size_t from = old_.shape.layers()[layer].row(old_unit);
+    const size_t to = new_.shape.layers()[layer].row(new_unit);
+    const size_t length = old_.unit(layer, old_unit).size();
+    copy(from, to, std::min(length, skipped));
+    if (skipped < length) copy(from + skipped + 1, to + skipped, length - skipped - 1);
+  }
+
+  Network finish() {
+    new_.shape =
+        Architecture(old_.shape.inputs(), layers_, std::move(mask_), old_.shape.curve_parameters());
+    return std::move(new_);
+  }
+
+ private:
+  void copy(size_t from, size_t to, size_t count) {
+    std::copy_n(old_.weights.data() + from, count, new_.weights.data() + to);
+    if (!mask_.empty()) std::copy_n(old_.shape.mask().data() + from, count, mask_.data() + to);
+  }
+
+  const Network& old_;
+  std::vector<Layer> layers_;
+  Network new_;
+  std::vector<std::uint8_t> mask_;
+};
 
 }  // namespace
 
@@ -100,17 +130,17 @@ Network with_unit(const Network& network, std::span<const double> unit) {
   const size_t last = last_hidden(network);
   std::vector<Layer> layers = layers_of(network);
   const size_t added = layers[last].units++;
-  Network result = rebuilt(network, layers, last);
-  if (unit.size() != result.unit(last, added).size()) {
+  Rebuilding result(network, layers, last);
+  if (unit.size() != result.network().unit(last, added).size()) {
     throw std::invalid_argument("a new unit needs a bias and one weight for each signal it reads");
   }
   for (const size_t layer : {last, last + 1}) {
     for (size_t old = 0; old < network.shape.layers()[layer].units; ++old) {
-      std::ranges::copy(network.unit(layer, old), result.unit(layer, old).begin());
+      result.copy_unit(layer, old, old);
     }
   }
-  std::ranges::copy(unit, result.unit(last, added).begin());
-  return result;
+  std::ranges::copy(unit, result.network().unit(last, added).begin());
+  return result.finish();
 }
 
 Network without_unit(const Network& network, size_t index) {
@@ -118,29 +148,30 @@ Network without_unit(const Network& network, size_t index) {
   std::vector<Layer> layers = layers_of(network);
   if (index >= layers[last].units) throw std::invalid_argument("there is no such unit");
   --layers[last].units;
-  Network result = rebuilt(network, layers, last);
+  Rebuilding result(network, layers, last);
   const size_t signal = network.shape.layers()[last].first_signal + index;
   for (const size_t layer : {last, last + 1}) {
     const size_t column = 1 + signal - network.shape.layers()[layer].first_read;
     for (size_t unit = 0; unit < layers[layer].units; ++unit) {
       const size_t old = layer == last && unit >= index ? unit + 1 : unit;
-      copy_skipping(network.unit(layer, old), column, result.unit(layer, unit));
+      result.copy_unit(layer, old, unit, column);
     }
   }
-  return result;
+  return result.finish();
 }
 
 Network with_layer(const Network& network, const Layer& layer) {
   std::vector<Layer> layers = layers_of(network);
   layers.insert(layers.end() - 1, layer);
-  return rebuilt(network, layers, network.shape.hidden().size());
+  return Rebuilding(network, layers, network.shape.hidden().size()).finish();
 }
 
 Network with_output_activation(const Network& network, Activation activation) {
   std::vector<Layer> layers = layers_of(network);
   layers.back().activation = activation;
   Network result = network;
-  result.shape = Architecture(network.shape.inputs(), layers);
+  result.shape = Architecture(network.shape.inputs(), layers, network.shape.mask(),
+                              network.shape.curve_parameters());
   return result;
 }
 

@@ -49,6 +49,26 @@ static inline $_real $_level(int column, const char *text) {
 }
 )";
 
+constexpr std::string_view kCurvesFunction = R"(
+/* Piecewise-linear curves of x, flat beyond their ends. The table has the knots, then each curve's heights. */
+static inline void $_curves($_real x, const $_real *table, int knots, int curves, $_real *out) {
+  const $_real *k = table;
+  for (int n = knots - 1; n > 1; n -= n / 2) k += x >= k[n / 2] ? n / 2 : 0;
+  const $_real along = x >= k[1] ? 1 : x <= k[0] ? 0 : (x - k[0]) / (k[1] - k[0]);
+  for (int c = 0; c < curves; ++c) {
+    k += knots;
+    out[c] = k[0] + along * (k[1] - k[0]);
+  }
+}
+)";
+
+/// The narrowest C type that holds every index up to `largest`, and its usual size.
+std::pair<std::string_view, size_t> c_index_type(size_t largest) {
+  if (largest <= UINT8_MAX) return {"unsigned char", 1};
+  if (largest <= UINT16_MAX) return {"unsigned short", 2};
+  return {"unsigned long", 4};
+}
+
 constexpr std::string_view kSoftmax = R"(  int best = 0;
   for (int c = 1; c < $_OUTPUTS; ++c) best = outputs[c] > outputs[best] ? c : best;
   const $_real top = outputs[best];
@@ -73,6 +93,7 @@ class HeaderWriter {
     line("typedef {} $_real;", program_.float32 ? "float" : "double");
     line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", columns_.size(), outputs_.size());
     add_names();
+    if (program_.schema.curve_parameters() > 0) text_ += kCurvesFunction;
     line("\n/* A missing input is NAN. {} */",
          classifies_ ? "Writes each class's probability, and returns the likeliest."
                      : "Writes each target's prediction.");
@@ -83,6 +104,7 @@ class HeaderWriter {
     line("}}\n\n#endif");
     return text_;
   }
+  size_t layer_bytes() const { return layer_bytes_; }
 
  private:
   template <class... Values>
@@ -168,8 +190,61 @@ class HeaderWriter {
         column.first, column.level_variables());
   }
 
+  void add(const CurveStep& step) {
+    std::vector<double> table(step.knots.begin(), step.knots.end());
+    for (const auto& heights : step.heights)
+      table.insert(table.end(), heights.begin(), heights.end());
+    line("  {{");
+    add_numbers("table", table);
+    line("    $_curves(s[{}], table, {}, {}, s + {});\n  }}", step.source, step.knots.size(),
+         step.heights.size(), step.first);
+  }
+
+  /// In whichever form takes fewer bytes: a sparse layer needs an index beside each number.
   void add(const LayerStep& layer) {
     if (layer.units == 0) return;
+    const size_t dense_bytes = layer.dense_count() * program_.real_bytes();
+    if (layer.activation != Activation::radial) {
+      const SparseWeights weights = layer.sparse();
+      const auto [index_type, index_bytes] = c_index_type(layer.fan_in(layer.units - 1));
+      const size_t bytes =
+          (layer.units + weights.values.size()) * (program_.real_bytes() + index_bytes);
+      if (bytes < dense_bytes) {
+        layer_bytes_ += bytes;
+        return add_sparse(layer, weights, index_type);
+      }
+    }
+    layer_bytes_ += dense_bytes;
+    add_dense(layer);
+  }
+
+  /// Two lists run side by side: for each unit its bias beside its count of weights, then each
+  /// weight beside the signal that it reads.
+  void add_sparse(const LayerStep& layer, const SparseWeights& weights,
+                  std::string_view index_type) {
+    std::vector<double> numbers;
+    std::vector<std::string> indices;
+    for (size_t unit = 0; unit < layer.units; ++unit) {
+      numbers.push_back(layer.unit(unit)[0]);
+      indices.push_back(std::to_string(weights.fan_in(unit)));
+      for (size_t entry = weights.starts[unit]; entry < weights.starts[unit + 1]; ++entry) {
+        numbers.push_back(weights.values[entry]);
+        indices.push_back(std::to_string(weights.reads[entry]));
+      }
+    }
+    line("  {{");
+    add_numbers("weights", numbers);
+    add_list(fmt::format("{} reads", index_type), indices);
+    line("    const $_real *w = weights, *x = s + {};", layer.first_read);
+    line("    const {} *r = reads;", index_type);
+    line("    for (int u = {}; u < {}; ++u) {{", layer.first_signal,
+         layer.first_signal + layer.units);
+    line("      $_real z = *w++;");
+    line("      for (int n = (int)*r++; n > 0; --n) z += x[*r++] * *w++;");
+    line("      s[u] = {};\n    }}\n  }}", c_activation(layer.activation));
+  }
+
+  void add_dense(const LayerStep& layer) {
     const bool radial = layer.activation == Activation::radial;
     const bool by_unit = radial || layer.cascade;
     std::vector<double> weights;
@@ -227,19 +302,21 @@ class HeaderWriter {
   /// The names of the classes or the targets.
   std::vector<std::string> outputs_;
   std::string text_;
+  size_t layer_bytes_ = 0;
 };
 
 }  // namespace
 
-std::string to_c_header(const Program& program, const std::string& prefix) {
+ExportFile to_c_header(const Program& program, const std::string& prefix) {
+  HeaderWriter writer(program);
   std::string header;
-  for (const char letter : HeaderWriter(program).write()) {
+  for (const char letter : writer.write()) {
     header += letter == '$'     ? prefix
               : letter != '@'   ? std::string(1, letter)
               : program.float32 ? "f"
                                 : "";
   }
-  return header;
+  return {std::move(header), writer.layer_bytes()};
 }
 
 }  // namespace growmlp::exporting

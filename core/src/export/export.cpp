@@ -61,7 +61,9 @@ void warn_of_coarse_columns(const Schema& schema, const WarningHandler& warn) {
       const double rounding =
           std::max<double>(std::abs(centre) * std::numeric_limits<float>::epsilon() / 2,
                            std::numeric_limits<float>::min());
-      if (rounding > kCoarsest * spread) names.push_back(variable.name);
+      // A column with curves has several variables.
+      const bool named = !names.empty() && names.back() == variable.name;
+      if (rounding > kCoarsest * spread && !named) names.push_back(variable.name);
     }
   }
   if (names.empty() || !warn) return;
@@ -69,6 +71,14 @@ void warn_of_coarse_columns(const Schema& schema, const WarningHandler& warn) {
       fmt::format("float32 cannot resolve column {} to {} of its spread. Export it in float64: "
                   "--precision f64.",
                   quote_all(names), kCoarsest));
+}
+
+/// About how many numbers an export holds outside its layers.
+size_t scaling_numbers(const Program& program) {
+  size_t count = program.schema.curve_parameters() + 2 * program.schema.targets.size();
+  for (const EncodeStep* column : program.columns())
+    count += 3 * (column->on.size() + (column->numbers > 0 ? 1 : 0));
+  return count;
 }
 
 std::string c_prefix(std::string stem) {
@@ -92,12 +102,10 @@ Exported export_model(const Model& model, const std::filesystem::path& path, Num
         "The model's numbers overflow in this type. Export it in float64: --precision f64.");
   }
   if (program.float32) warn_of_coarse_columns(model.schema, warn);
-  const std::string contents =
+  const auto [contents, layer_bytes] =
       onnx ? to_onnx(program) : to_c_header(program, c_prefix(path.stem().string()));
   replace_file(path, contents);
-  const size_t constants = model.network.shape.parameter_count() + 3 * model.schema.inputs.size() +
-                           2 * model.schema.targets.size();
-  return {contents.size(), constants * (program.float32 ? sizeof(float) : sizeof(double)),
+  return {contents.size(), layer_bytes + scaling_numbers(program) * program.real_bytes(),
           difference};
 }
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "export/onnx_graph.hpp"
+#include "export/onnx_lookups.hpp"
 #include "export/writers.hpp"
 
 namespace growmlp::exporting {
@@ -47,9 +47,9 @@ class OnnxWriter {
   explicit OnnxWriter(const Program& program)
       : program_(program), graph_(program.float32 ? Type::float32 : Type::float64) {}
 
-  std::string write() {
+  ExportFile write() {
     for (const Step& step : program_.steps) std::visit([this](const auto& s) { add(s); }, step);
-    return graph_.finish();
+    return {graph_.finish(), layer_bytes_};
   }
 
  private:
@@ -69,13 +69,17 @@ class OnnxWriter {
     (column.is_category() ? categories_ : numbers_).push_back(&column);
   }
 
+  void add(const CurveStep& step) { curves_.push_back(&step); }
+
   /// The network's inputs, from all the collected steps.
   Tensor encoded() {
     if (!numbers_.empty()) add_numbers(numbers_);
     if (!categories_.empty()) add_categories(categories_);
-    Integers order(places_.size());
-    for (size_t k = 0; k < order.size(); ++k) order[places_[k]] = k;
-    return std::ranges::is_sorted(order) ? joined(blocks_) : columns(joined(blocks_), order);
+    // A later block replaces an earlier one's input: a curve may take the place of its number.
+    Integers order(program_.schema.inputs.size());
+    for (size_t k = 0; k < places_.size(); ++k) order[places_[k]] = k;
+    const bool in_order = order.size() == places_.size() && std::ranges::is_sorted(order);
+    return in_order ? joined(blocks_) : columns(joined(blocks_), order);
   }
 
   Tensor declare(const std::string& name, Type type, const Columns& steps) {
@@ -131,11 +135,25 @@ class OnnxWriter {
     }
     // Only NaN differs from itself.
     const Tensor present = graph_.node("Equal", {cells, cells});
-    add_block(graph_.node("Where", {present, x, graph_.reals({0})}), inputs);
+    const Tensor scaled = graph_.node("Where", {present, x, graph_.reals({0})});
+    add_block(scaled, inputs);
+    if (!curves_.empty()) add_curves(scaled, inputs);
     if (marks.inputs.empty()) return;
     add_block(graph_.node("Where", {columns(present, marks.columns), graph_.reals(marks.off),
                                     graph_.reals(marks.on)}),
               marks.inputs);
+  }
+
+  /// `signals` names the signal that each column of `scaled` is, in rising order.
+  void add_curves(const Tensor& scaled, const Integers& signals) {
+    Integers sources;
+    Integers inputs;
+    for (const CurveStep* step : curves_) {
+      const auto source = static_cast<std::int64_t>(step->source);
+      sources.push_back(std::ranges::lower_bound(signals, source) - signals.begin());
+      for (size_t c = 0; c < step->heights.size(); ++c) inputs.push_back(step->first + c);
+    }
+    add_block(onnx_curves(graph_, columns(scaled, sources), curves_), inputs);
   }
 
   void add_categories(const Columns& steps) {
@@ -209,6 +227,22 @@ class OnnxWriter {
     std::vector<Tensor> reads(layer.shortcuts ? signals_.begin() : signals_.end() - 1,
                               signals_.end());
     std::erase(reads, Tensor());
+    const size_t dense_bytes = layer.dense_count() * program_.real_bytes();
+    if (layer.activation != Activation::radial && !layer.cascade) {
+      // The sparse form needs an index beside each weight, and is taken only if it is smaller.
+      const OnnxSparseProduct product(layer.sparse());
+      const size_t bytes =
+          product.bytes(program_.real_bytes()) + layer.units * program_.real_bytes();
+      if (bytes < dense_bytes) {
+        std::vector<double> biases(layer.units);
+        for (size_t unit = 0; unit < layer.units; ++unit) biases[unit] = layer.unit(unit)[0];
+        const Tensor z = with("Add", product.write(graph_, joined(reads)), biases);
+        signals_.push_back(activated(layer.activation, z));
+        layer_bytes_ += bytes;
+        return;
+      }
+    }
+    layer_bytes_ += dense_bytes;
     std::vector<Tensor> parts;
     const size_t step = layer.cascade ? 1 : layer.units;
     for (size_t unit = 0; unit < layer.units; unit += step) {
@@ -253,6 +287,8 @@ class OnnxWriter {
   OnnxGraph graph_;
   Columns numbers_;
   Columns categories_;
+  std::vector<const CurveStep*> curves_;
+  size_t layer_bytes_ = 0;
   /// The network's inputs as they are made, and the place of each among them.
   std::vector<Tensor> blocks_;
   Integers places_;
@@ -262,6 +298,6 @@ class OnnxWriter {
 
 }  // namespace
 
-std::string to_onnx(const Program& program) { return OnnxWriter(program).write(); }
+ExportFile to_onnx(const Program& program) { return OnnxWriter(program).write(); }
 
 }  // namespace growmlp::exporting

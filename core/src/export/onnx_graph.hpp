@@ -13,7 +13,7 @@ class OnnxGraph {
   using Tensor = std::string;
   using Integers = std::vector<std::int64_t>;
   /// TensorProto.DataType.
-  enum class Type : std::uint8_t { float32 = 1, int64 = 7, text = 8, float64 = 11 };
+  enum class Type : std::uint8_t { float32 = 1, int32 = 6, int64 = 7, text = 8, float64 = 11 };
 
   explicit OnnxGraph(Type real) : real_(real) {}
   Type real() const { return real_; }
@@ -26,6 +26,8 @@ class OnnxGraph {
   /// A vector, or a matrix of this many rows.
   Tensor reals(const std::vector<double>& values, size_t rows = 0);
   Tensor integers(const Integers& values);
+  /// A matrix of indices for Gather, at half the size of `integers`.
+  Tensor indices(const std::vector<std::int32_t>& values, size_t rows);
   Tensor texts(std::span<const std::string> values);
 
   static Message attribute(std::string_view name, std::int64_t value);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/row_loss.hpp"
 #include "export/writers.hpp"
 
@@ -23,6 +25,20 @@ class Simulation {
     for (size_t k = 0; k < column.on.size(); ++k) {
       const bool holds = k < column.level_variables() && cell == static_cast<Real>(k);
       signals_[column.first + column.numbers + k] = Real(holds ? column.on[k] : column.off[k]);
+    }
+  }
+
+  void take(const CurveStep& step) {
+    const Real x = signals_[step.source];
+    const auto after = std::upper_bound(step.knots.begin() + 1, step.knots.end() - 1, x,
+                                        [](Real value, double knot) { return value < Real(knot); });
+    const auto right = static_cast<size_t>(after - step.knots.begin());
+    const auto low = Real(step.knots[right - 1]);
+    const auto high = Real(step.knots[right]);
+    const Real along = x >= high ? 1 : x <= low ? 0 : (x - low) / (high - low);
+    for (size_t c = 0; c < step.heights.size(); ++c) {
+      const auto start = Real(step.heights[c][right - 1]);
+      signals_[step.first + c] = start + along * (Real(step.heights[c][right]) - start);
     }
   }
 

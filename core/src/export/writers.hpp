@@ -19,6 +19,7 @@ struct Program {
   size_t signals;
   bool float32;
 
+  size_t real_bytes() const { return float32 ? sizeof(float) : sizeof(double); }
   std::vector<const EncodeStep*> columns() const {
     std::vector<const EncodeStep*> found;
     for (const Step& step : steps) {
@@ -32,8 +33,14 @@ struct Program {
 /// level, and none is missing.
 std::vector<double> simulate(const Program& program, std::span<const double> cells);
 
-std::string to_onnx(const Program& program);
+struct ExportFile {
+  std::string contents;
+  /// What the layers' weights and biases take in memory, with the indices of sparse layers.
+  size_t layer_bytes = 0;
+};
+
+ExportFile to_onnx(const Program& program);
 /// Every name that it declares starts with `prefix`.
-std::string to_c_header(const Program& program, const std::string& prefix);
+ExportFile to_c_header(const Program& program, const std::string& prefix);
 
 }  // namespace growmlp::exporting

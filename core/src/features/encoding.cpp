@@ -74,7 +74,10 @@ void TableRows::read_numbers(const InputGroup& group, size_t first, size_t count
     double* marks = values.data() + group.numbers * tile.stride;
     for (size_t i = 0; i < count; ++i) marks[i] = std::isnan(values[i]) ? on : off;
   }
+  if (group.numbers == 0) return;
   scale(group.variables[0], group.column, first, values);
+  for (const CurveSet& curves : group.curves)
+    apply_curves(curves, values, tile.inputs + curves.first * tile.stride, tile.stride);
 }
 
 void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,

@@ -1,15 +1,29 @@
 #include "features/scaling.hpp"
 
 #include <algorithm>
+#include <array>
+
+#include "growmlp/error.hpp"
+#include "support/text.hpp"
 
 namespace growmlp {
 namespace {
 
 ColumnEncoding encoding_of(size_t first, std::span<const Variable> variables) {
   ColumnEncoding column{first, variables};
-  for (const Variable& variable : variables) {
+  for (size_t v = 0; v < variables.size(); ++v) {
+    const Variable& variable = variables[v];
+    if (v > 0 && !may_follow(variables[v - 1], variable)) {
+      throw InputError("The model's inputs from column " + quote(variable.name) +
+                       " must be levels, or a number and curves with one scaling, and then perhaps "
+                       "the mark of a missing value.");
+    }
     if (variable.kind == Variable::Kind::number) {
       ++column.numbers;
+      if (!variable.curve) continue;
+      if (v == 0 || !share_knots(variables[v - 1], variable))
+        column.curves.push_back({first + v, variable.curve->knots});
+      column.curves.back().heights.emplace_back(variable.curve->heights);
       continue;
     }
     column.on.push_back(variable.scaled(1));
@@ -17,10 +31,25 @@ ColumnEncoding encoding_of(size_t first, std::span<const Variable> variables) {
     if (variable.kind == Variable::Kind::level) column.level_names.push_back(variable.level);
   }
   if (const auto& other = variables[0].other_level) column.level_names.push_back(*other);
+  std::ranges::reverse(column.curves);
   return column;
 }
 
 }  // namespace
+
+bool may_follow(const Variable& before, const Variable& input) {
+  using Kind = Variable::Kind;
+  if (input.kind == Kind::missing) return before.kind != Kind::missing;
+  if (input.kind != before.kind) return false;
+  return input.kind == Kind::level ||
+         (input.curve && input.taming == before.taming && input.offset == before.offset &&
+          input.spread == before.spread);
+}
+
+bool share_knots(const Variable& before, const Variable& input) {
+  return before.curve && input.curve && before.name == input.name &&
+         before.curve->knots == input.curve->knots;
+}
 
 std::vector<ColumnEncoding> column_encodings(std::span<const Variable> inputs) {
   std::vector<ColumnEncoding> columns;
@@ -42,6 +71,33 @@ double standardise(const Variable& variable, std::span<double> values) {
     total += std::abs(values[i]);
   }
   return total;
+}
+
+void apply_curves(const CurveSet& curves, std::span<const double> scaled, double* out,
+                  size_t stride) {
+  constexpr size_t kRows = 32;
+  const double* knots = curves.knots.data();
+  for (size_t first = 0; first < scaled.size(); first += kRows) {
+    const auto x = scaled.subspan(first, std::min(kRows, scaled.size() - first));
+    // The rows take each step of the binary search together, and without branches, so that the
+    // processor overlaps their loads and has nothing to mispredict.
+    std::array<size_t, kRows> left{};
+    for (size_t intervals = curves.knots.size() - 1; intervals > 1; intervals -= intervals / 2) {
+      const size_t half = intervals / 2;
+      for (size_t i = 0; i < x.size(); ++i)
+        left[i] += half * static_cast<size_t>(x[i] >= knots[left[i] + half]);
+    }
+    std::array<double, kRows> along{};
+    for (size_t i = 0; i < x.size(); ++i)
+      along[i] = (x[i] - knots[left[i]]) / (knots[left[i] + 1] - knots[left[i]]);
+    for (double& share : along) share = std::clamp(share, 0.0, 1.0);
+    for (size_t c = 0; c < curves.heights.size(); ++c) {
+      const double* heights = curves.heights[c].data();
+      double* values = out + c * stride + first;
+      for (size_t i = 0; i < x.size(); ++i)
+        values[i] = heights[left[i]] + along[i] * (heights[left[i] + 1] - heights[left[i]]);
+    }
+  }
 }
 
 ScalingConstants::ScalingConstants(const Variable& variable, bool float32) {

@@ -6,14 +6,26 @@
 
 namespace growmlp {
 
+/// Successive inputs of one column whose curves have the same knots, so that one search serves all.
+struct CurveSet {
+  /// The position of the first among the network's inputs.
+  size_t first = 0;
+  std::span<const double> knots;
+  std::vector<std::span<const double>> heights{};
+};
+
 /// The inputs that one column gives, which stand together in a schema: its numbers or its levels'
 /// indicators, then perhaps the indicator of a missing value. The schema must outlive it.
 struct ColumnEncoding {
   /// The position of the first among the network's inputs.
   size_t first = 0;
   std::span<const Variable> variables;
-  /// How many of the variables are numbers.
+  /// How many of the variables are numbers. They share one scaling, and only the first may lack a
+  /// curve.
   size_t numbers = 0;
+  /// The scaled cell is put in the column's first input, where each set reads it. They are listed
+  /// last first, since the set that starts there overwrites it.
+  std::vector<CurveSet> curves{};
   /// A category's levels. The index of a level is that of its indicator, if it has one.
   std::vector<std::string> level_names{};
   /// The scaled value of each indicator when it holds, and when it does not.
@@ -26,13 +38,24 @@ struct ColumnEncoding {
   size_t level_variables() const { return on.size() - (marks_missing() ? 1 : 0); }
 };
 
+/// Whether an input may come straight after another of the same column.
+bool may_follow(const Variable& before, const Variable& input);
+/// Whether both are curves of one column, with the same knots.
+bool share_knots(const Variable& before, const Variable& input);
+
+/// Throws InputError if a column's inputs are not in an order that `may_follow` allows.
 std::vector<ColumnEncoding> column_encodings(std::span<const Variable> inputs);
 
 /// Applies the variable's asinh transform, offset and spread in place. Returns the sum of the
 /// results' magnitudes, so that a caller finds a missing or a huge value without a second pass.
 double standardise(const Variable& variable, std::span<double> values);
 
-/// The inverse, for a target.
+/// Evaluates the set's curves at `scaled`, as Curve does. Curve c is written from out[c * stride]
+/// on, and may overwrite `scaled`.
+void apply_curves(const CurveSet& curves, std::span<const double> scaled, double* out,
+                  size_t stride);
+
+/// The inverse of `standardise`, for a target.
 template <class Real>
 Real unstandardise(const Variable& target, Real output) {
   return output * Real(target.spread) + Real(target.offset);

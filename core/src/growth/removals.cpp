@@ -20,7 +20,10 @@ std::vector<double> removal_losses(const Workbench& bench, const Learner& parent
   // In a cascade the later states change too, so each removal is tried.
   std::vector<Learner> trials;
   for (size_t unit = 0; unit < layer.units; ++unit) trials.push_back(without(parent, unit));
-  measure(bench, trials);
+  // Each removal leaves another mask, and a batch must share one.
+  const size_t batch = parent.network.shape.mask().empty() ? trials.size() : 1;
+  for (size_t first = 0; first < trials.size(); first += batch)
+    measure(bench, std::span(trials).subspan(first, batch));
   std::vector<double> losses(trials.size());
   std::ranges::transform(trials, losses.begin(),
                          [](const Learner& t) { return t.losses.training; });

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace growmlp {
 
 std::string describe_error(Task task, double error) {
@@ -17,8 +19,14 @@ std::string describe_size(const Architecture& shape) {
                      : hidden.empty()            ? " (linear)"
                      : shape.output().shortcuts  ? " with short-cuts"
                                                  : "";
-  return fmt::format("{}-{}{}, {} parameters", text, shape.output().units, kind,
-                     shape.parameter_count());
+  text += fmt::format("-{}{}", shape.output().units, kind);
+  if (const auto pruned = static_cast<size_t>(std::ranges::count(shape.mask(), 0)); pruned > 0) {
+    const size_t biases = shape.signal_count() - shape.inputs();
+    const size_t kept = shape.parameter_count() - shape.curve_parameters() - biases;
+    text += fmt::format(", pruned to {} of {} weights", kept, kept + pruned);
+  }
+  if (shape.curve_parameters() > 0) text += ", with curves";
+  return fmt::format("{}, {} parameters", text, shape.parameter_count());
 }
 
 }  // namespace growmlp

@@ -5,7 +5,8 @@
 namespace growmlp {
 
 std::string describe_error(Task task, double error);
-/// Such as "8-12-1, 121 parameters".
+/// Such as "8-12-1, 121 parameters", or
+/// "8-12-1, pruned to 40 of 108 weights, with curves, 71 parameters".
 std::string describe_size(const Architecture& shape);
 
 }  // namespace growmlp

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <set>
 
+#include "features/scaling.hpp"
+#include "model/layers_json.hpp"
 #include "model/model_text.hpp"
 #include "support/files.hpp"
 #include "support/json_file.hpp"
@@ -12,43 +14,62 @@
 namespace growmlp {
 namespace {
 
-constexpr std::string_view kFormat = "growmlp-model";
-constexpr int kVersion = 1;
-
-Json to_json(const std::vector<Variable>& variables) {
-  Json list = Json::array();
-  for (const Variable& variable : variables) {
-    Json& item = list.emplace_back(
-        Json{{"name", variable.name}, {"offset", variable.offset}, {"spread", variable.spread}});
-    if (const auto& taming = variable.taming)
-      item["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
-    if (variable.range) item["range"] = *variable.range;
-    if (variable.kind == Variable::Kind::missing) item["missing"] = true;
-    if (variable.kind == Variable::Kind::level) item["level"] = variable.level;
-    if (variable.other_level) item["other_level"] = *variable.other_level;
-  }
-  return list;
+/// Version 2 only adds keys. But version 1 wrote some settings of a C++ caller's variables where
+/// they had no meaning, and ignored them on reading.
+void migrate_from_version_1(nlohmann::json& root) {
+  const auto for_each_object = [&](const char* list, const auto& change) {
+    if (!root.contains(list) || !root[list].is_array()) return;
+    for (nlohmann::json& item : root[list]) {
+      if (item.is_object()) change(item);
+    }
+  };
+  for_each_object("targets", [](nlohmann::json& target) {
+    for (const char* key : {"taming", "range", "missing", "level", "other_level"})
+      target.erase(key);
+  });
+  for_each_object("inputs", [](nlohmann::json& input) {
+    if (!input.contains("level")) input.erase("other_level");
+  });
 }
 
-Json to_json(const Network& network) {
-  Json layers = Json::array();
-  for (const PlacedLayer& layer : network.shape.layers()) {
-    Json units = Json::array();
-    for (size_t unit = 0; unit < layer.units; ++unit)
-      units.push_back(network.unit(layers.size(), unit));
-    layers.push_back({{"activation", kActivationNames[static_cast<size_t>(layer.activation)]},
-                      {"cascade", layer.cascade},
-                      {"shortcuts", layer.shortcuts},
-                      {"units", std::move(units)}});
+FileFormat model_format() { return {"model", "growmlp-model", {migrate_from_version_1}}; }
+
+Json scaling_to_json(const Variable& variable) {
+  return {{"name", variable.name}, {"offset", variable.offset}, {"spread", variable.spread}};
+}
+
+Json to_json(const std::vector<Variable>& inputs) {
+  Json list = Json::array();
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Variable& input = inputs[index];
+    Json& item = list.emplace_back(scaling_to_json(input));
+    if (const auto& taming = input.taming)
+      item["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
+    if (input.range) item["range"] = *input.range;
+    if (input.kind == Variable::Kind::missing) item["missing"] = true;
+    if (input.kind == Variable::Kind::level) {
+      item["level"] = input.level;
+      if (input.other_level) item["other_level"] = *input.other_level;
+    }
+    if (!input.curve) continue;
+    if (index == 0 || !share_knots(inputs[index - 1], input))
+      item["curve"]["knots"] = input.curve->knots;
+    item["curve"]["heights"] = input.curve->heights;
   }
-  return layers;
+  return list;
 }
 
 Json to_json(const std::vector<CurvePoint>& curve) {
   Json points = Json::array();
   for (const auto& [hidden, parameters, error, network, own] : curve) {
-    points.push_back({{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
-    if (network) points.back()["layers"] = to_json(*network);
+    Json& point =
+        points.emplace_back(Json{{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
+    if (own) {
+      point["inputs"] = to_json(own->inputs);
+      point["layers"] = layers_to_json(own->network);
+    } else if (network) {
+      point["layers"] = layers_to_json(*network);
+    }
   }
   return points;
 }
@@ -57,6 +78,30 @@ Variable read_variable(const Field& item) {
   Variable variable{item["name"].text(), item["offset"].number(), item["spread"].number()};
   item["spread"].require(variable.spread >= 0, "zero or more");
   return variable;
+}
+
+/// `before` is the column's previous input, if it has one.
+Curve read_curve(const Field& field, const Variable* before) {
+  // A missing value is scaled to 0, and must stay so, up to the rounding of float32 training.
+  constexpr double kRounding = 1e-5;
+  Curve curve;
+  if (!field.has("knots") && before != nullptr && before->curve) {
+    curve.knots = before->curve->knots;
+  } else {
+    curve.knots = field["knots"].numbers();
+    const bool rises =
+        std::ranges::adjacent_find(curve.knots, std::greater_equal{}) == curve.knots.end();
+    field["knots"].require(
+        curve.knots.size() >= 2 && rises && std::isfinite(curve.knots.back() - curve.knots.front()),
+        "two or more rising numbers");
+  }
+  curve.heights = field["heights"].numbers();
+  field["heights"].require(curve.heights.size() == curve.knots.size(), "one number for each knot");
+  const auto [lowest, highest] = std::ranges::minmax(curve.heights);
+  field.require(std::isfinite(highest - lowest) &&
+                    std::abs(curve(0)) <= kRounding * std::max({1.0, -lowest, highest}),
+                "0 at 0");
+  return curve;
 }
 
 Variable read_input(const Field& item) {
@@ -80,20 +125,23 @@ Variable read_input(const Field& item) {
   return input;
 }
 
-/// A column gives a number or some levels, and then perhaps its mark of a missing value.
+/// `names` gains the columns' names, which it must not have yet.
 std::vector<Variable> read_inputs(const Field& list, std::set<std::string>& names) {
-  using Kind = Variable::Kind;
   std::vector<Variable> inputs;
   for (const Field& item : list.items()) {
     Variable input = read_input(item);
-    if (inputs.empty() || inputs.back().name != input.name) {
+    const Variable* before =
+        inputs.empty() || inputs.back().name != input.name ? nullptr : &inputs.back();
+    if (item.has("curve")) {
+      item.require(input.kind == Variable::Kind::number, "a number, to have a curve");
+      input.curve = read_curve(item["curve"], before);
+    }
+    if (before == nullptr) {
       item["name"].require(names.insert(input.name).second, "unlike the other names");
-      item.require(input.kind != Kind::missing, "a number or a level");
     } else {
-      const Kind before = inputs.back().kind;
-      item.require(input.kind == Kind::missing ? before != Kind::missing
-                                               : input.kind == Kind::level && before == Kind::level,
-                   "another level of its column, or its mark of a missing value");
+      item.require(may_follow(*before, input),
+                   "another level of its column, another curve after the same scaling, or its "
+                   "mark of a missing value");
     }
     inputs.push_back(std::move(input));
   }
@@ -130,54 +178,35 @@ Schema read_schema(const Field& root) {
   return schema;
 }
 
-Layer read_layer(const Field& layer) {
-  const auto* name = std::ranges::find(kActivationNames, layer["activation"].text());
-  layer["activation"].require(name != kActivationNames.end(), "a known activation");
-  return {layer["units"].items().size(), static_cast<Activation>(name - kActivationNames.begin()),
-          layer["cascade"].flag(), layer["shortcuts"].flag()};
-}
-
-Network read_network(const Field& list, const Schema& schema) {
-  const std::vector<Field> fields = list.items();
-  list.require(!fields.empty(), "a list of at least the output layer");
-  std::vector<Layer> layers(fields.size());
-  std::ranges::transform(fields, layers.begin(), read_layer);
-  const Layer& output = layers.back();
-  fields.back().require(output.units == schema.outputs() && !output.cascade &&
-                            output.activation != Activation::radial,
-                        fmt::format("an output layer of {} plain unit(s)", schema.outputs()));
-  // The weights grow with what the file really holds, not with the sizes that it implies.
-  Network network;
-  network.shape = Architecture(schema.inputs.size(), layers);
-  for (size_t index = 0; index < layers.size(); ++index) {
-    const PlacedLayer& layer = network.shape.layers()[index];
-    const std::vector<Field> units = fields[index]["units"].items();
-    for (size_t unit = 0; unit < layer.units; ++unit) {
-      const std::vector<double> weights = units[unit].unit(layer.fan_in(unit));
-      network.weights.insert(network.weights.end(), weights.begin(), weights.end());
-      network.weights.resize(layer.row(unit + 1));
-    }
-  }
-  return network;
-}
-
-CurvePoint read_point(const Field& field, const Schema& schema) {
+CurvePoint read_point(const Field& field, const Schema& schema, LayersReader& layers) {
   CurvePoint point{{}, field["parameters"].count(), field["error"].number()};
   for (const Field& units : field["hidden"].items()) point.hidden.push_back(units.count());
-  if (field.has("layers")) point.network = read_network(field["layers"], schema);
+  if (field.has("inputs")) {
+    std::set<std::string> names;
+    for (const Variable& target : schema.targets) names.insert(target.name);
+    Schema own{schema.task, read_inputs(field["inputs"], names), {}, {}};
+    Network network =
+        layers.read(field["layers"], own.inputs.size(), schema.outputs(), own.curve_parameters());
+    point.with_own_inputs = {std::move(own.inputs), std::move(network)};
+  } else if (field.has("layers")) {
+    point.network = layers.read(field["layers"], schema.inputs.size(), schema.outputs(),
+                                schema.curve_parameters());
+  }
   return point;
 }
 
 Model read_model(const Field& root) {
   Model model{read_schema(root), {}, root["sharpness"].number()};
+  const Schema& schema = model.schema;
   root["sharpness"].require(model.sharpness > 0, "above zero");
-  model.network = read_network(root["layers"], model.schema);
-  for (const Field& axis : root["axes"].items()) {
-    model.axes.push_back(axis.unit(model.network.shape.output().reads()));
-  }
+  LayersReader layers;
+  model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs(),
+                              schema.curve_parameters());
+  for (const Field& axis : root["axes"].items())
+    model.axes.push_back(read_unit(axis, model.network.shape.output().reads()));
   if (!root.has("curve")) return model;
   for (const Field& point : root["curve"].items())
-    model.curve.push_back(read_point(point, model.schema));
+    model.curve.push_back(read_point(point, schema, layers));
   return model;
 }
 
@@ -185,32 +214,35 @@ Model read_model(const Field& root) {
 
 std::string model_to_text(const Model& model) {
   const Schema& schema = model.schema;
-  const Json root{{"format", kFormat},
-                  {"version", kVersion},
-                  {"task", schema.task == Task::classify ? "classify" : "regress"},
-                  {"columns", schema.columns},
-                  {"inputs", to_json(schema.inputs)},
-                  {"targets", to_json(schema.targets)},
-                  {"classes", schema.classes},
-                  {"sharpness", model.sharpness},
-                  {"layers", to_json(model.network)},
-                  {"axes", model.axes},
-                  {"curve", to_json(model.curve)}};
-  std::string text = root.dump(1) + "\n";
+  const FileFormat format = model_format();
+  Json targets = Json::array();
+  for (const Variable& target : schema.targets) targets.push_back(scaling_to_json(target));
   try {
+    const Json root{{"format", format.name},
+                    {"version", format.version()},
+                    {"task", schema.task == Task::classify ? "classify" : "regress"},
+                    {"columns", schema.columns},
+                    {"inputs", to_json(schema.inputs)},
+                    {"targets", std::move(targets)},
+                    {"classes", schema.classes},
+                    {"sharpness", model.sharpness},
+                    {"layers", layers_to_json(model.network)},
+                    {"axes", model.axes},
+                    {"curve", to_json(model.curve)}};
+    std::string text = root.dump(1) + "\n";
     // JSON has no NaN, and a file that cannot be read back must not replace one that can.
     if (text.size() > kLargestJsonFile) throw InputError("it is too large to open again");
-    read_model({nlohmann::json::parse(text), ""});
+    KeyLog log;
+    read_model({nlohmann::json::parse(text), "", log});
+    return text;
   } catch (const InputError& error) {
     throw InputError(fmt::format("The model is not saved: {}.", error.what()));
   }
-  return text;
 }
 
 Model model_from_text(std::string_view text, const std::string& source) {
   Model model;
-  read_json(text, source, "model", kFormat, kVersion,
-            [&](const Field& root) { model = read_model(root); });
+  read_json(text, source, model_format(), [&](const Field& root) { model = read_model(root); });
   return model;
 }
 

@@ -5,6 +5,7 @@
 #include "features/encoding.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
+#include "model/sparse_forward.hpp"
 #include "model/steps.hpp"
 
 namespace growmlp {
@@ -13,6 +14,9 @@ namespace {
 std::vector<double> forward(const Schema& schema, const Network& network, size_t layer,
                             const Table& table, const Hardware& hardware) {
   const TableRows rows(schema, with_schema_names(schema, table), TableRows::Targets::zero);
+  const bool on_cpu = hardware.device == Device::automatic || hardware.device == Device::cpu;
+  if (on_cpu && gains_from_sparsity(network.shape))
+    return sparse_forward(rows, network, layer, hardware.thread_count());
   // Each row is read once, so none is worth keeping.
   Hardware streaming = hardware;
   streaming.memory = 1;
@@ -94,29 +98,16 @@ std::vector<double> discriminant_coordinates(const Model& model, const Table& ta
   std::vector<Layer> layers(shape.hidden().begin(), shape.hidden().end());
   layers.push_back({model.axes.size(), Activation::linear, false, shape.output().shortcuts});
   Network network = model.network;
-  network.shape = Architecture(shape.inputs(), layers);
   network.weights.resize(shape.output().offset);
   for (const auto& axis : model.axes)
     network.weights.insert(network.weights.end(), axis.begin(), axis.end());
+  std::vector<std::uint8_t> mask = shape.mask();
+  if (!mask.empty()) {
+    mask.resize(shape.output().offset);
+    mask.resize(network.weights.size(), 1);
+  }
+  network.shape = Architecture(shape.inputs(), layers, std::move(mask));
   return forward(model.schema, network, shape.hidden().size(), table, hardware);
-}
-
-Model smaller_model(const Model& model, size_t max_parameters) {
-  if (model.network.shape.parameter_count() <= max_parameters) return model;
-  const CurvePoint* best = nullptr;
-  for (const CurvePoint& point : model.curve) {
-    if (!point.network || point.parameters > max_parameters) continue;
-    if (best == nullptr || point.error < best->error) best = &point;
-  }
-  if (best == nullptr) {
-    throw InputError(
-        fmt::format("The model holds no network of {} parameters or fewer.", max_parameters));
-  }
-  Model smaller{model.schema, *best->network, 1, {}, model.curve};
-  for (CurvePoint& point : smaller.curve) {
-    if (point.parameters >= best->parameters) point.network.reset();
-  }
-  return smaller;
 }
 
 }  // namespace growmlp

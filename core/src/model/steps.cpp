@@ -2,6 +2,19 @@
 
 namespace growmlp {
 
+SparseWeights LayerStep::sparse() const {
+  SparseWeights weights{{0}, {}, {}};
+  for (size_t index = 0; index < units; ++index) {
+    for (size_t k = 0; k < fan_in(index); ++k) {
+      if (!network->shape.has_weight(row(index) + 1 + k)) continue;
+      weights.reads.push_back(k);
+      weights.values.push_back(unit(index)[1 + k]);
+    }
+    weights.starts.push_back(weights.reads.size());
+  }
+  return weights;
+}
+
 std::vector<LayerStep> layer_steps(const Network& network) {
   std::vector<LayerStep> steps;
   for (const PlacedLayer& layer : network.shape.layers()) steps.push_back({layer, &network});
@@ -20,8 +33,10 @@ std::vector<Step> steps_of(const Model& model) {
   size_t position = 0;
   for (const ColumnEncoding& column : column_encodings(model.schema.inputs)) {
     steps.emplace_back(EncodeStep{column, position++});
+    for (const CurveSet& curves : column.curves)
+      steps.emplace_back(CurveStep{curves, column.first});
   }
-  for (LayerStep& layer : layer_steps(model.network)) steps.emplace_back(std::move(layer));
+  for (const LayerStep& layer : layer_steps(model.network)) steps.emplace_back(layer);
   std::visit([&](const auto& last) { steps.emplace_back(last); }, output_step(model));
   return steps;
 }

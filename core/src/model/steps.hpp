@@ -9,10 +9,27 @@
 
 namespace growmlp {
 
-/// Turns a cell into its column's inputs.
+/// Turns a cell into its column's indicators, and its scaled number.
 struct EncodeStep : ColumnEncoding {
   /// Among the columns that the model reads.
   size_t position = 0;
+};
+
+/// Passes a column's scaled number through curves that share their knots.
+struct CurveStep : CurveSet {
+  /// The signal that holds the number, which the first curve may overwrite.
+  size_t source = 0;
+};
+
+/// The weights that exist in a layer with pruned ones, in compressed sparse row form.
+struct SparseWeights {
+  /// Unit u has the entries from starts[u] up to starts[u + 1].
+  std::vector<size_t> starts;
+  /// For each entry, its signal counted from the layer's `first_read`, and its weight.
+  std::vector<size_t> reads;
+  std::vector<double> values;
+
+  size_t fan_in(size_t unit) const { return starts[unit + 1] - starts[unit]; }
 };
 
 /// An affine map, or a radial layer's distances, and then the activation. The two are one step
@@ -24,6 +41,13 @@ struct LayerStep : PlacedLayer {
   std::span<const double> unit(size_t index) const {
     return std::span(network->weights).subspan(row(index), 1 + fan_in(index));
   }
+  /// The layer's weights and biases, the pruned ones included.
+  size_t dense_count() const {
+    return units * (1 + reads()) + (cascade ? units * (units - 1) / 2 : 0);
+  }
+  /// Not for a radial layer, where a pruned weight is a centre's coordinate of zero and still
+  /// counts.
+  SparseWeights sparse() const;
 };
 
 /// Turns the output layer's logits into class probabilities.
@@ -41,7 +65,7 @@ struct DecodeStep {
   std::span<const Variable> targets;
 };
 
-using Step = std::variant<EncodeStep, LayerStep, SoftmaxStep, DecodeStep>;
+using Step = std::variant<EncodeStep, CurveStep, LayerStep, SoftmaxStep, DecodeStep>;
 
 /// The columns' steps, then the layers', then the one for the outputs.
 std::vector<Step> steps_of(const Model& model);

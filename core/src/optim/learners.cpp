@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "engine/contract.hpp"
+
 namespace growmlp {
 
 const Architecture& shared_shape(std::span<const Learner> learners) {
@@ -33,13 +35,27 @@ std::vector<size_t> free_weights(const Architecture& shape, const Training& trai
     for (size_t unit = 0; unit < layer.units; ++unit) {
       const bool chosen = index + 1 == hidden && unit == training.only_unit;
       if (training.only_unit && index < hidden && !chosen) continue;
-      for (size_t k = 0; k <= layer.fan_in(unit); ++k) positions.push_back(layer.row(unit) + k);
+      for (size_t k = 0; k <= layer.fan_in(unit); ++k) {
+        if (shape.has_weight(layer.row(unit) + k)) positions.push_back(layer.row(unit) + k);
+      }
     }
   }
   return positions;
 }
 
+void restore_solved_weights(std::span<Learner> learners, Objective objective) {
+  for (Learner& learner : learners) {
+    Architecture& shape = learner.network.shape;
+    if (objective != Objective::criterion || !read_out_is_pruned(shape)) continue;
+    std::vector<std::uint8_t> mask = shape.mask();
+    std::ranges::fill(std::span(mask).subspan(shape.output().offset), 1);
+    shape = Architecture(shape.inputs(), {shape.layers().begin(), shape.layers().end()},
+                         std::move(mask), shape.curve_parameters());
+  }
+}
+
 void measure(const Workbench& bench, std::span<Learner> learners, Objective objective) {
+  restore_solved_weights(learners, objective);
   std::vector<Member> members(learners.size());
   std::ranges::transform(learners, members.begin(), member_of);
   bench.engine.evaluate(shared_shape(learners),

@@ -150,6 +150,9 @@ std::vector<std::vector<double>> first_population(const RowSource& rows, const N
   for (size_t k = 1; k < points.size(); ++k) {
     std::ranges::copy(draw_unit(rows, earlier, training.candidates, random),
                       &points[k][hidden.back().row(unit)]);
+    for (size_t i = 0; i < network.shape.mask().size(); ++i) {
+      if (!network.shape.has_weight(i)) points[k][i] = 0;
+    }
   }
   return points;
 }
@@ -188,6 +191,7 @@ void evolve(const Workbench& bench, std::span<Learner> learners, const Training&
 }  // namespace
 
 void train(const Workbench& bench, std::span<Learner> learners, const Training& training) {
+  restore_solved_weights(learners, training.objective);
   switch (training.optimiser) {
     case Optimiser::bfgs:
     case Optimiser::lbfgs: follow_curvature(bench, learners, training); break;

@@ -9,6 +9,8 @@ namespace growmlp::report {
 /// Empty if the method tried only one size.
 std::string size_curve(const Fitted& fitted);
 std::string network_drawing(const Model& model);
+/// A small plot for each column that has learned curves. Empty if none has.
+std::string input_curves(const Schema& schema);
 std::string predicted_against_actual(const Model& model, const Table& table);
 std::string confusion_matrix(const Schema& schema, const Score& score);
 

@@ -21,6 +21,7 @@ std::string shortened(std::string name) {
 
 std::string input_name(const Variable& input) {
   if (input.kind == Variable::Kind::level) return input.name + "=" + input.level;
+  if (input.curve) return "curve of " + input.name;
   return input.kind == Variable::Kind::missing ? input.name + " missing" : input.name;
 }
 
@@ -41,7 +42,9 @@ std::string links_to(const Node& node, const Network& network, const PlacedLayer
     if (from.signal < layer.first_read || from.signal >= layer.first_read + layer.fan_in(unit) ||
         largest == 0)
       continue;
-    const double weight = network.weights[layer.row(unit) + 1 + from.signal - layer.first_read];
+    const size_t position = layer.row(unit) + 1 + from.signal - layer.first_read;
+    if (!network.shape.has_weight(position)) continue;
+    const double weight = network.weights[position];
     // Links within a cascade bow out of their column.
     const double bow = from.x == node.x ? (node.y - from.y) / 3 : 0;
     links += fmt::format(

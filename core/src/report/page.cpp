@@ -16,7 +16,7 @@ h2 { font-size: 1.1em; margin: 0 }
 p { color: #555; margin: .2em 0 .8em; font-size: .9em }
 main { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(500px, 100%), 1fr)); gap: 2em; margin-top: 2em }
 section { overflow-x: auto }
-section:has(.confusion tr:nth-child(12)) { grid-column: 1 / -1; order: 1 }
+section:has(.confusion tr:nth-child(12)), section:has(.curves > :nth-child(3)) { grid-column: 1 / -1; order: 1 }
 table { border-collapse: collapse }
 th { font-weight: normal; color: #555; text-align: right; padding: 2px 10px 2px 0; max-width: 14em; overflow-wrap: anywhere }
 .confusion { font-size: .85em }
@@ -83,6 +83,8 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
         section(classes ? "Decision boundary" : "Prediction",
                 "Regions show the model, and dots the rows.", prediction_map(model, drawn).svg());
   }
+  sections += section("Input curves", "The learned curves that each column passes through.",
+                      input_curves(schema));
   replace_file(path, fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>growmlp: {0}</title><style>{1}</style>

@@ -1,9 +1,11 @@
+// Reading the versioned JSON files that growmlp saves.
 #pragma once
 
 #include <fmt/format.h>
 
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <unordered_set>
 
 #include "growmlp/error.hpp"
 
@@ -12,26 +14,45 @@ namespace growmlp {
 /// For writing. Reading uses the sorted kind, which neither copies nor searches as it parses.
 using Json = nlohmann::ordered_json;
 
-/// A value of a file, which knows its place there and refuses to be of the wrong kind.
+/// The keys that a reader has asked for. Any other is unknown, and is refused, since ignoring it
+/// could change a prediction.
+class KeyLog {
+ public:
+  void add_object(const nlohmann::json& object, const std::string& place) {
+    if (known_objects_.insert(&object).second) objects_.emplace_back(&object, place);
+  }
+  void add_member(const nlohmann::json& member) { members_.insert(&member); }
+  /// Throws InputError, naming the first.
+  void refuse_unknown_keys() const;
+
+ private:
+  std::vector<std::pair<const nlohmann::json*, std::string>> objects_;
+  std::unordered_set<const nlohmann::json*> known_objects_;
+  std::unordered_set<const nlohmann::json*> members_;
+};
+
+/// A value of a file. Asking for the wrong kind throws InputError, with its place in the file.
 class Field {
  public:
-  Field(const nlohmann::json& value, std::string place)
-      : value_(&value), place_(std::move(place)) {}
+  Field(const nlohmann::json& value, std::string place, KeyLog& log)
+      : value_(&value), place_(std::move(place)), log_(&log) {}
 
   void require(bool condition, std::string_view expectation) const {
     if (!condition) throw InputError(fmt::format("{} must be {}", place_, expectation));
   }
 
   Field operator[](const char* key) const {
-    Field child(value_->contains(key) ? (*value_)[key] : *value_, place_ + "/" + key);
+    Field child(value_->contains(key) ? (*value_)[key] : *value_, place_ + "/" + key, *log_);
     child.require(value_->contains(key), "present");
+    log_->add_object(*value_, place_);
+    log_->add_member(*child.value_);
     return child;
   }
   std::vector<Field> items() const {
     require(value_->is_array(), "a list");
     std::vector<Field> items;
     for (const nlohmann::json& item : *value_)
-      items.emplace_back(item, fmt::format("{}/{}", place_, items.size()));
+      items.emplace_back(item, fmt::format("{}/{}", place_, items.size()), *log_);
     return items;
   }
   double number() const {
@@ -40,13 +61,16 @@ class Field {
   }
   /// JSON writes a number that is not finite as null.
   double number_or_nan() const { return value_->is_null() ? NAN : number(); }
-  std::vector<double> unit(size_t fan_in) const {
-    std::vector<double> weights;
-    for (const Field& item : items()) weights.push_back(item.number());
-    require(weights.size() == 1 + fan_in, fmt::format("a bias and {} weights", fan_in));
-    return weights;
+  std::vector<double> numbers() const {
+    std::vector<double> numbers;
+    for (const Field& item : items()) numbers.push_back(item.number());
+    return numbers;
   }
-  bool has(const char* key) const { return value_->contains(key); }
+  bool has(const char* key) const {
+    require(value_->is_object(), "an object");
+    log_->add_object(*value_, place_);
+    return value_->contains(key);
+  }
   size_t count() const {
     require(value_->is_number_unsigned(), "a whole number of zero or more");
     return value_->get<size_t>();
@@ -63,11 +87,29 @@ class Field {
  private:
   const nlohmann::json* value_;
   std::string place_;
+  KeyLog* log_;
 };
 
-/// Calls read(root) if the text is JSON of this format and version. Throws InputError, with the
-/// place and the reason, otherwise or if that does. `what` is a word for it.
-void read_json(std::string_view text, const std::string& source, std::string_view what,
-               std::string_view format, int version, const std::function<void(const Field&)>& read);
+/// Rewrites the contents of a file of one version as the next version would hold them. Nothing is
+/// validated yet, so it must leave what is malformed for the reader to refuse.
+using Migration = std::function<void(nlohmann::json& root)>;
+
+struct FileFormat {
+  /// A word for messages, such as "model".
+  std::string_view noun;
+  /// The value of the key "format".
+  std::string_view name;
+  /// From version 1 to 2, from 2 to 3, and so on.
+  std::vector<Migration> migrations{};
+
+  /// The version that is written.
+  size_t version() const { return 1 + migrations.size(); }
+};
+
+/// Migrates the text to the format's latest version and calls read(root), where "version" is still
+/// the file's own. Throws InputError, with the place and the reason, if the text is not of this
+/// format or is too new, if `read` throws it, or if there is a key that `read` did not ask for.
+void read_json(std::string_view text, const std::string& source, const FileFormat& format,
+               const std::function<void(const Field&)>& read);
 
 }  // namespace growmlp

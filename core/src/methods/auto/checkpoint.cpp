@@ -65,7 +65,7 @@ Checkpoint::Step read_step(const Field& field) {
 
 Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& source) {
   Contents contents;
-  read_json(text, source, "checkpoint", kFormat, kVersion, [&](const Field& root) {
+  read_json(text, source, {"checkpoint", kFormat}, [&](const Field& root) {
     contents.data = root["data"].text();
     for (const Field& option : root["options"].items())
       contents.options[option["name"].text()] = option["value"].text();
