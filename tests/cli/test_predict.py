@@ -117,3 +117,12 @@ def test_training_on_from_a_model_keeps_its_curves_and_its_pruning(sh):
     assert result["train_error"] < sh.json("score", "start.json", table)["error"] / 2
     assert model["inputs"] == start["inputs"]
     assert [layer["reads"] for layer in model["layers"]] == [s["reads"] for s in start["layers"]]
+
+
+def test_training_on_from_a_model_drops_its_size_curve(sh):
+    start = sh.root / "tests/models/v1-coded.json"
+    rows = [[i, "ash", "no", i % 3, i % 5] for i in range(20)]
+    table = sh.write("t.csv", [["load", "rock", "wet", "gap", "y"], *rows])
+    sh.run("fit", table, "--method", "backprop", "--from", start, "--epochs", 2, "-o", "m.json")
+    assert json.loads(start.read_text())["curve"]
+    assert json.loads((sh.folder / "m.json").read_text())["curve"] == []

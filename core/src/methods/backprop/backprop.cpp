@@ -37,6 +37,8 @@ void check(const BackpropMethod& method, const Job& job) {
 
 Outcome run(const BackpropMethod& method, const Job& job) {
   Model model = method.from ? *method.from : random_model(method, job);
+  // The size-error curve describes the fit that made the starting model, and not this one.
+  model.curve.clear();
   const auto engine = job.backend.load(job.rows, nullptr);
   const Workbench bench{job.rows, *engine, job.threads()};
   Fold fold = plain_fold(job.rows);
