@@ -42,6 +42,7 @@ GENERATED = {
     "curves": {"classes": ["low", "high"]},
     "sparse": {"kept": 0.2, "curves": False, "activation": "relu"},
     "sparse curves": {"kept": 0.15, "hidden": [300, 20, 9], "activation": "smooth-relu"},
+    "wholly pruned layer": {"kept": 0, "curves": False},
     "lightly pruned": {"kept": 0.9},
     "sparse classes": {"kept": 0.2, "classes": ["10", "20", "30"]},
     "sparse short-cuts": {"kept": 0.2, "shortcuts": True},
@@ -140,7 +141,7 @@ def check_exports(sh, new, in_float32):
     spread = np.array([1 if classes else target["spread"] for target in targets])
 
     # An export that ignored its inputs must not pass, unless the model does so too.
-    constant = "(a constant)" in sh.run("show", "m.json").stdout
+    constant = re.search("a constant|pruned to 0 ", sh.run("show", "m.json").stdout)
     assert constant or np.all(np.ptp(expected, axis=0) > 0.01 * spread)
 
     precisions = [("f64", np.float64, 1e-9)]
@@ -203,7 +204,7 @@ def test_exports_store_only_the_weights_that_exist(sh):
         assert said == pytest.approx(stored, rel=0.1)
         return stored
 
-    assert onnx_constants(0.1) < 0.3 * onnx_constants(1)
+    assert onnx_constants(0.1) < 0.27 * onnx_constants(1)
     assert c_constants(0.1) < 0.18 * c_constants(1)
 
 

@@ -70,7 +70,7 @@ TEST(PrunedModel, PredictionAgreesWithTheReleasedFunctions) {
   using enum Activation;
   const Table table = curved_table(601, Task::regress, 1);
   for (const auto& [activation, kept] :
-       {std::pair{tanh, 0.2}, {tanh, 0.9}, {relu, 0.3}, {smooth_relu, 0.3}, {hard_tanh, 0.3}}) {
+       {std::pair{tanh, 0.15}, {tanh, 0.9}, {relu, 0.15}, {smooth_relu, 0.15}, {hard_tanh, 0.15}}) {
     const Model model = curved_model(activation, kept);
     const Architecture& shape = model.network.shape;
     ASSERT_EQ(gains_from_sparsity(shape), kept < 0.5);
@@ -87,6 +87,19 @@ TEST(PrunedModel, PredictionAgreesWithTheReleasedFunctions) {
     EXPECT_TRUE(close(predicted, outputs, 1e-13));
     EXPECT_EQ(predict(model, table, {Device::cpu, 2}).values, predicted);
     EXPECT_TRUE(close(hidden_states(model, table, 0, {Device::cpu, 1}), states, 1e-13));
+  }
+}
+
+TEST(PrunedModel, TheSparsePassFollowsEveryWiring) {
+  const MemoryRows rows = random_rows({});
+  const auto backend = open_backend({Device::reference});
+  const auto engine = backend->load(rows, nullptr);
+  for (const Architecture& dense : every_kind_of_network(2)) {
+    if (std::ranges::count(dense.layers(), Activation::radial, &Layer::activation) > 0) continue;
+    const Network network = pruned(dense, 0.6);
+    const size_t last = dense.hidden().size();
+    EXPECT_TRUE(
+        close(sparse_forward(rows, network, last, 1), engine->forward(network, last), 1e-13));
   }
 }
 

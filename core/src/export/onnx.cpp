@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "export/onnx_lookups.hpp"
+#include "export/onnx_curves.hpp"
 #include "export/writers.hpp"
 
 namespace growmlp::exporting {
@@ -195,27 +195,59 @@ class OnnxWriter {
     return z;
   }
 
+  /// A matrix of `rows` rows, of which only the entries at `kept` can differ from zero. If it saves
+  /// bytes, the file holds those alone, and a runtime spreads them out once, as it loads the model.
+  /// ONNX has no sparse product, and one built from Gather is slower than the dense one in ONNX
+  /// Runtime even when a tenth of the weights are kept.
+  Tensor matrix(const std::vector<double>& weights, size_t rows,
+                const std::vector<std::int32_t>& kept) {
+    constexpr size_t kBytesOfNodes = 200;
+    const size_t dense_bytes = weights.size() * program_.real_bytes();
+    const size_t sparse_bytes = kept.size() * (program_.real_bytes() + sizeof(std::int32_t));
+    if (sparse_bytes + kBytesOfNodes >= dense_bytes) {
+      layer_bytes_ += dense_bytes;
+      return graph_.reals(weights, rows);
+    }
+    layer_bytes_ += sparse_bytes;
+    std::vector<double> values(kept.size());
+    std::ranges::transform(kept, values.begin(), [&](size_t at) { return weights[at]; });
+    Tensor flat =
+        graph_.node("Expand", {graph_.reals({0}), graph_.integers({std::ssize(weights)})});
+    if (!kept.empty())
+      flat = graph_.node("ScatterElements", {flat, graph_.indices(kept), graph_.reals(values)});
+    return graph_.node("Reshape", {flat, graph_.integers({static_cast<std::int64_t>(rows), -1})});
+  }
+
   /// Of `count` units from `first` on, which read the tensors `reads` side by side.
   Tensor states(const LayerStep& layer, size_t first, size_t count,
                 const std::vector<Tensor>& reads) {
     const bool radial = layer.activation == Activation::radial;
     std::vector<double> biases;
     std::vector<double> weights;
+    std::vector<std::int32_t> kept;
     for (size_t unit = first; unit < first + count; ++unit) {
       const std::span<const double> row = layer.unit(unit);
       biases.push_back(!radial ? row[0] : reads.empty() ? 0 : -std::exp(row[0]));
-      weights.insert(weights.end(), row.begin() + 1, row.end());
+      for (size_t k = 1; k < row.size(); ++k) {
+        if (layer.network->shape.has_weight(layer.row(unit) + k))
+          kept.push_back(static_cast<std::int32_t>(weights.size()));
+        weights.push_back(row[k]);
+      }
     }
+    layer_bytes_ += count * program_.real_bytes();
     // Units that read nothing still need as many rows as the inputs have.
     if (reads.empty()) weights.resize(count * program_.schema.inputs.size());
+    const auto weight_matrix = [&] {
+      return reads.empty() ? graph_.reals(weights, count) : matrix(weights, count, kept);
+    };
     const Tensor x = reads.empty() ? signals_[0] : joined(reads);
     if (!radial || reads.empty()) {
       return activated(layer.activation,
-                       graph_.node("Gemm", {x, graph_.reals(weights, count), graph_.reals(biases)},
+                       graph_.node("Gemm", {x, weight_matrix(), graph_.reals(biases)},
                                    {OnnxGraph::attribute("transB", 1)}));
     }
-    const Tensor gaps = graph_.node(
-        "Sub", {graph_.node("Unsqueeze", {x, graph_.integers({1})}), graph_.reals(weights, count)});
+    const Tensor gaps =
+        graph_.node("Sub", {graph_.node("Unsqueeze", {x, graph_.integers({1})}), weight_matrix()});
     const Tensor squares = graph_.node(
         "ReduceSumSquare", {gaps},
         {OnnxGraph::attribute("axes", Integers{2}), OnnxGraph::attribute("keepdims", 0)});
@@ -227,22 +259,6 @@ class OnnxWriter {
     std::vector<Tensor> reads(layer.shortcuts ? signals_.begin() : signals_.end() - 1,
                               signals_.end());
     std::erase(reads, Tensor());
-    const size_t dense_bytes = layer.dense_count() * program_.real_bytes();
-    if (layer.activation != Activation::radial && !layer.cascade) {
-      // The sparse form needs an index beside each weight, and is taken only if it is smaller.
-      const OnnxSparseProduct product(layer.sparse());
-      const size_t bytes =
-          product.bytes(program_.real_bytes()) + layer.units * program_.real_bytes();
-      if (bytes < dense_bytes) {
-        std::vector<double> biases(layer.units);
-        for (size_t unit = 0; unit < layer.units; ++unit) biases[unit] = layer.unit(unit)[0];
-        const Tensor z = with("Add", product.write(graph_, joined(reads)), biases);
-        signals_.push_back(activated(layer.activation, z));
-        layer_bytes_ += bytes;
-        return;
-      }
-    }
-    layer_bytes_ += dense_bytes;
     std::vector<Tensor> parts;
     const size_t step = layer.cascade ? 1 : layer.units;
     for (size_t unit = 0; unit < layer.units; unit += step) {

@@ -52,8 +52,8 @@ OnnxGraph::Tensor OnnxGraph::integers(const Integers& values) {
   return constant(Message().add(9, raw(values)), Type::int64, values.size(), 0);
 }
 
-OnnxGraph::Tensor OnnxGraph::indices(const std::vector<std::int32_t>& values, size_t rows) {
-  return constant(Message().add(9, raw(values)), Type::int32, values.size(), rows);
+OnnxGraph::Tensor OnnxGraph::indices(const std::vector<std::int32_t>& values) {
+  return constant(Message().add(9, raw(values)), Type::int32, values.size(), 0);
 }
 
 OnnxGraph::Tensor OnnxGraph::texts(std::span<const std::string> values) {

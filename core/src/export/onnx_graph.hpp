@@ -26,8 +26,8 @@ class OnnxGraph {
   /// A vector, or a matrix of this many rows.
   Tensor reals(const std::vector<double>& values, size_t rows = 0);
   Tensor integers(const Integers& values);
-  /// A matrix of indices for Gather, at half the size of `integers`.
-  Tensor indices(const std::vector<std::int32_t>& values, size_t rows);
+  /// Positions in a vector, at half the size of `integers`.
+  Tensor indices(const std::vector<std::int32_t>& values);
   Tensor texts(std::span<const std::string> values);
 
   static Message attribute(std::string_view name, std::int64_t value);

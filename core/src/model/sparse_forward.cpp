@@ -101,10 +101,12 @@ LayerKernel best_layer_kernel() {
 }  // namespace
 
 bool gains_from_sparsity(const Architecture& shape) {
-  // A dense product reuses each load for several units, so it does a weight about twice as fast.
-  constexpr size_t kDenseAdvantage = 2;
-  const size_t kept = shape.parameter_count() - shape.curve_parameters();
-  return !shape.mask().empty() && kDenseAdvantage * kept < shape.weight_count() &&
+  // A dense product reuses each load for several units. Against the AVX-512 back end, the two
+  // break even when about one weight in this many is kept.
+  constexpr size_t kDenseAdvantage = 4;
+  const size_t weights = shape.weight_count() - (shape.signal_count() - shape.inputs());
+  const size_t kept = weights - std::ranges::count(shape.mask(), 0);
+  return kDenseAdvantage * kept < weights &&
          std::ranges::count(shape.layers(), Activation::radial, &Layer::activation) == 0;
 }
 

@@ -1,7 +1,6 @@
-#include "export/onnx_lookups.hpp"
+#include "export/onnx_curves.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace growmlp::exporting {
 
@@ -60,59 +59,6 @@ OnnxGraph::Tensor onnx_curves(OnnxGraph& graph, const OnnxGraph::Tensor& scaled,
   const Tensor start = binary("Gather", heights, position);
   const Tensor rise = binary("Sub", binary("Gather", heights, plus(position, {1})), start);
   return binary("Add", start, binary("Mul", for_each_curve(along), rise));
-}
-
-OnnxSparseProduct::OnnxSparseProduct(SparseWeights weights) : weights_(std::move(weights)) {
-  // More padding would make fewer nodes, and more constants.
-  constexpr size_t kWeightsPerPad = 4;
-  std::vector<size_t> units(weights_.starts.size() - 1);
-  std::iota(units.begin(), units.end(), 0);
-  std::ranges::stable_sort(units, std::greater{},
-                           [&](size_t unit) { return weights_.fan_in(unit); });
-  for (const size_t unit : units) {
-    const size_t fan_in = std::max<size_t>(weights_.fan_in(unit), 1);
-    if (groups_.empty() || groups_.back().fan_in > fan_in + fan_in / kWeightsPerPad)
-      groups_.push_back({fan_in});
-    groups_.back().units.push_back(unit);
-  }
-}
-
-size_t OnnxSparseProduct::bytes(size_t real_bytes) const {
-  size_t total = 0;
-  for (const auto& [fan_in, units] : groups_)
-    total += units.size() * (fan_in * (real_bytes + sizeof(std::int32_t)) + sizeof(std::int64_t));
-  return total;
-}
-
-OnnxGraph::Tensor OnnxSparseProduct::write(OnnxGraph& graph,
-                                           const OnnxGraph::Tensor& signals) const {
-  // With a signal in each row, Gather copies whole rows and not single numbers.
-  const OnnxGraph::Tensor by_signal = graph.node("Transpose", {signals});
-  const OnnxGraph::Tensor middle_axis = graph.integers({1});
-  std::vector<OnnxGraph::Tensor> sums;
-  OnnxGraph::Integers order(weights_.starts.size() - 1);
-  std::int64_t done = 0;
-  for (const auto& [fan_in, units] : groups_) {
-    std::vector<std::int32_t> reads;
-    std::vector<double> values;
-    for (const size_t unit : units) {
-      order[unit] = done++;
-      const size_t end = values.size() + fan_in;
-      for (size_t entry = weights_.starts[unit]; entry < weights_.starts[unit + 1]; ++entry) {
-        reads.push_back(static_cast<std::int32_t>(weights_.reads[entry]));
-        values.push_back(weights_.values[entry]);
-      }
-      reads.resize(end, reads.empty() ? 0 : reads.back());
-      values.resize(end);
-    }
-    // Units x 1 x fan-in, times units x fan-in x rows.
-    const auto factors = graph.node("Unsqueeze", {graph.reals(values, units.size()), middle_axis});
-    const auto gathered = graph.node("Gather", {by_signal, graph.indices(reads, units.size())});
-    sums.push_back(graph.node("MatMul", {factors, gathered}));
-  }
-  const auto all = graph.node("Concat", sums, {OnnxGraph::attribute("axis", 0)});
-  const auto ordered = graph.node("Gather", {all, graph.integers(order)});
-  return graph.node("Transpose", {graph.node("Squeeze", {ordered, middle_axis})});
 }
 
 }  // namespace growmlp::exporting
