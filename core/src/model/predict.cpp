@@ -5,6 +5,8 @@
 #include "features/encoding.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
+#include "model/sparse_forward.hpp"
+#include "model/steps.hpp"
 
 namespace growmlp {
 namespace {
@@ -12,21 +14,52 @@ namespace {
 std::vector<double> forward(const Schema& schema, const Network& network, size_t layer,
                             const Table& table, const Hardware& hardware) {
   const TableRows rows(schema, with_schema_names(schema, table), TableRows::Targets::zero);
+  const bool on_cpu = hardware.device == Device::automatic || hardware.device == Device::cpu;
+  if (on_cpu && gains_from_sparsity(network.shape))
+    return sparse_forward(rows, network, layer, hardware.thread_count());
   // Each row is read once, so none is worth keeping.
   Hardware streaming = hardware;
   streaming.memory = 1;
   return open_backend(streaming)->load(rows, nullptr)->forward(network, layer);
 }
 
-void add_probabilities(std::span<const double> outputs, double sharpness, std::vector<double>& to) {
+void add_probabilities(std::span<const double> outputs, double inverse_temperature,
+                       std::vector<double>& to) {
   const size_t first = to.size();
   if (outputs.size() == 1) to.push_back(0);
   to.insert(to.end(), outputs.begin(), outputs.end());
   const auto row = std::span(to).subspan(first);
   const double top = std::ranges::max(row);
   double total = 0;
-  for (double& value : row) total += value = std::exp(sharpness * (value - top));
+  for (double& value : row) total += value = std::exp(inverse_temperature * (value - top));
   for (double& value : row) value /= total;
+}
+
+void require_finite(std::span<const double> outputs, size_t width, const Table& table) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (std::isfinite(outputs[i])) continue;
+    throw InputError(
+        fmt::format("{}: the model's output overflows in this row.", table.place(0, i / width)));
+  }
+}
+
+Predictions finish(const DecodeStep& step, std::vector<double> outputs, const Table& table) {
+  const size_t width = step.targets.size();
+  for (size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = unstandardise(step.targets[i % width], outputs[i]);
+  require_finite(outputs, width, table);
+  return {std::move(outputs), {}};
+}
+
+Predictions finish(const SoftmaxStep& step, std::span<const double> outputs, const Table& table) {
+  require_finite(outputs, step.logits, table);
+  Predictions predictions;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const auto logits = outputs.subspan(row * step.logits, step.logits);
+    predictions.classes.push_back(class_of(logits, 0));
+    add_probabilities(logits, step.inverse_temperature, predictions.values);
+  }
+  return predictions;
 }
 
 }  // namespace
@@ -45,24 +78,8 @@ Predictions predict(const Model& model, const Table& table, const Hardware& hard
   if (warn) inspect_inputs(schema, with_schema_names(schema, table), warn);
   std::vector<double> outputs =
       forward(schema, model.network, model.network.shape.hidden().size(), table, hardware);
-  const size_t width = schema.outputs();
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (schema.task == Task::regress) {
-      const Variable& target = schema.targets[i % width];
-      outputs[i] = target.offset + target.spread * outputs[i];
-    }
-    if (std::isfinite(outputs[i])) continue;
-    throw InputError(
-        fmt::format("{}: the model's output overflows in this row.", table.place(0, i / width)));
-  }
-  if (schema.task == Task::regress) return {std::move(outputs), {}};
-  Predictions predictions;
-  for (size_t row = 0; row < table.rows(); ++row) {
-    const auto own = std::span<const double>(outputs).subspan(row * width, width);
-    predictions.classes.push_back(class_of(own, 0));
-    add_probabilities(own, model.sharpness, predictions.values);
-  }
-  return predictions;
+  return std::visit([&](const auto& step) { return finish(step, std::move(outputs), table); },
+                    output_step(model));
 }
 
 std::vector<double> hidden_states(const Model& model, const Table& table, size_t layer,
@@ -81,29 +98,16 @@ std::vector<double> discriminant_coordinates(const Model& model, const Table& ta
   std::vector<Layer> layers(shape.hidden().begin(), shape.hidden().end());
   layers.push_back({model.axes.size(), Activation::linear, false, shape.output().shortcuts});
   Network network = model.network;
-  network.shape = Architecture(shape.inputs(), layers);
   network.weights.resize(shape.output().offset);
   for (const auto& axis : model.axes)
     network.weights.insert(network.weights.end(), axis.begin(), axis.end());
+  std::vector<std::uint8_t> mask = shape.mask();
+  if (!mask.empty()) {
+    mask.resize(shape.output().offset);
+    mask.resize(network.weights.size(), 1);
+  }
+  network.shape = Architecture(shape.inputs(), layers, std::move(mask));
   return forward(model.schema, network, shape.hidden().size(), table, hardware);
-}
-
-Model smaller_model(const Model& model, size_t max_parameters) {
-  if (model.network.shape.parameter_count() <= max_parameters) return model;
-  const CurvePoint* best = nullptr;
-  for (const CurvePoint& point : model.curve) {
-    if (!point.network || point.parameters > max_parameters) continue;
-    if (best == nullptr || point.error < best->error) best = &point;
-  }
-  if (best == nullptr) {
-    throw InputError(
-        fmt::format("The model holds no network of {} parameters or fewer.", max_parameters));
-  }
-  Model smaller{model.schema, *best->network, 1, {}, model.curve};
-  for (CurvePoint& point : smaller.curve) {
-    if (point.parameters >= best->parameters) point.network.reset();
-  }
-  return smaller;
 }
 
 }  // namespace growmlp
