@@ -1,18 +1,17 @@
 // How threads divide a batch, and the fixed order of the sums that makes the division invisible.
 #pragma once
 
-#include <omp.h>
-
 #include <span>
 #include <vector>
 
 #include "engine/contract.hpp"
+#include "engine/threads.hpp"
 #include "tile_worker.hpp"
 
 namespace growmlp::cpu {
 
-/// What one thread owns. The first group serves the member that it leads, the second the rows
-/// that it sums, for that member or another thread's.
+/// One thread's scratch memory. The first group holds the member that the thread is in charge of.
+/// The second serves the rows that it sums, for that member or for another thread's.
 template <class Real>
 struct alignas(kAlignment) Seat {
   PackedNetwork<Real> network;
@@ -28,7 +27,7 @@ struct alignas(kAlignment) Seat {
       : solver(kernels), worker(tile_kernels) {}
 };
 
-/// The seat that leads a member, and whether all threads share its rows.
+/// The thread in charge of a member, and whether all threads share the sums over its rows.
 template <class Real>
 struct Lead {
   Seat<Real>& seat;
@@ -47,7 +46,7 @@ class Team {
   const TileStore<Real>& tiles() const { return tiles_; }
   std::span<Seat<Real>> seats() { return seats_; }
 
-  /// Allocates before threads start, where running out of memory can still be an exception.
+  /// Allocates every thread's buffers, so that the loops over rows need not.
   void prepare(const Architecture& shape, size_t longest_sum) {
     for (Seat<Real>& seat : seats_) {
       seat.network.prepare(shape);
@@ -66,12 +65,12 @@ class Team {
     // A reduction must see the members in the same order in every process.
     const size_t alone =
         always_share || reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (alone > 1 && threads > 1)
-    for (size_t member = 0; member < alone; ++member) body(Lead<Real>{own_seat(), false}, member);
+    parallel_for(threads, alone, [&](size_t member, size_t thread) {
+      body(Lead<Real>{seats_[thread], false}, member);
+    });
     for (size_t member = alone; member < count; ++member) {
       body(Lead<Real>{seats_[0], true}, member);
     }
-    tiles_.rethrow();
   }
 
   /// Calls add(worker, tile, its index, the worker's next index, sums) for every tile and returns
@@ -89,8 +88,8 @@ class Team {
       const size_t end = std::min(batch.end, first + chunk_tiles);
       const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * chunk_tiles : 0;
       for (size_t index = first; index < end; ++index) {
-        if (const Tile<Real>* tile = tiles_.fetch(index, &seat - seats_.data()))
-          add(seat.worker, *tile, index, index + 1 < end ? index + 1 : end + skipped, sums);
+        add(seat.worker, tiles_.fetch(index, &seat - seats_.data()), index,
+            index + 1 < end ? index + 1 : end + skipped, sums);
       }
     };
     const auto add_chunk = [&](const Seat<Real>& seat, size_t chunk) {
@@ -99,12 +98,10 @@ class Team {
     };
     const size_t chunks = chunk_count(batch.end - batch.first, chunk_tiles);
     if (lead.shares_rows) {
-#pragma omp parallel for ordered schedule(static, 1) num_threads(seats_.size())
-      for (size_t chunk = 0; chunk < chunks; ++chunk) {
-        sum_chunk(own_seat(), chunk);
-#pragma omp ordered
-        add_chunk(own_seat(), chunk);
-      }
+      parallel_for_ordered(
+          seats_.size(), chunks,
+          [&](size_t chunk, size_t thread) { sum_chunk(seats_[thread], chunk); },
+          [&](size_t chunk, size_t thread) { add_chunk(seats_[thread], chunk); });
     } else {
       for (size_t chunk = 0; chunk < chunks; ++chunk) {
         sum_chunk(lead.seat, chunk);
@@ -118,12 +115,10 @@ class Team {
   /// Calls body(worker, tile, its index) for every tile, in any order.
   template <class Body>
   void for_each_tile(const Body& body) {
-#pragma omp parallel for num_threads(seats_.size()) if (tiles_.size() > kChunkTiles)
-    for (size_t index = 0; index < tiles_.size(); ++index) {
-      if (const Tile<Real>* tile = tiles_.fetch(index, omp_get_thread_num()))
-        body(own_seat().worker, *tile, index);
-    }
-    tiles_.rethrow();
+    const size_t threads = tiles_.size() > kChunkTiles ? seats_.size() : 1;
+    parallel_for(threads, tiles_.size(), [&](size_t index, size_t thread) {
+      body(seats_[thread].worker, tiles_.fetch(index, thread), index);
+    });
   }
 
  private:
@@ -132,7 +127,6 @@ class Team {
   static size_t chunk_count(size_t tiles, size_t chunk_tiles) {
     return std::max<size_t>(1, round_up(tiles, chunk_tiles) / chunk_tiles);
   }
-  Seat<Real>& own_seat() { return seats_[omp_get_thread_num()]; }
 
   TileStore<Real> tiles_;
   Reduction* reduction_;

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <omp.h>
-
-#include <exception>
-#include <tuple>
-#include <utility>
+#include <algorithm>
 #include <vector>
 
 #include "aligned.hpp"
+#include "engine/threads.hpp"
 #include "engine/tile_reader.hpp"
 
 namespace growmlp::cpu {
@@ -47,10 +44,9 @@ class TileStore {
         readers_(std::clamp<size_t>(count_, 1, threads), TileReader(source, kRows)) {
     values_.reserve(tiles_.size() * tile_size_);
     if (!resident_) return;
-#pragma omp parallel for num_threads(readers_.size()) if (count_ > kWorthThreads)
-    for (size_t index = 0; index < count_; ++index) try_fill(index, omp_get_thread_num(), index);
+    parallel_for(count_ > kWorthThreads ? readers_.size() : 1, count_,
+                 [&](size_t index, size_t thread) { fill(index, readers_[thread], index); });
     readers_.clear();
-    rethrow();
   }
 
   size_t size() const { return count_; }
@@ -59,30 +55,16 @@ class TileStore {
   const Tile<Real>* peek(size_t index) const {
     return resident_ && index < count_ ? &tiles_[index] : nullptr;
   }
-  /// It lasts until the thread's next. Null if the source threw, which `rethrow` passes on.
-  const Tile<Real>* fetch(size_t index, size_t thread) {
-    return resident_ ? &tiles_[index] : try_fill(thread, thread, index);
-  }
-  /// An exception cannot leave a parallel region, so it waits for this call.
-  void rethrow() {
-    if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
+  /// The tile lasts until the same thread fetches another. Passes on what the source throws.
+  const Tile<Real>& fetch(size_t index, size_t thread) {
+    if (resident_) return tiles_[index];
+    fill(thread, readers_[thread], index);
+    return tiles_[thread];
   }
 
  private:
   static constexpr size_t kRows = kTileRows<Real>;
   static constexpr size_t kWorthThreads = 16;
-
-  const Tile<Real>* try_fill(size_t slot, size_t thread, size_t index) {
-    try {
-      fill(slot, readers_[thread], index);
-      return &tiles_[slot];
-    } catch (...) {
-#pragma omp critical(growmlp_tile_fault)
-      if (!fault_ || index < faulty_tile_)
-        std::tie(fault_, faulty_tile_) = std::pair(std::current_exception(), index);
-      return nullptr;
-    }
-  }
 
   void fill(size_t slot, TileReader& reader, size_t index) {
     const size_t rows = reader.read(index * kRows);
@@ -116,8 +98,6 @@ class TileStore {
   std::vector<Tile<Real>> tiles_;
   std::vector<std::uint8_t> parts_;
   std::vector<TileReader> readers_;
-  std::exception_ptr fault_;
-  size_t faulty_tile_ = 0;
 };
 
 }  // namespace growmlp::cpu

@@ -1,8 +1,8 @@
 #include "device_rows.hpp"
 
 #include <algorithm>
-#include <exception>
 
+#include "engine/threads.hpp"
 #include "engine/tile_reader.hpp"
 
 namespace growmlp::cuda {
@@ -67,27 +67,16 @@ void DeviceRows<Real>::upload(size_t first, size_t count, size_t place) {
 
 template <class Real>
 void DeviceRows<Real>::stage(size_t first, size_t count, Real* values, std::uint8_t* parts) const {
-  const size_t chunks = count / chunk_rows_;
-  // An exception cannot leave a parallel region.
-  std::vector<std::exception_ptr> faults(chunks);
-#pragma omp parallel for num_threads(threads_) if (chunks > 1)
-  for (size_t chunk = 0; chunk < chunks; ++chunk) {
-    try {
-      const size_t offset = chunk * chunk_rows_;
-      TileReader reader(source_, chunk_rows_);
-      const size_t rows = first + offset < source_.rows() ? reader.read(first + offset) : 0;
-      // A new reader's columns are zero past the last row, as padding must be.
-      std::fill_n(std::fill_n(values + offset, rows, Real{1}), chunk_rows_ - rows, Real{0});
-      for (size_t c = 1; c < columns_; ++c)
-        std::copy_n(reader.column(c - 1), chunk_rows_, values + c * count + offset);
-      std::copy_n(reader.parts(), chunk_rows_, parts + offset);
-    } catch (...) {
-      faults[chunk] = std::current_exception();
-    }
-  }
-  for (const std::exception_ptr& fault : faults) {
-    if (fault) std::rethrow_exception(fault);
-  }
+  parallel_for_runs(threads_, count / chunk_rows_, [&](size_t chunk) {
+    const size_t offset = chunk * chunk_rows_;
+    TileReader reader(source_, chunk_rows_);
+    const size_t rows = first + offset < source_.rows() ? reader.read(first + offset) : 0;
+    // A new reader's columns are zero past the last row, as padding must be.
+    std::fill_n(std::fill_n(values + offset, rows, Real{1}), chunk_rows_ - rows, Real{0});
+    for (size_t c = 1; c < columns_; ++c)
+      std::copy_n(reader.column(c - 1), chunk_rows_, values + c * count + offset);
+    std::copy_n(reader.parts(), chunk_rows_, parts + offset);
+  });
 }
 
 template class DeviceRows<double>;

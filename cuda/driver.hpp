@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "device_rows.hpp"
+#include "engine/threads.hpp"
 #include "layers.hpp"
 
 namespace growmlp::cuda {
@@ -96,8 +97,7 @@ class Driver {
   template <class Body>
   void on_host_threads(size_t members, size_t numbers, const Body& body) const {
     constexpr size_t kWorthThreads = 16384;
-#pragma omp parallel for num_threads(threads_) if (members * numbers > kWorthThreads)
-    for (size_t k = 0; k < members; ++k) body(k);
+    parallel_for_runs(members * numbers > kWorthThreads ? threads_ : 1, members, body);
   }
 
  private:

@@ -116,7 +116,3 @@ std::vector<Architecture> every_kind_of_network(size_t outputs) {
 }
 
 }  // namespace growmlp::test
-
-// LLVM's OpenMP runtime keeps the buffers of its ordered loops to the end.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; }

@@ -94,7 +94,9 @@ class Pool {
 
   std::vector<std::thread> helpers_;
   std::atomic<Loop*> loop_ = nullptr;
+  /// Goes up for each new loop, and when the pool closes.
   std::atomic<std::uint32_t> announcements_ = 0;
+  /// Helpers that may be reading `loop_`, which lives on the caller's stack.
   std::atomic<std::uint32_t> visitors_ = 0;
   std::atomic<bool> closing_ = false;
 };
@@ -131,6 +133,31 @@ void parallel_for(size_t threads, size_t count, const std::function<void(size_t,
   Loop loop(threads, count, body);
   own_pool->run(loop, threads);
   loop.rethrow();
+}
+
+void parallel_for_ordered(size_t threads, size_t count,
+                          const std::function<void(size_t, size_t)>& body,
+                          const std::function<void(size_t, size_t)>& finish) {
+  std::atomic<std::uint32_t> turn = 0;
+  parallel_for(threads, count, [&](size_t index, size_t thread) {
+    const auto wait_for_turn = [&] {
+      for (std::uint32_t now = turn; now != static_cast<std::uint32_t>(index); now = turn)
+        wait_for_change(turn, now);
+    };
+    // A failed index must still take its turn, or the later ones would wait for ever.
+    std::exception_ptr fault;
+    try {
+      body(index, thread);
+      wait_for_turn();
+      finish(index, thread);
+    } catch (...) {
+      fault = std::current_exception();
+      wait_for_turn();
+    }
+    ++turn;
+    turn.notify_all();
+    if (fault) std::rethrow_exception(fault);
+  });
 }
 
 }  // namespace growmlp

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "engine/contract.hpp"
+#include "engine/threads.hpp"
 #include "optim/learners.hpp"
 
 namespace growmlp {
@@ -74,12 +75,11 @@ std::vector<Learner> add_best_units(const Workbench& bench, std::span<const Lear
   const auto unit = [&](size_t parent, size_t index) {
     return std::span(units).subspan((parent * candidates.count + index) * width, width);
   };
-#pragma omp parallel for num_threads(bench.threads)
-  for (size_t k = 0; k < parents.size(); ++k) {
+  parallel_for_runs(bench.threads, parents.size(), [&](size_t k) {
     Random own = random.fork(shape.signal_count()).fork(k);
     UnitDrawer drawer(bench.rows, parents[k].network, candidates);
     for (size_t j = 0; j < candidates.count; ++j) drawer.draw(own, unit(k, j));
-  }
+  });
 
   const bool no_choice = candidates.count == 1 && children == 1;
   const std::vector<Candidate> best = no_choice

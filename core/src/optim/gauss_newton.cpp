@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/contract.hpp"
+#include "engine/threads.hpp"
 #include "optim/learners.hpp"
 
 namespace growmlp {
@@ -128,12 +129,11 @@ void follow_gauss_newton(const Workbench& bench, std::span<Learner> learners,
       if (searches[k].needs_model()) members.push_back(searches[k].at_best());
     }
     const std::vector<double> moments = bench.engine.derivative_moments(shape, members);
-#pragma omp parallel for schedule(dynamic) num_threads(bench.threads)
-    for (size_t k = 0; k < searches.size(); ++k) {
+    parallel_for(bench.threads, searches.size(), [&](size_t k, size_t /*thread*/) {
       if (searches[k].needs_model())
         searches[k].set_model(&moments[places[k]], static_cast<Index>(order));
       searches[k].propose();
-    }
+    });
   }
 }
 

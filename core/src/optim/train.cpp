@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/threads.hpp"
 #include "optim/evolution.hpp"
 #include "optim/gauss_newton.hpp"
 #include "optim/learners.hpp"
@@ -104,8 +105,8 @@ class Followers {
       }
       bench_.engine.evaluate(shape_, request, members);
       const bool parallel = running.size() > 1 && running.size() * free_.size() > kParallelWeights;
-#pragma omp parallel for num_threads(bench_.threads) if (parallel)
-      for (size_t k = 0; k < running.size(); ++k) running[k]->tell(members[k].losses.training);
+      parallel_for_runs(parallel ? bench_.threads : 1, running.size(),
+                        [&](size_t k) { running[k]->tell(members[k].losses.training); });
     }
   }
 
