@@ -16,10 +16,12 @@ enum class Device : std::uint8_t {
 
 struct Hardware {
   Device device = Device::automatic;
-  /// By default, as many as OpenMP offers. Results do not depend on it.
+  /// By default OMP_NUM_THREADS, or else every core within the container's CPU quota. Results do
+  /// not depend on it.
   std::optional<size_t> threads{};
   /// The bytes that rows and their states may take in the host's memory, beside a mapped table. The
   /// rest is streamed. It also bounds the sample that a large table's network grows on.
+  /// By default 400 MB, or half of the container's limit if that is less.
   std::optional<size_t> memory{};
   /// Which GPU, counted from 0 and round again past the last.
   size_t gpu = 0;

@@ -4,6 +4,9 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "cpu_backend.hpp"
 #include "growmlp/error.hpp"
 #include "reference_backend.hpp"
@@ -23,17 +26,29 @@ bool gpu_would_gain(const RowSource& rows, size_t threads) {
 
 }  // namespace
 
+size_t default_threads(const ContainerLimits& limits) {
+  // OpenMP runs none of our threads. Its count is how OMP_NUM_THREADS, joblib and threadpoolctl
+  // tell a library its share of the machine, and it follows the cores that the process may use.
+  const size_t offered = omp_get_max_threads();
+  return std::getenv("OMP_NUM_THREADS") != nullptr ? offered : std::min(offered, limits.cores);
+}
+
+size_t default_memory_budget(const ContainerLimits& limits) {
+  constexpr size_t kUsual = 400'000'000;
+  // The other half is for the program, the table's pages and whatever else the container runs.
+  return std::min(kUsual, limits.memory / 2);
+}
+
 size_t Hardware::thread_count() const {
   constexpr size_t kMostThreads = 1024;
   if (threads && (*threads == 0 || *threads > kMostThreads)) {
     throw InputError(fmt::format("The number of threads must be from 1 to {}.", kMostThreads));
   }
-  return threads.value_or(omp_get_max_threads());
+  return threads ? *threads : default_threads(container_limits());
 }
 
 size_t Hardware::memory_budget() const {
-  constexpr size_t kDefault = 400'000'000;
-  return memory.value_or(kDefault);
+  return memory.value_or(default_memory_budget(container_limits()));
 }
 
 std::string cpu_instruction_set() { return cpu_instruction_sets().back(); }

@@ -6,6 +6,7 @@
 
 #include "engine/row_view.hpp"
 #include "growmlp/error.hpp"
+#include "support/container.hpp"
 #include "support/text.hpp"
 
 namespace growmlp {
@@ -119,6 +120,7 @@ void require_memory(double bytes, std::string_view purpose, std::string_view rem
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
     room = std::min(room, static_cast<double>(limit.rlim_cur));
+  room = std::min(room, static_cast<double>(container_limits().memory));
   if (bytes <= room) return;
   throw InputError(
       fmt::format("{} would take about {:.1f} GB of memory, and there is {:.1f} GB. {}.", purpose,
