@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "frontend/method_options.hpp"
 #include "growmlp/error.hpp"
+#include "growmlp/version.hpp"
 #include "option_kinds.hpp"
 
 namespace growmlp::cli {

@@ -4,8 +4,6 @@
 #include <functional>
 #include <optional>
 
-#include "devices/cluster.hpp"
-
 #include "frontend/values.hpp"
 #include "growmlp/table_file.hpp"
 
@@ -31,8 +29,6 @@ struct Arguments {
   bool probabilities = false;
   bool raw_labels = false;
   bool check = false;
-  /// Under MPI. Only its first process writes anything.
-  Cluster* cluster = nullptr;
 };
 
 using Command = void (*)(const Arguments&);

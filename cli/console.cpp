@@ -7,8 +7,6 @@
 #include <csignal>
 
 #include "growmlp/error.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
 
 namespace growmlp::cli {
 
@@ -50,9 +48,7 @@ std::optional<Failure> attempt(const std::function<void()>& work) {
 Table read_for(const Schema& schema, const std::string& path, Layout layout) {
   layout.expected = schema.input_columns();
   // Names that are all numbers could be met in a row.
-  if (std::ranges::all_of(layout.expected,
-                          [](const std::string& name) { return parse_number(name).has_value(); }))
-    layout.expected.clear();
+  if (std::ranges::all_of(layout.expected, reads_as_number)) layout.expected.clear();
   return read_table(path, layout, warn);
 }
 
@@ -70,21 +66,6 @@ void ProgressBar::show(const Progress& progress) const {
 
 void ProgressBar::erase() const {
   if (visible_) static_cast<void>(std::fputs("\r\x1b[K", stderr));
-}
-
-void check_output(const std::string& output,
-                  std::initializer_list<std::optional<std::string>> inputs) {
-  for (const auto& input : inputs) {
-    std::error_code absent;
-    if (!input) continue;
-    const std::filesystem::path path = *input == "-" ? "/dev/stdin" : *input;
-    const bool same = std::filesystem::equivalent(output, path, absent) ||
-                      std::filesystem::absolute(output, absent).lexically_normal() ==
-                          std::filesystem::absolute(path, absent).lexically_normal();
-    if (!same) continue;
-    throw InputError(fmt::format("{}: the output would overwrite an input.", output));
-  }
-  check_replaceable(output);
 }
 
 }  // namespace growmlp::cli

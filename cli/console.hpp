@@ -2,13 +2,13 @@
 #pragma once
 
 #include <chrono>
-#include <initializer_list>
 #include <optional>
 
+#include "frontend/output.hpp"
 #include "frontend/summary.hpp"
+#include "frontend/wording.hpp"
 #include "growmlp/fit.hpp"
 #include "growmlp/table_file.hpp"
-#include "model/describe.hpp"
 
 namespace growmlp::cli {
 
@@ -44,9 +44,5 @@ class ProgressBar {
   bool visible_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
-
-/// Refuses an output that is one of the inputs, or that cannot be written.
-void check_output(const std::string& output,
-                  std::initializer_list<std::optional<std::string>> inputs);
 
 }  // namespace growmlp::cli

@@ -5,8 +5,6 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "methods/fit.hpp"
-#include "support/text.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -63,9 +61,7 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
                    const Arguments& arguments) {
   const auto& [model, report] = fitted;
   const Task task = model.schema.task;
-  fmt::print(
-      "predicts     {}{}\n", quote_all(model.schema.target_columns()),
-      task == Task::classify ? fmt::format(", in {} classes", model.schema.classes.size()) : "");
+  fmt::print("predicts     {}\n", describe_targets(model.schema));
   fmt::print("network      {}\n", describe_size(model.network.shape));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);
@@ -84,16 +80,18 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
 }  // namespace
 
 void run_fit(const Arguments& arguments) {
-  const bool writes = arguments.cluster == nullptr || arguments.cluster->rank() == 0;
+  const Cluster* cluster = arguments.options.cluster;
+  // Under MPI, only the first process writes anything.
+  const bool writes = cluster == nullptr || cluster->rank() == 0;
   if (writes) check_outputs(arguments);
   const Table table = read_table(arguments.data, arguments.layout, warn);
   std::optional<Table> test_table;
-  const auto on_schema = [&](const Schema& schema) {
-    if (arguments.test && writes) test_table = read_test_table(schema, arguments);
-  };
 
   const ProgressBar bar(writes && !arguments.quiet);
   FitOptions options = arguments.options;
+  options.on_schema = [&](const Schema& schema) {
+    if (arguments.test && writes) test_table = read_test_table(schema, arguments);
+  };
   options.on_progress = [&](const Progress& progress) { bar.show(progress); };
   options.on_warning = [&](const std::string& message) {
     bar.erase();
@@ -103,12 +101,12 @@ void run_fit(const Arguments& arguments) {
     if (arguments.validation)
       automatic->validation = read_table(*arguments.validation, arguments.layout, warn);
     // mpirun takes Ctrl-C itself.
-    if (arguments.cluster == nullptr) {
+    if (cluster == nullptr) {
       automatic->interrupted = [] { return interrupted.load(); };
       catch_one_interrupt();
     }
   }
-  const Fitted fitted = fit_with({nullptr, arguments.cluster, on_schema}, table, options);
+  const Fitted fitted = fit(table, options);
   bar.erase();
   if (!writes) return;
   if (arguments.output) save_model(fitted.model, *arguments.output);

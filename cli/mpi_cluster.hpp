@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "console.hpp"
-#include "devices/cluster.hpp"
+#include "growmlp/cluster.hpp"
 
 namespace growmlp::cli {
 

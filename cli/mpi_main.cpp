@@ -1,8 +1,7 @@
-#include <algorithm>
 #include <iostream>
-#include <thread>
 
 #include "commands.hpp"
+#include "frontend/ranks.hpp"
 #include "growmlp/error.hpp"
 #include "mpi_cluster.hpp"
 
@@ -22,11 +21,8 @@ void fit_together(int argc, char** argv, MpiCluster& cluster) {
     throw InputError("Every rank must read the table, so it cannot be standard input.");
   Hardware& hardware = arguments.options.hardware;
   hardware.gpu += cluster.local_rank();
-  if (!hardware.threads) {
-    hardware.threads = std::clamp<size_t>(
-        std::thread::hardware_concurrency() / cluster.local_size(), 1, hardware.thread_count());
-  }
-  arguments.cluster = &cluster;
+  hardware.threads = threads_for_rank(hardware, cluster.local_size(), warn);
+  arguments.options.cluster = &cluster;
   run_fit(arguments);
 }
 

@@ -55,7 +55,7 @@ inline CLI::Option* add_names(CLI::App& command, const std::string& flag,
 
 inline void add_hardware(CLI::App& command, Hardware& hardware) {
   add_choice<Device>(command, "--device", hardware.device, "Where to compute (default: auto)");
-  add_count(command, "--threads", hardware.threads, "Default: all cores");
+  add_count(command, "--threads", hardware.threads, "Default: all usable cores");
   add_count(command, "--gpu", hardware.gpu, "Which one, from 0");
 }
 

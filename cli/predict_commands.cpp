@@ -4,11 +4,8 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "features/matching.hpp"
+#include "frontend/prediction.hpp"
 #include "growmlp/error.hpp"
-#include "model/blocks.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -18,7 +15,7 @@ class CsvWriter {
   explicit CsvWriter(bool raw_labels) : raw_labels_(raw_labels) {}
 
   void add_text(std::string cell) {
-    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell);
+    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && !reads_as_number(cell);
     if (formula && !raw_labels_) cell.insert(0, 1, '\'');
     const bool plain = !cell.empty() && cell.find_first_of(",;\"\t\r\n") == std::string::npos &&
                        !cell.starts_with(' ') && !cell.ends_with(' ');
@@ -106,21 +103,13 @@ void run_predict(const Arguments& arguments) {
     throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
   const Table table =
-      with_schema_names(model.schema, read_for(model.schema, arguments.data, arguments.layout));
-  // So that a bad cell is met before any line is written.
-  inspect_inputs(model.schema, table, warn);
-
-  std::optional<Replacement> file;
-  if (arguments.output) file.emplace(*arguments.output);
-  bool first = true;
-  const auto write = [&](const Table& rows) {
-    const std::string text =
-        predictions_as_csv(arguments, model, rows, std::exchange(first, false));
-    file ? file->write(text) : fmt::print("{}", text);
-  };
-  for_each_block(model, table, write);
-  if (first) write(table);
-  if (file) file->commit();
+      checked_inputs(model, read_for(model.schema, arguments.data, arguments.layout), warn);
+  write_output(arguments.output, [&](const TextSink& write) {
+    bool first = true;
+    visit_in_blocks(model, table, [&](const Table& rows) {
+      write(predictions_as_csv(arguments, model, rows, std::exchange(first, false)));
+    });
+  });
 }
 
 void run_score(const Arguments& arguments) {

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "frontend/array_table.hpp"
 #include "growmlp/model.hpp"
 
 namespace growmlp::python {

@@ -1,30 +1,31 @@
-#include "methods/fit.hpp"
+#include "growmlp/fit.hpp"
 
 #include <chrono>
 
 #include "arrays.hpp"
 #include "frontend/method_options.hpp"
 #include "frontend/summary.hpp"
-#include "table/cells.hpp"
 
 namespace growmlp::python {
 namespace {
 
 /// Lets Python raise KeyboardInterrupt. Taking the GIL at every step would wait on other threads.
-std::function<void()> signal_check() {
+std::function<bool()> signal_check() {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kPause{100};
   return [last = Clock::now()]() mutable {
-    if (Clock::now() - last < kPause) return;
+    if (Clock::now() - last < kPause) return false;
     const nb::gil_scoped_acquire acquire;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     last = Clock::now();
+    return false;
   };
 }
 
-nb::tuple fit_cells(const Cells& cells, const FitOptions& given,
+nb::tuple fit_cells(const ArrayTable& cells, const FitOptions& given,
                     const std::optional<nb::callable>& progress, const nb::callable& warn) {
   FitOptions options = given;
+  options.cancelled = signal_check();
   if (progress) {
     options.on_progress = [&](const Progress& now) {
       const nb::gil_scoped_acquire acquire;
@@ -33,7 +34,7 @@ nb::tuple fit_cells(const Cells& cells, const FitOptions& given,
   }
   Fitted fitted = released(warn, [&](const WarningHandler& keep) {
     options.on_warning = keep;
-    return fit_with({.on_step = signal_check()}, Table(cells), options);
+    return fit(cells.table(), options);
   });
   // Weights and groups came beside X, and are not expected in it later.
   for (const std::string& name : options.roles.ignored)

@@ -1,10 +1,7 @@
-#include <algorithm>
-
 #include "arrays.hpp"
-#include "features/encoding.hpp"
+#include "frontend/pickle.hpp"
+#include "frontend/prediction.hpp"
 #include "frontend/values.hpp"
-#include "model/model_text.hpp"
-#include "table/cells.hpp"
 
 namespace growmlp::python {
 namespace {
@@ -16,29 +13,18 @@ nb::list curve_of(const Model& model) {
   return points;
 }
 
-nb::tuple predict_rows(const Model& model, const Cells& cells, const Hardware& hardware,
+nb::tuple predict_rows(const Model& model, const ArrayTable& cells, const Hardware& hardware,
                        const nb::callable& warn) {
   auto [values, classes] = released(warn, [&](const WarningHandler& keep) {
-    return predict(model, Table(cells), hardware, keep);
+    return predict(model, cells.table(), hardware, keep);
   });
   return nb::make_tuple(to_array(std::move(values)), to_array(std::move(classes)));
 }
 
-/// Of the last hidden layer that has units. A linear model has none, and gives its scaled inputs.
-nb::object last_states(const Model& model, const Cells& cells, const Hardware& hardware,
+nb::object last_states(const Model& model, const ArrayTable& cells, const Hardware& hardware,
                        const nb::callable& warn) {
   return to_array(released(warn, [&](const WarningHandler& keep) {
-    const Table table = with_schema_names(model.schema, Table(cells));
-    inspect_inputs(model.schema, table, keep);
-    const auto hidden = model.network.shape.hidden();
-    for (size_t layer = hidden.size(); layer-- > 0;) {
-      if (hidden[layer].units > 0) return hidden_states(model, table, layer, hardware);
-    }
-    const MemoryRows rows = in_memory(TableRows(model.schema, table, TableRows::Targets::zero));
-    std::vector<double> inputs;
-    for (size_t row = 0; row < rows.rows(); ++row)
-      std::ranges::copy(rows.inputs_of(row), std::back_inserter(inputs));
-    return inputs;
+    return last_hidden_states(model, cells.table(), hardware, keep);
   }));
 }
 
@@ -66,11 +52,9 @@ void bind_model(nb::module_& module) {
       .def("inputs", [](const Model& model) { return model.schema.inputs.size(); })
       .def("hidden", [](const Model& model) { return model.network.shape.hidden_sizes(); })
       .def("parameters", [](const Model& model) { return model.network.shape.parameter_count(); })
-      // A pickle holds the model file, so it opens in later versions as that does.
-      .def("__getstate__", [](const Model& model) { return model_to_text(model); })
-      .def("__setstate__", [](Model* model, const std::string& text) {
-        new (model) Model(model_from_text(text, "the pickle"));
-      });
+      .def("__getstate__", [](const Model& model) { return pickled(model); })
+      .def("__setstate__",
+           [](Model* model, const std::string& text) { new (model) Model(unpickled(text)); });
 }
 
 }  // namespace growmlp::python

@@ -2,6 +2,7 @@
 #include "arrays.hpp"
 #include "frontend/values.hpp"
 #include "growmlp/error.hpp"
+#include "growmlp/version.hpp"
 
 NB_MODULE(_core, module) {
   using namespace growmlp;

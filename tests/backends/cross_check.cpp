@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "growmlp/error.hpp"
-#include "methods/fit.hpp"
+#include "growmlp/fit.hpp"
 #include "optim/learners.hpp"
 #include "reference_backend.hpp"
 
@@ -282,7 +281,7 @@ TEST_P(EveryBackend, AgreesOnBlocksOfEveryRank) {
 TEST_P(EveryBackend, RunsEveryMethod) {
   const Table table = curved_table(60, Task::classify, 1);
   const auto error = [&](const Backend& on, const Method& method, std::optional<size_t> units) {
-    return fit_with({&on}, table, {.method = method, .max_units = units}).report.train_error;
+    return fit(table, {.method = method, .max_units = units, .backend = &on}).report.train_error;
   };
   using Iro = IroMethod;
   const std::vector<std::pair<Method, std::optional<size_t>>> methods{
@@ -364,11 +363,10 @@ TEST_P(EveryBackend, FitsAsWellAsTheReference) {
   for (const Task task : {Task::regress, Task::classify}) {
     const Table table = curved_table(120, task, 1);
     const Table unseen = curved_table(1000, task, 2);
-    const FitOptions options{.max_units = 4};
-    const Fitted fitted = fit_with({&backend()}, table, options);
+    const Fitted fitted = fit(table, {.max_units = 4, .backend = &backend()});
     const double error = score(fitted.model, unseen).error;
     const double expected =
-        score(fit_with({make_reference_backend().get()}, table, options).model, unseen).error;
+        score(fit(table, {.hardware = {Device::reference}, .max_units = 4}).model, unseen).error;
     EXPECT_EQ(fitted.report.device, backend().name());
     EXPECT_NEAR(error, expected, 0.03);
     EXPECT_LT(error, 0.2) << "a linear model is wrong by 0.4 or more";

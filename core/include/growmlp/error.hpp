@@ -10,4 +10,10 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A fit was abandoned because FitOptions::cancelled returned true.
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : std::runtime_error("The fit was cancelled.") {}
+};
+
 }  // namespace growmlp

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "growmlp/cluster.hpp"
 #include "growmlp/dataset.hpp"
+#include "growmlp/error.hpp"
 #include "growmlp/methods.hpp"
+#include "growmlp/version.hpp"
 
 namespace growmlp {
 
@@ -27,6 +30,17 @@ struct FitOptions {
   std::optional<Precision> precision{};
   std::function<void(const Progress&)> on_progress{};
   WarningHandler on_warning{};
+
+  /// Told the columns and classes before training starts. It may throw, to refuse them.
+  std::function<void(const Schema&)> on_schema{};
+  /// Asked on the calling thread before each operation of the back end. Once it is true, `fit`
+  /// throws Cancelled. To cancel from another thread, have it read an atomic or a std::stop_token.
+  std::function<bool()> cancelled{};
+  /// A back end of your own, in place of `hardware.device`. It must outlive the call.
+  const Backend* backend = nullptr;
+  /// Processes to share the work with. Each must call `fit` with the same table and options, and
+  /// each gets the same model. If one cancels, all do.
+  Cluster* cluster = nullptr;
 };
 
 enum class StopReason : std::uint8_t {

@@ -4,6 +4,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "devices/forwarding.hpp"
 #include "engine/row_view.hpp"
 
 namespace growmlp {
@@ -22,7 +23,7 @@ class Share final : public RowView {
     const size_t rest = source().rows() % round_;
     return source().rows() / round_ * block_ + std::min(rest - std::min(rest, start_), block_);
   }
-  /// Among all the rows.
+  /// Where a row of the share stands among all the rows.
   size_t place(size_t row) const { return row / block_ * round_ + start_ + row % block_; }
 
   void read(size_t first, size_t count, const RowTile& tile) const override {
@@ -42,30 +43,14 @@ class Share final : public RowView {
   size_t round_;
 };
 
-class SharedEngine final : public Engine {
+/// Sums pass through the cluster by themselves. Results for each row have to be gathered.
+class SharedEngine final : public ForwardingEngine {
  public:
   SharedEngine(const Backend& backend, const RowSource& rows, Cluster& cluster)
       : rows_(rows.rows()),
         cluster_(cluster),
         share_(rows, cluster),
         engine_(backend.load(share_, &cluster)) {}
-
-  void evaluate(const Architecture& shape, const Request& request,
-                std::span<Member> members) override {
-    engine_->evaluate(shape, request, members);
-  }
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
-    return engine_->screen(shape, members, units, keep);
-  }
-  std::vector<double> drop_costs(const Architecture& shape,
-                                 std::span<const Member> members) override {
-    return engine_->drop_costs(shape, members);
-  }
-  std::vector<double> derivative_moments(const Architecture& shape,
-                                         std::span<const Member> members) override {
-    return engine_->derivative_moments(shape, members);
-  }
 
   Cover cover(const CoverRequest& request) override {
     std::vector<std::uint8_t> unmarked(share_.rows());
@@ -84,7 +69,18 @@ class SharedEngine final : public Engine {
     return gathered(own, network.shape.layers()[layer].units);
   }
 
+  // Not offered, because the inner engine would see only this process's share of the rows.
+  bool advance(std::span<Trainee> /*members*/, size_t /*steps*/, Precision /*precision*/) override {
+    return false;
+  }
+  std::optional<std::vector<double>> outputs(const CurvedNetwork& /*network*/,
+                                             Precision /*precision*/) override {
+    return std::nullopt;
+  }
+
  private:
+  Engine& inner() override { return *engine_; }
+
   std::vector<double> gathered(const std::vector<double>& own, size_t width) {
     std::vector<double> all(rows_ * width);
     for (size_t row = 0; row < share_.rows(); ++row)
@@ -99,19 +95,17 @@ class SharedEngine final : public Engine {
   std::unique_ptr<Engine> engine_;
 };
 
-class SharedBackend final : public Backend {
+class SharedBackend final : public ForwardingBackend {
  public:
-  SharedBackend(const Backend& backend, Cluster& cluster) : backend_(backend), cluster_(cluster) {}
+  SharedBackend(const Backend& backend, Cluster& cluster)
+      : ForwardingBackend(backend), cluster_(cluster) {}
 
-  std::string name() const override { return backend_.name(); }
-  std::string description() const override { return backend_.description(); }
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
     if (reduction != nullptr) throw std::invalid_argument("shared rows cannot be shared again");
-    return std::make_unique<SharedEngine>(backend_, rows, cluster_);
+    return std::make_unique<SharedEngine>(inner(), rows, cluster_);
   }
 
  private:
-  const Backend& backend_;
   Cluster& cluster_;
 };
 

@@ -1,10 +1,11 @@
-#include "methods/fit.hpp"
+#include "growmlp/fit.hpp"
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 
 #include "devices/choice.hpp"
+#include "devices/cluster.hpp"
 #include "devices/watch.hpp"
 #include "growth/discriminant.hpp"
 #include "methods/job.hpp"
@@ -100,22 +101,28 @@ std::string_view name_of(StopReason reason) {
   return kNames.at(static_cast<size_t>(reason));
 }
 
-Fitted fit_with(const FitSetting& setting, const Table& table, const FitOptions& options) {
+Fitted fit(const Table& table, const FitOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const Schema schema = schema_for(table, options);
-  if (setting.on_schema) setting.on_schema(schema);
+  if (options.on_schema) options.on_schema(schema);
   const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
   const TableRows rows(schema, kept);
 
-  const auto chosen = setting.backend == nullptr
+  Cluster* const cluster = options.cluster;
+  const std::function<void()> stop_if_cancelled = [&] {
+    const bool own = options.cancelled();
+    // A process that stopped alone would leave the others waiting for its sums.
+    if (cluster == nullptr ? own : cluster->any(own)) throw Cancelled();
+  };
+  const auto chosen = options.backend == nullptr
                           ? choose_backend(options.hardware, rows, options.on_warning)
                           : nullptr;
-  const Backend& plain = setting.backend == nullptr ? *chosen : *setting.backend;
-  const auto watching = setting.on_step ? watched(plain, setting.on_step) : nullptr;
-  const Backend& own = watching ? *watching : plain;
-  const auto shared = setting.cluster == nullptr ? nullptr : share_rows(own, *setting.cluster);
-  const Job job{kept, schema, rows, shared ? *shared : own, options, setting.cluster};
-  if (setting.cluster != nullptr) require_agreement(*setting.cluster, job);
+  const Backend& plain = chosen ? *chosen : *options.backend;
+  const auto shared = cluster == nullptr ? nullptr : share_rows(plain, *cluster);
+  const Backend& whole = shared ? *shared : plain;
+  const auto cancellable = options.cancelled ? watched(whole, stop_if_cancelled) : nullptr;
+  const Job job{kept, schema, rows, cancellable ? *cancellable : whole, options, cluster};
+  if (cluster != nullptr) require_agreement(*cluster, job);
 
   auto [model, reason, history, estimates] = std::visit(
       [&](const auto& method) {
@@ -126,10 +133,9 @@ Fitted fit_with(const FitSetting& setting, const Table& table, const FitOptions&
   if (schema.task == Task::classify) model.axes = discriminant_axes(job, model);
   const double error = training_error(job, model);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return {std::move(model),
-          {rows.rows(), own.name(), elapsed.count(), reason, error, std::move(history), estimates}};
+  return {
+      std::move(model),
+      {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates}};
 }
-
-Fitted fit(const Table& table, const FitOptions& options) { return fit_with({}, table, options); }
 
 }  // namespace growmlp

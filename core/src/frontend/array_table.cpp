@@ -1,0 +1,45 @@
+#include "frontend/array_table.hpp"
+
+#include <cmath>
+
+#include "table/cells.hpp"
+
+namespace growmlp {
+namespace {
+
+template <class Real>
+Column borrowed(const ArrayColumn<Real>& values, Column::Type type) {
+  return {reinterpret_cast<const std::byte*>(values.first),
+          static_cast<size_t>(values.stride) * sizeof(Real), type, values.owner};
+}
+
+}  // namespace
+
+ArrayTable::ArrayTable(bool named) : cells_(std::make_shared<Cells>("X", Runs{}, named)) {}
+
+void ArrayTable::add_numbers(const std::string& name, const ArrayColumn<double>& values) {
+  cells_->add(name, borrowed(values, Column::Type::float64), values.size);
+}
+
+void ArrayTable::add_numbers(const std::string& name, const ArrayColumn<float>& values) {
+  cells_->add(name, borrowed(values, Column::Type::float32), values.size);
+}
+
+void ArrayTable::add_texts(const std::string& name, const std::vector<std::string>& texts,
+                           const ArrayColumn<std::int64_t>& codes) {
+  Table distinct(cells_->source());
+  distinct.add_text_column(name, texts);
+  const auto coded = std::make_shared<std::vector<Cell>>(codes.size);
+  for (size_t row = 0; row < codes.size; ++row) {
+    const std::int64_t code = codes.first[static_cast<std::ptrdiff_t>(row) * codes.stride];
+    (*coded)[row] = code < 0 ? Cell(NAN) : distinct.cells().at(0, code);
+  }
+  cells_->add(name,
+              {std::as_bytes(std::span(*coded)).data(), sizeof(Cell), Column::Type::cell, coded,
+               distinct.cells().column(0).texts},
+              codes.size);
+}
+
+Table ArrayTable::table() const { return Table(*cells_); }
+
+}  // namespace growmlp

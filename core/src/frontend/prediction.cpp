@@ -1,0 +1,35 @@
+#include "frontend/prediction.hpp"
+
+#include <algorithm>
+
+#include "features/encoding.hpp"
+#include "model/blocks.hpp"
+
+namespace growmlp {
+
+Table checked_inputs(const Model& model, const Table& table, const WarningHandler& warn) {
+  Table named = with_schema_names(model.schema, table);
+  inspect_inputs(model.schema, named, warn);
+  return named;
+}
+
+void visit_in_blocks(const Model& model, const Table& table,
+                     const std::function<void(const Table&)>& visit) {
+  table.rows() == 0 ? visit(table) : for_each_block(model, table, visit);
+}
+
+std::vector<double> last_hidden_states(const Model& model, const Table& table,
+                                       const Hardware& hardware, const WarningHandler& warn) {
+  const Table named = checked_inputs(model, table, warn);
+  const auto hidden = model.network.shape.hidden();
+  for (size_t layer = hidden.size(); layer-- > 0;) {
+    if (hidden[layer].units > 0) return hidden_states(model, named, layer, hardware);
+  }
+  const MemoryRows rows = in_memory(TableRows(model.schema, named, TableRows::Targets::zero));
+  std::vector<double> inputs;
+  for (size_t row = 0; row < rows.rows(); ++row)
+    std::ranges::copy(rows.inputs_of(row), std::back_inserter(inputs));
+  return inputs;
+}
+
+}  // namespace growmlp

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// The table under the model's column names. Every input cell has been checked, with `predict`'s
+/// errors and warnings, so a fault is met before any result is written.
+Table checked_inputs(const Model& model, const Table& table, const WarningHandler& warn);
+
+/// Calls `visit` on the table's rows in order, few enough at a time to predict in little memory.
+/// A table with no rows is visited once.
+void visit_in_blocks(const Model& model, const Table& table,
+                     const std::function<void(const Table&)>& visit);
+
+/// Rows x units: the states of the last hidden layer that has units. A linear model has none, and
+/// gives its scaled inputs.
+std::vector<double> last_hidden_states(const Model& model, const Table& table,
+                                       const Hardware& hardware, const WarningHandler& warn);
+
+}  // namespace growmlp

@@ -1,0 +1,15 @@
+// Phrases for a command's output.
+#pragma once
+
+// The report uses the same words for sizes and errors, so those two live with the model.
+#include "model/describe.hpp"
+
+namespace growmlp {
+
+/// Such as: "species", in 3 classes
+std::string describe_targets(const Schema& schema);
+
+/// Whether the text would be read back from a file as a finite number.
+bool reads_as_number(std::string_view text);
+
+}  // namespace growmlp

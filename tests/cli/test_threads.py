@@ -1,0 +1,24 @@
+import os
+import subprocess
+
+import pytest
+from conftest import BIN
+
+
+def test_omp_num_threads_sets_the_default(sh):
+    assert "5 threads" in sh.run("devices", env=os.environ | {"OMP_NUM_THREADS": "5"}).stdout
+
+
+@pytest.mark.skipif(not (BIN / "growmlp-mpi").exists(), reason="built without MPI")
+@pytest.mark.parametrize(
+    ("binding", "options", "warns"),
+    [("hwthread", [], True), ("none", [], False), ("hwthread", ["--threads", "1"], False)],
+)
+def test_a_rank_says_when_it_is_bound_to_too_few_cores(sh, binding, options, warns):
+    if ", 1 thread" in sh.run("devices").stdout:
+        pytest.skip("one core")
+    fit = [BIN / "growmlp-mpi", "fit", sh.wave(), "--method", "iro", "--max-units", "2", *options]
+    command = ["mpirun", "--allow-run-as-root", "-n", "1", "--bind-to", binding, *fit]
+    result = subprocess.run(command, cwd=sh.folder, capture_output=True, text=True, check=True)
+    assert ("bound this rank to 1 core," in result.stderr) == warns
+    assert ("--bind-to none" in result.stderr) == warns

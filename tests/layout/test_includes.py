@@ -1,0 +1,89 @@
+"""Holds the direction of includes that docs/architecture.md describes."""
+
+import os
+import re
+from pathlib import Path, PurePosixPath
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+ROOMS = [
+    *["support", "engine", "table", "features", "validation", "optim", "growth", "devices"],
+    *["model", "export", "report", "methods", "frontend"],
+]
+BACK_ENDS = ["cpu", "cpu_reference", "cuda"]
+FRONT_ENDS = ["cli", "python/binding"]
+INCLUDE_FOLDERS = ["core/include", "core/src", *BACK_ENDS, *FRONT_ENDS]
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def sources():
+    return {
+        path.relative_to(ROOT).as_posix(): path.read_text()
+        for folder in INCLUDE_FOLDERS
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in {".cpp", ".hpp", ".cu", ".cuh"}
+    }
+
+
+def part_of(file):
+    """Such as "public", "table", "methods", "methods/iro" or "cpu"."""
+    if file.startswith("core/include/"):
+        return "public"
+    if file.startswith("core/src/"):
+        folders = file.split("/")[2:-1]
+        return "/".join(folders[: 2 if folders[:1] == ["methods"] else 1])
+    return next(part for part in BACK_ENDS + FRONT_ENDS if file.startswith(part + "/"))
+
+
+def may_include(part):
+    if part in BACK_ENDS:
+        return ["support", "engine"]
+    if part in FRONT_ENDS:
+        return ["frontend"]
+    if part.startswith("methods/"):
+        return [*may_include("methods"), "methods"]
+    earlier = ROOMS[: ROOMS.index(part)] if part in ROOMS else []
+    return earlier + BACK_ENDS if part == "devices" else earlier
+
+
+def faults(sources):
+    found = []
+    for file, text in sources.items():
+        part = part_of(file)
+        if file.startswith("core/src/") and part.split("/")[0] not in ROOMS:
+            found.append(f"{file} is in no room")
+        folders = [PurePosixPath(file).parent, *([part] if part in BACK_ENDS else [])]
+        for name in INCLUDE.findall(text):
+            places = (os.path.normpath(f"{f}/{name}") for f in folders + INCLUDE_FOLDERS)
+            header = next((place for place in places if place in sources), None)
+            if header and part_of(header) not in [part, "public", *may_include(part)]:
+                found.append(f"{file} includes {header}")
+    return found
+
+
+def test_every_include_runs_in_one_direction(sources):
+    assert faults(sources) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "include"),
+    [
+        ("core/src/table/planted.cpp", '"features/encoding.hpp"'),
+        ("core/src/table/planted.cpp", "<features/encoding.hpp>"),
+        ("core/src/table/planted.cpp", '"../features/encoding.hpp"'),
+        ("core/src/methods/iro/planted.cpp", '"methods/di/solvers.hpp"'),
+        ("core/src/methods/planted.cpp", '"methods/di/solvers.hpp"'),
+        ("core/src/model/planted.cpp", '"cpu_backend.hpp"'),
+        ("core/src/attic/planted.cpp", '"growmlp/fit.hpp"'),
+        ("core/include/growmlp/planted.hpp", '"support/text.hpp"'),
+        ("cpu/planted.cpp", '"table/cells.hpp"'),
+        ("cuda/planted.cu", '"reference_backend.hpp"'),
+        ("cli/planted.cpp", '"support/text.hpp"'),
+        ("python/binding/planted.cpp", '"table/cells.hpp"'),
+    ],
+)
+def test_a_planted_include_is_found(sources, file, include):
+    headers = dict.fromkeys(sources, "")
+    assert [fault.split()[0] for fault in faults(headers | {file: f"#include {include}"})] == [file]
