@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(growmlp VERSION 0.1.0 LANGUAGES CXX
+
+set(version_header ${CMAKE_CURRENT_SOURCE_DIR}/core/include/growmlp/version.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
+file(STRINGS ${version_header} version REGEX "^#define GROWMLP_VERSION_[A-Z]+ [0-9]+$")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(growmlp VERSION ${version} LANGUAGES CXX
   DESCRIPTION "Small neural networks that build themselves")
 
 set(GROWMLP_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO if nvcc is found")
@@ -8,6 +14,8 @@ option(GROWMLP_PYTHON "Build the Python module. Needs nanobind in Python_EXECUTA
 option(GROWMLP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GROWMLP_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GROWMLP_SANITIZE "Build with ASan and UBSan, and the fuzzers. Needs Clang" OFF)
+option(GROWMLP_UNITY "Compile each folder as one file, which is much quicker" OFF)
+option(GROWMLP_PRECOMPILE "Precompile the standard headers. Turn it off under ccache" OFF)
 option(GROWMLP_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 include(cmake/Settings.cmake)

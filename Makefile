@@ -3,22 +3,26 @@ PRESET ?= default
 VENV := build/venv
 TABLES := build/tables
 JOBS := $(shell nproc)
+install = cmake/install-packages.sh $$(grep -hv '^[^a-z]' $(patsubst %,cmake/packages/%.txt,$(1)))
 
-.PHONY: build portable demo test deb check-packages sanitize lint format packages configure
+.PHONY: build portable demo test deb check-packages check-sources sanitize lint format packages configure
 
 build: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS)
 
-demo: configure $(TABLES)/.written
+demo:
+	$(call install,program)
+	cmake --preset demo --log-level=WARNING
 	cmake --build build -j $(JOBS) --target growmlp_cli
-	build/bin/growmlp fit $(TABLES)/digits.train.csv --task classify \
-	  --test $(TABLES)/digits.test.csv -o build/digits.json
+	build/bin/growmlp fit examples/concrete.train.csv --test examples/concrete.test.csv \
+	  -o build/concrete.json
 
 # Adds the libraries that a machine with no network may lack, so that build/ can be copied to it.
 portable: build
-	ldd build/bin/* | awk '/lib(fmt|csv|benchmark|gomp)/ {print $$3}' | grep -v "^$(CURDIR)" | sort -u | xargs -r cp -t build/lib
+	ldd build/bin/* | awk '/lib(fmt|utf8proc|benchmark|gomp)/ {print $$3}' | grep -v "^$(CURDIR)" | sort -u | xargs -r cp -t build/lib
 
 test: build
+	$(call install,test)
 	ctest --preset default -j $(JOBS)
 
 deb: build
@@ -27,11 +31,15 @@ deb: build
 check-packages: build
 	tests/packages
 
+check-sources: packages $(VENV)/.installed
+	cmake --preset separate
+	cmake --build build-separate -j $(JOBS)
+
 sanitize: packages
 	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
 	cmake --preset sanitize
 	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,csv npy model checkpoint)
-	OMP_WAIT_POLICY=passive ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
+	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
 
 lint: configure $(VENV)/.installed
 	cmake/install-packages.sh clang-format clang-tidy
@@ -42,7 +50,7 @@ format: $(VENV)/.installed
 	cmake/lint.sh --format
 
 packages:
-	cmake/install-packages.sh $$(grep -v '^#' cmake/debian-packages.txt)
+	$(call install,program build)
 
 configure: packages $(VENV)/.installed
 	cmake --preset $(PRESET)

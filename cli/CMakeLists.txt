@@ -3,10 +3,8 @@ find_package(CLI11 2.1 REQUIRED)
 add_library(growmlp_commands STATIC
   arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp predict_commands.cpp)
 compile_by_folder(growmlp_commands)
-# Nothing here is hot, and CLI11 is slow to optimise.
-target_compile_options(growmlp_commands PRIVATE -O1)
+optimise_lightly(growmlp_commands)
 target_include_directories(growmlp_commands PUBLIC .)
-target_compile_definitions(growmlp_commands PRIVATE GROWMLP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(growmlp_commands
   PUBLIC growmlp_csv fmt::fmt
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

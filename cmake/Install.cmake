@@ -28,5 +28,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The growmlp program, and its C++ library with headers.")
 # By hand, since dpkg-shlibdeps would also require CUDA and MPI.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libstdc++6, libgomp1, libcsv3, libfmt${fmt_VERSION_MAJOR}")
+file(REAL_PATH ${GROWMLP_UTF8PROC} utf8proc_file)
+string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "\\1" utf8proc_abi ${utf8proc_file})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libc6, libstdc++6, libgomp1, libutf8proc${utf8proc_abi}, libfmt${fmt_VERSION_MAJOR}")
 include(CPack)

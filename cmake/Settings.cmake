@@ -13,6 +13,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>")
+# Only OpenMP's `simd` loops. Threads come from engine/threads.hpp.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
 if(GROWMLP_WARNINGS_AS_ERRORS)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>
                       $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
@@ -23,9 +25,28 @@ if(GROWMLP_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# Compiles each folder of a target as one file. Headers take most of the compiler's time and
-# clang-tidy's, so this halves a build. Names must then differ within a folder.
+# For code that takes no measurable time to run. It compiles a third faster.
+function(optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# Pays for a target of three or more folders, each of which spends seconds on these headers.
+# fmt is left out: without optimisation it sets a pragma that a precompiled header never undoes.
+function(precompile_common_headers target)
+  if(GROWMLP_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional>
+      <set> <span> <variant> <vector> ${ARGN})
+  endif()
+endfunction()
+
+# Under GROWMLP_UNITY, compiles each folder of a target as one file, since headers take most of the
+# compiler's time and clang-tidy's. A file whose private names clash with a neighbour's can opt out
+# with CMake's SKIP_UNITY_BUILD_INCLUSION.
 function(compile_by_folder target)
+  if(NOT GROWMLP_UNITY)
+    return()
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)

@@ -8,7 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-GCC_ONLY = re.compile(r" -(fsched|mtls-dialect)\S*")
+# Clang knows neither these options nor GCC's precompiled headers.
+GCC_ONLY = re.compile(r" -(fsched|mtls-dialect|Winvalid-pch|include \S*cmake_pch)\S*")
 
 
 def host_commands(build: Path) -> dict[str, dict[str, str]]:
@@ -17,7 +18,7 @@ def host_commands(build: Path) -> dict[str, dict[str, str]]:
     CUDA files come as the emulator compiles them, which clang can parse.
     """
     entries = json.loads((build / "compile_commands.json").read_text())
-    left_out = re.compile(r"growmlp_cuda\.dir/(?!plugin)|nanobind-static\.dir")
+    left_out = re.compile(r"growmlp_cuda\.dir/(?!plugin)|nanobind-static\.dir|pch\.hxx\.cxx")
     return {
         entry["file"]: entry | {"command": GCC_ONLY.sub("", entry["command"])}
         for entry in entries

@@ -1,39 +1,57 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.cpp)
-set(base_sources ${sources})
-set(reading_sources ${sources})
-list(FILTER base_sources INCLUDE REGEX ^src/engine/)
-list(FILTER reading_sources INCLUDE REGEX ^src/table/reading/)
-list(REMOVE_ITEM sources ${base_sources} ${reading_sources})
 
-# What the back ends build on: networks, rows and the Engine contract.
+# Moves the sources under src/ that match a pattern into a list of their own.
+macro(take_sources taken pattern)
+  set(${taken} ${sources})
+  list(FILTER ${taken} INCLUDE REGEX "^src/(${pattern})")
+  list(REMOVE_ITEM sources ${${taken}})
+endmacro()
+take_sources(base_sources "engine/")
+take_sources(reading_sources "table/reading/")
+take_sources(unicode_sources "support/unicode")
+take_sources(cold_sources "devices/|export/|frontend/|report/|model/model_file|support/json_file")
+
+# What the back ends build on: networks, rows, threads and the Engine contract.
 add_library(growmlp_base STATIC ${base_sources})
 target_include_directories(growmlp_base PUBLIC include src)
-target_compile_options(growmlp_base PRIVATE -fopenmp-simd)
 target_compile_features(growmlp_base PUBLIC cxx_std_20)
+target_link_libraries(growmlp_base PRIVATE Threads::Threads)
+compile_by_folder(growmlp_base)
 
 add_library(growmlp STATIC ${sources})
-target_link_libraries(growmlp
-  PUBLIC growmlp_base
-  PRIVATE growmlp_cpu growmlp_reference Eigen3::Eigen ${GROWMLP_FMT} nlohmann_json::nlohmann_json
-          OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-# Eigen's own threads would make sums depend on the thread count.
-target_compile_definitions(growmlp PRIVATE EIGEN_DONT_PARALLELIZE)
-foreach(target growmlp_base growmlp)
+add_library(growmlp_cold OBJECT ${cold_sources})
+optimise_lightly(growmlp_cold)
+foreach(target growmlp growmlp_cold)
+  target_link_libraries(${target}
+    PUBLIC growmlp_base
+    PRIVATE growmlp_cpu growmlp_reference Eigen3::Eigen ${GROWMLP_FMT} nlohmann_json::nlohmann_json)
   compile_by_folder(${target})
 endforeach()
+precompile_common_headers(growmlp)
+precompile_common_headers(growmlp_cold <nlohmann/json.hpp>)
+target_sources(growmlp PRIVATE $<TARGET_OBJECTS:growmlp_cold>)
+# Without -fopenmp, under which Eigen would start threads and its sums depend on their number.
+target_link_libraries(growmlp PRIVATE ${OpenMP_CXX_LIBRARIES} ${CMAKE_DL_LIBS})
 
-# Wheels leave out the reading of files: libcsv is LGPL, and is not on PyPI.
+# A wheel needs only what PyPI has. It reads no files, and its binding stands in for utf8proc.
 if(SKBUILD)
   return()
 endif()
-find_library(GROWMLP_LIBCSV csv REQUIRED)
+add_library(growmlp_unicode STATIC ${unicode_sources})
+target_include_directories(growmlp_unicode PRIVATE src ${GROWMLP_UTF8PROC_HEADERS})
+target_link_libraries(growmlp_unicode PRIVATE ${GROWMLP_UTF8PROC})
+
 add_library(growmlp_csv STATIC ${reading_sources})
-target_link_libraries(growmlp_csv PUBLIC growmlp PRIVATE ${GROWMLP_LIBCSV} ${GROWMLP_FMT})
+target_link_libraries(growmlp_csv PUBLIC growmlp PRIVATE ${GROWMLP_FMT})
 compile_by_folder(growmlp_csv)
+
+# The Python module defines the same function, so its link takes nothing from this archive.
+target_link_libraries(growmlp PRIVATE growmlp_unicode)
 
 # What other projects link: all of the above, behind the public headers.
 add_library(growmlp_shared SHARED
-  $<TARGET_OBJECTS:growmlp_base> $<TARGET_OBJECTS:growmlp> $<TARGET_OBJECTS:growmlp_csv>)
+  $<TARGET_OBJECTS:growmlp_base> $<TARGET_OBJECTS:growmlp> $<TARGET_OBJECTS:growmlp_cold>
+  $<TARGET_OBJECTS:growmlp_csv>)
 set_target_properties(growmlp_shared PROPERTIES
   OUTPUT_NAME growmlp EXPORT_NAME growmlp SOVERSION ${PROJECT_VERSION} LINKER_LANGUAGE CXX)
 target_include_directories(growmlp_shared INTERFACE
@@ -43,6 +61,7 @@ target_link_libraries(growmlp_shared PRIVATE growmlp_csv)
 add_library(growmlp::growmlp ALIAS growmlp_shared)
 
 if(GROWMLP_SANITIZE)
-  target_compile_options(growmlp_csv PRIVATE -fsanitize=fuzzer-no-link)
-  target_compile_options(growmlp PRIVATE -fsanitize=fuzzer-no-link)
+  foreach(target growmlp growmlp_cold growmlp_csv)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
 endif()

@@ -1,6 +1,6 @@
 add_library(growmlp_cpu STATIC cover.cpp engine.cpp operations.cpp scatter.cpp tile_worker.cpp)
 target_include_directories(growmlp_cpu PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-target_link_libraries(growmlp_cpu PUBLIC growmlp_base PRIVATE OpenMP::OpenMP_CXX ${GROWMLP_FMT})
+target_link_libraries(growmlp_cpu PUBLIC growmlp_base PRIVATE ${GROWMLP_FMT})
 compile_by_folder(growmlp_cpu)
 
 function(add_instruction_set name table)

@@ -4,10 +4,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  binding/criterion.cpp binding/fit.cpp binding/model.cpp binding/module.cpp binding/table.cpp)
+  binding/criterion.cpp binding/fit.cpp binding/model.cpp binding/module.cpp binding/table.cpp
+  binding/unicode.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ${GROWMLP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 compile_by_folder(_core)
-target_compile_definitions(_core PRIVATE GROWMLP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE growmlp)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

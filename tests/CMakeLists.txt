@@ -3,10 +3,15 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # An object library, since a static one would drop the tests that nothing refers to.
-add_library(growmlp_suite OBJECT backends/cross_check.cpp)
-add_library(growmlp_cases STATIC support/cases.cpp)
+file(GLOB suite_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} backends/*.cpp)
+list(FILTER suite_sources EXCLUDE REGEX _test.cpp$)
+add_library(growmlp_suite OBJECT ${suite_sources})
+compile_by_folder(growmlp_suite)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(growmlp_cases STATIC ${support_sources})
 target_include_directories(growmlp_cases PUBLIC .)
-target_compile_options(growmlp_cases PUBLIC -O1)
+target_compile_options(growmlp_cases PUBLIC $<$<CONFIG:Release>:-O1>)
 target_link_libraries(growmlp_cases PUBLIC
   growmlp growmlp_cpu growmlp_reference GTest::gmock GTest::gtest_main)
 target_link_libraries(growmlp_suite PUBLIC growmlp_cases)
@@ -18,15 +23,10 @@ function(add_test_program name label)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${label})
 endfunction()
 
-add_test_program(growmlp-tests cpu
-  backends/cpu_test.cpp
-  backends/reference_test.cpp
-  core/devices_test.cpp
-  core/di_test.cpp
-  core/discriminant_test.cpp
-  core/model_test.cpp
-  core/properties_test.cpp
-  core/search_test.cpp)
+file(GLOB cpu_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  backends/*_test.cpp core/*_test.cpp)
+list(REMOVE_ITEM cpu_tests backends/emulated_test.cpp backends/gpu_test.cpp)
+add_test_program(growmlp-tests cpu ${cpu_tests})
 target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt rapidcheck)
 
 if(GROWMLP_SANITIZE)
@@ -64,23 +64,28 @@ if(GROWMLP_HAS_CUDA)
     ${toolkit_headers} ${toolkit_headers}/cccl)
   target_compile_definitions(growmlp-emulated-tests PRIVATE
     THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP __global__= __device__= __host__=)
-  target_link_libraries(growmlp-emulated-tests PRIVATE Boost::context OpenMP::OpenMP_CXX)
+  target_link_libraries(growmlp-emulated-tests PRIVATE Boost::context)
   add_dependencies(growmlp-emulated-tests growmlp_cuda)
 endif()
 
 if(MPI_FOUND)
-  add_executable(growmlp-mpi-tests mpi/ranks_test.cpp)
+  file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*_test.cpp)
+  add_executable(growmlp-mpi-tests ${mpi_tests})
   target_link_libraries(growmlp-mpi-tests PRIVATE growmlp_cases growmlp_mpi_cluster)
 endif()
+
+# Programs written against a release must keep compiling, so these copies never change.
+foreach(program fit_table own_growth)
+  add_executable(released-${program} released/0.1.0/${program}.cpp)
+  target_link_libraries(released-${program} PRIVATE growmlp::growmlp)
+endforeach()
 
 # The programs are tested from outside, in the Python environment that `make` sets up.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 if(NOT GROWMLP_PYTHON)
   list(FILTER suites EXCLUDE REGEX ^python/)
 endif()
-# Two suites run at once, and OpenMP's threads would spin on each other's cores.
-set(environment GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONPATH=${PROJECT_BINARY_DIR}/python
-  OMP_WAIT_POLICY=passive)
+set(environment GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -m pytest -q -p no:cacheprovider ${suite})

@@ -4,16 +4,13 @@
 
 #include <clocale>
 #include <cwctype>
-#include <nlohmann/json.hpp>
+
+#include "support/unicode.hpp"
 
 namespace growmlp {
 
-bool is_utf8(std::string_view text) {
-  try {
-    return text.find('\0') == std::string_view::npos && !nlohmann::json(text).dump().empty();
-  } catch (const nlohmann::json::type_error&) {
-    return false;
-  }
+bool is_text(std::string_view bytes) {
+  return bytes.find('\0') == std::string_view::npos && is_utf8(bytes);
 }
 
 std::wstring folded(const std::string& text) {

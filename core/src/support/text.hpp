@@ -16,7 +16,7 @@ inline std::string_view trimmed(std::string_view text) {
 }
 
 /// Valid UTF-8 with no zero byte, which would mean UTF-16 or a binary file.
-bool is_utf8(std::string_view text);
+bool is_text(std::string_view bytes);
 
 /// Equal for texts that differ only in case or spaces.
 std::wstring folded(const std::string& text);

@@ -37,7 +37,7 @@ void Cells::add(std::string name, Column column, size_t rows) {
   });
   if (columns_.size() == kMostColumns)
     refuse(fmt::format("a table may have at most {} columns", kMostColumns));
-  if (!is_utf8(name)) refuse("the name is not UTF-8 text");
+  if (!is_text(name)) refuse("the name is not UTF-8 text");
   if (!positions_.emplace(name, columns_.size()).second) refuse("another column has this name");
   names_.push_back(std::move(name));
   columns_.push_back(std::move(column));

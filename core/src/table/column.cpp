@@ -92,7 +92,7 @@ Cell Texts::encode_other(std::string_view typed) {
     return Cell(*number);
   auto found = indices_.find(typed);
   if (found != indices_.end()) return Cell::of_text(found->second);
-  if (!is_utf8(typed)) return refused();
+  if (!is_text(typed)) return refused();
   if (overflowed()) return Cell::of_text(kMostTexts);
   const Text& text = *texts_.emplace_back(
       std::make_unique<Text>(read_text(size() == kMostTexts ? kUnkeptWord : typed, notation_)));

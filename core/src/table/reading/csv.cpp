@@ -111,7 +111,7 @@ Table read_csv(const Bytes& bytes, const std::string& source, const Layout& layo
   records.skip_to(plan.first_line);
   if (plan.has_header && records.next()) {
     for (size_t c = 0; c < records.size(); ++c) {
-      if (!is_utf8(records[c])) records.fail(c, kNotText);
+      if (!is_text(records[c])) records.fail(c, kNotText);
     }
   }
   if (plan.has_header && !layout.header && warn &&

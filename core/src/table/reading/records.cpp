@@ -9,32 +9,37 @@
 #include "support/text.hpp"
 
 namespace growmlp::reading {
+namespace {
+
+constexpr std::string_view kMisplacedQuote =
+    "a quote is out of place. Quote the whole cell, and double any inside";
+
+std::string_view without_line_end(std::string_view line) {
+  while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+}  // namespace
 
 Records::Records(std::string source, std::string_view text, char separator)
     : source_(std::move(source)),
       text_(text),
       separator_(separator),
       line_end_(text.substr(0, kLongestRecord).find('\n') == std::string_view::npos ? '\r' : '\n') {
-  csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
-  csv_set_delim(&parser_, separator);
-  // Its buffer grows by this step, which by default makes a long cell quadratic.
-  csv_set_blk_size(&parser_, 1U << 16U);
-  // A separator that also counted as a space would be trimmed away after a quoted cell.
-  if (separator == '\t')
-    csv_set_space_func(&parser_, [](unsigned char c) -> int { return c == ' ' ? 1 : 0; });
-  if (separator == ' ') csv_set_space_func(&parser_, [](unsigned char /*c*/) { return 0; });
 }
 
 bool Records::next() {
   cells_.clear();
+  unescaped_.clear();
   for (blank_lines_ = 0; position_ < text_.size(); ++blank_lines_) {
+    record_start_ = position_;
     const std::string_view line = take_line();
     first_line_ = line_;
     if (line.size() > kLongestRecord)
       fail(0, fmt::format("the line is over the limit of {} MB", kLongestRecord / 1'000'000));
     if (line.find_first_not_of(separator_ == '\t' ? " \r\n" : " \t\r\n") == std::string_view::npos)
       continue;
-    line.find('"') == std::string_view::npos ? split_plain(line) : split_quoted(line);
+    split(without_line_end(line));
     if (size() > kMostColumns)
       fail(kMostColumns, fmt::format("a table may have at most {} columns", kMostColumns));
     return true;
@@ -42,43 +47,58 @@ bool Records::next() {
   return false;
 }
 
-void Records::split_plain(std::string_view line) {
-  while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+inline size_t Records::cell_end(std::string_view line, size_t begin) const {
+  return std::min(
+      separator_ == ' ' ? line.find_first_of(" \t", begin) : line.find(separator_, begin),
+      line.size());
+}
+
+void Records::split(std::string_view line) {
+  // Looking ahead for the next quote spares the plain cells a search of their own.
+  size_t next_quote = line.find('"');
   for (size_t begin = 0; begin <= line.size() && size() <= kMostColumns;) {
-    const size_t end = std::min(
-        separator_ == ' ' ? line.find_first_of(" \t", begin) : line.find(separator_, begin),
-        line.size());
-    if (separator_ != ' ' || end > begin)
+    size_t end = cell_end(line, begin);
+    if (next_quote < end) {
+      if (!trimmed(line.substr(begin, next_quote - begin)).empty()) fail(size(), kMisplacedQuote);
+      line.remove_prefix(next_quote + 1);
+      const std::string_view cell = take_quoted(line);
+      end = cell_end(line, 0);
+      if (!trimmed(line.substr(0, end)).empty()) fail(size(), kMisplacedQuote);
+      cells_.push_back(cell);
+      next_quote = line.find('"', end);
+    } else if (separator_ != ' ' || end > begin) {
       cells_.push_back(trimmed({line.data() + begin, end - begin}));
+    }
     begin = end + 1;
   }
 }
 
-void Records::split_quoted(std::string_view line) {
-  unquoted_.clear();
-  ends_.clear();
-  complete_ = false;
-  for (size_t length = line.size();; length += line.size()) {
-    if (length > kLongestRecord) {
-      fail(ends_.size(), fmt::format("the row is over the limit of {} MB. Is a quote never closed",
-                                     kLongestRecord / 1'000'000));
+std::string_view Records::take_quoted(std::string_view& rest) {
+  const char* const first = rest.data();
+  bool has_quotes = false;
+  for (;;) {
+    const size_t mark = rest.find('"');
+    if (mark == std::string_view::npos) {
+      if (position_ == text_.size()) fail(size(), "a quote is never closed");
+      rest = without_line_end(take_line());
+      if (position_ - record_start_ > kLongestRecord) {
+        fail(size(), fmt::format("the row is over the limit of {} MB. Is a quote never closed",
+                                 kLongestRecord / 1'000'000));
+      }
+      continue;
     }
-    if (separator_ == ' ') {
-      std::ranges::replace(spaced_.assign(line), '\t', ' ');
-      line = spaced_;
-    }
-    if (csv_parse(&parser_, line.data(), line.size(), on_cell, on_end, this) != line.size())
-      fail(ends_.size(), "a quote is out of place. Quote the whole cell, and double any inside");
-    if (complete_ || position_ == text_.size()) break;
-    line = take_line();
+    rest.remove_prefix(mark + 1);
+    if (!rest.starts_with('"')) break;
+    rest.remove_prefix(1);
+    has_quotes = true;
   }
-  if (!complete_ && csv_fini(&parser_, on_cell, on_end, this) != 0)
-    fail(ends_.size(), "a quote is never closed");
-  size_t begin = 0;
-  for (const size_t end : ends_) {
-    cells_.emplace_back(unquoted_.data() + begin, end - begin);
-    begin = end;
-  }
+  const std::string_view spelling(first, rest.data() - 1);
+  if (!has_quotes && separator_ != ' ') return spelling;
+  std::string& cell = unescaped_.emplace_back();
+  // A doubled quote stands for one. Where blanks part the cells, a tab counts as a space anywhere.
+  for (size_t i = 0; i < spelling.size(); i += spelling[i] == '"' ? 2 : 1)
+    cell += separator_ == ' ' && spelling[i] == '\t' ? ' ' : spelling[i];
+  return cell;
 }
 
 void Records::skip_to(size_t line) {
@@ -93,24 +113,13 @@ void Records::fail(size_t column, std::string_view cause) const {
 std::string_view Records::take_line() {
   const std::string_view rest = text_.substr(position_, kLongestRecord + 1);
   std::string_view line = rest.substr(0, std::min(rest.find(line_end_), rest.size() - 1) + 1);
-  // libcsv ends a record at either byte, so a line must too.
+  // A file may mix its line ends, so the other byte ends a line too.
   const size_t other = line.find(line_end_ == '\n' ? '\r' : '\n');
   if (other != std::string_view::npos && line.substr(other) != "\r\n")
     line = line.substr(0, other + 1);
   position_ += line.size();
   ++line_;
   return line;
-}
-
-void Records::on_cell(void* text, size_t length, void* self) {
-  Records& records = *static_cast<Records*>(self);
-  if ((text == nullptr && records.separator_ == ' ') || records.ends_.size() > kMostColumns) return;
-  if (text != nullptr) records.unquoted_.append(static_cast<const char*>(text), length);
-  records.ends_.push_back(records.unquoted_.size());
-}
-
-void Records::on_end(int /*terminator*/, void* self) {
-  static_cast<Records*>(self)->complete_ = true;
 }
 
 }  // namespace growmlp::reading

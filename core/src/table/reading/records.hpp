@@ -1,22 +1,21 @@
 #pragma once
 
-#include <csv.h>
-
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace growmlp::reading {
 
-/// Splits text into records, line by line so that a fault has a line number. Those with a quote go
-/// through libcsv, which alone would be too slow for large files.
+/// Splits text into records of cells, as RFC 4180 describes. Blanks around a cell are dropped, and
+/// a quote that is out of place is refused with its line and column. Cells point into the text
+/// wherever they can, and last until the next record.
 class Records {
  public:
   /// A separator of ' ' stands for any run of blanks.
   Records(std::string source, std::string_view text, char separator);
   Records(const Records&) = delete;
   Records& operator=(const Records&) = delete;
-  ~Records() { csv_free(&parser_); }
 
   /// Moves to the next record, past blank lines. False at the end.
   bool next();
@@ -26,7 +25,7 @@ class Records {
   size_t size() const { return cells_.size(); }
   std::string_view operator[](size_t cell) const { return cells_[cell]; }
   size_t line() const { return first_line_; }
-  /// Just before this record.
+  /// How many blank lines came just before this record.
   size_t blank_lines() const { return blank_lines_; }
   size_t bytes_read() const { return position_; }
 
@@ -34,22 +33,20 @@ class Records {
 
  private:
   std::string_view take_line();
-  void split_plain(std::string_view line);
-  void split_quoted(std::string_view line);
-  static void on_cell(void* text, size_t length, void* self);
-  static void on_end(int terminator, void* self);
+  size_t cell_end(std::string_view line, size_t begin) const;
+  void split(std::string_view line);
+  /// Reads a cell from just after its opening quote, taking further lines if it spans them. Leaves
+  /// `rest` as what follows the closing quote on its line.
+  std::string_view take_quoted(std::string_view& rest);
 
   std::string source_;
   std::string_view text_;
   char separator_;
   char line_end_;
-  csv_parser parser_{};
-  std::string spaced_;
-  /// What libcsv has found so far, end to end.
-  std::string unquoted_;
-  std::vector<size_t> ends_;
   std::vector<std::string_view> cells_;
-  bool complete_ = false;
+  /// Cells that differ from their spelling in the text. A deque never moves them.
+  std::deque<std::string> unescaped_;
+  size_t record_start_ = 0;
   size_t position_ = 0;
   size_t line_ = 0;
   size_t first_line_ = 0;
