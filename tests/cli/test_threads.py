@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -15,7 +16,7 @@ def test_omp_num_threads_sets_the_default(sh):
     [("hwthread", [], True), ("none", [], False), ("hwthread", ["--threads", "1"], False)],
 )
 def test_a_rank_says_when_it_is_bound_to_too_few_cores(sh, binding, options, warns):
-    if ", 1 thread" in sh.run("devices").stdout:
+    if re.search(r"^cpu .*, 1 thread$", sh.run("devices").stdout, re.MULTILINE):
         pytest.skip("one core")
     fit = [BIN / "growmlp-mpi", "fit", sh.wave(), "--method", "iro", "--max-units", "2", *options]
     command = ["mpirun", "--allow-run-as-root", "-n", "1", "--bind-to", binding, *fit]

@@ -26,10 +26,10 @@ def test_a_forked_child_can_fit_after_a_threaded_fit():
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core")
 def test_threadpoolctl_sets_the_default_thread_count():
     def helpers_started(**settings):
-        before = set(os.listdir("/proc/self/task"))
         with threadpool_limits(1, user_api="openmp"):
+            before = set(os.listdir("/proc/self/task"))
             predictions(**settings)
-        return len(set(os.listdir("/proc/self/task")) - before)
+            return len(set(os.listdir("/proc/self/task")) - before)
 
     # A new calling thread has no helpers yet.
     with ThreadPoolExecutor(1) as caller:
