@@ -25,7 +25,7 @@ if(GROWMLP_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# For code that takes no measurable time to run. It compiles a third faster.
+# For code that runs no faster when fully optimised. It then compiles in much less time.
 function(optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
