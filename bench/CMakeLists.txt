@@ -5,6 +5,12 @@ compile_by_folder(growmlp_bench)
 set_target_properties(growmlp_bench PROPERTIES OUTPUT_NAME growmlp-bench)
 target_link_libraries(growmlp_bench PRIVATE growmlp benchmark::benchmark)
 
+add_executable(growmlp_search search/main.cpp search/parts.cpp search/preconditioner.cpp)
+compile_by_folder(growmlp_search)
+optimise_lightly(growmlp_search)
+set_target_properties(growmlp_search PROPERTIES OUTPUT_NAME growmlp-search)
+target_link_libraries(growmlp_search PRIVATE growmlp_csv fmt::fmt)
+
 find_package(CLI11 2.1 REQUIRED)
 add_executable(growmlp_paper
   paper/di_experiments.cpp paper/fann_peer.cpp paper/growth_experiments.cpp paper/main.cpp

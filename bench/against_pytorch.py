@@ -74,7 +74,10 @@ def seconds(run: Callable[[], object], device: str, at_least: float = 0.2) -> fl
 
 def ours(device: str, precision: str, shape: str, threads: int) -> float:
     """Seconds a member."""
-    name = f"criterion/{device}/{precision}/{shape}/"
+    return seconds_an_item(f"criterion/{device}/{precision}/{shape}/", threads)
+
+
+def seconds_an_item(name: str, threads: int) -> float:
     command = [
         str(BENCH),
         f"--benchmark_filter={name}",
@@ -107,10 +110,10 @@ def best_peers(case: Case, device: str) -> dict[str, Callable[[], float]]:
     return peers
 
 
-def dgemm_rate(device: str) -> float:
+def gemm_rate(device: str, dtype: torch.dtype) -> float:
     """The better of NumPy's OpenBLAS and PyTorch's BLAS, in operations a second."""
     n = 4096 if device == "cuda" else 1500
-    a = torch.rand(n, n, dtype=torch.float64, device=device)
+    a = torch.rand(n, n, dtype=dtype, device=device)
     b, c = a.clone(), a.clone()
     runs: list[Callable[[], object]] = [lambda: torch.mm(a, b, out=c)]
     if device == "cpu":
@@ -134,7 +137,7 @@ def compare(shape: str, device: str, round_count: int) -> None:
     if device == "cpu":
         timers["ours, two threads"] = partial(ours, device, "f64", shape, 2)
     timers["the useful arithmetic at dgemm's rate"] = lambda: (
-        case.useful_flops() / dgemm_rate(device)
+        case.useful_flops() / gemm_rate(device, torch.float64)
     )
     if device == "cuda":
         timers["the general path's traffic at a copy's rate"] = lambda: (

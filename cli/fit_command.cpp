@@ -32,12 +32,17 @@ void check_outputs(const Arguments& arguments) {
   if (checkpoint) check_output(*checkpoint, {arguments.data, arguments.test, arguments.validation});
 }
 
-const char* explain(StopReason reason) {
+const char* explain(StopReason reason, const FitOptions& options) {
+  const auto* iro = std::get_if<IroMethod>(&options.method);
   switch (reason) {
-    case StopReason::no_held_out_gain: return "more units did not help on held-out rows";
+    case StopReason::no_held_out_gain: return "a larger network did not help on held-out rows";
     case StopReason::no_training_gain: return "the training rows' fit no longer improved";
     case StopReason::goal_reached: return "the goal was reached";
-    case StopReason::unit_limit: return "at the limit of units (--max-units)";
+    case StopReason::unit_limit:
+      return options.max_units ? "at the limit of units (--max-units)"
+             : iro != nullptr && iro->layer_units
+                 ? "at a layer's limit of units (--layer-units)"
+                 : "at this method's default size; --max-units allows more";
     case StopReason::layer_limit: return "at the limit of layers (--max-layers)";
     case StopReason::training_ended: return "training used its epochs, or converged";
     case StopReason::parameter_limit: return "at the limit of parameters (--max-parameters)";
@@ -65,7 +70,7 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   fmt::print("network      {}\n", describe_size(model.network.shape));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);
-  fmt::print("stopped      {}\n", explain(report.stop_reason));
+  fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));
   fmt::print("train error  {}\n", describe_error(task, report.train_error));
   if (const auto& estimates = report.estimates) {
     fmt::print("held out     {}{}, against a linear model's {}\n",

@@ -54,10 +54,8 @@ class MemberState final : public TrainingState {
     }
     for (size_t l = 0; l < layers_.size(); ++l) step_layer(l, gradient.by_weight, schedule, plan);
     const Matrix direction = scale_adam_.direction(by_scale, schedule.damping, plan);
-    for (size_t k = 1; k < scales_.columns; ++k) {
-      scales_(0, k) -= plan.rate * (schedule.scale_decay * scales_(0, k) +
-                                    schedule.scale_rate * direction(0, k));
-    }
+    for (size_t k = 1; k < scales_.columns; ++k)
+      scales_(0, k) -= plan.rate * schedule.scale_rate * direction(0, k);
     for (size_t c = 0; c < curves_.size(); ++c)
       step_curve(c, gradient.by_height[c], schedule, plan);
   }

@@ -156,10 +156,9 @@ void step_scales(const TrainedNetwork<Real>& network, const Schedule& schedule,
   const TrainedLayer<Real>& layer = network.layers[0];
   adam_direction(network.scale_gradient, network.scale_mean, network.scale_square, layer.reads,
                  layer.reads, schedule.damping, plan);
-  const auto kept = static_cast<Real>(1 - plan.rate * schedule.scale_decay);
   const auto rate = static_cast<Real>(plan.rate * schedule.scale_rate);
   for (size_t k = 0; k < layer.reads; ++k) {
-    const Real scale = k == 0 ? 1 : network.scales[k] * kept - rate * network.scale_gradient[k];
+    const Real scale = k == 0 ? 1 : network.scales[k] - rate * network.scale_gradient[k];
     network.scales[k] = scale;
     for (size_t i = k * layer.stride; i < (k + 1) * layer.stride; i += kLanes<Real>)
       at(layer.applied + i) = at(layer.weights + i) * scale;

@@ -65,7 +65,7 @@ void PackedMember<Real>::add_layer(const Network& network, const PlacedLayer& pl
   if (schedule == nullptr) return;
   for (Real** matrix : {&layer.gradient, &layer.mean, &layer.square, &layer.fisher})
     *matrix = allocate(size);
-  if (layers_.size() == 1 && (schedule->scale_rate != 0 || schedule->scale_decay != 0)) {
+  if (layers_.size() == 1 && schedule->scale_rate != 0) {
     layer.applied = allocate(size);
     std::copy_n(layer.weights, size, layer.applied);
   }

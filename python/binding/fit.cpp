@@ -22,10 +22,26 @@ std::function<bool()> signal_check() {
   };
 }
 
+/// Hands rows to a Python function, along with the classes whose probabilities it must give.
+void ask_python(const nb::callable& teacher, FitOptions& options) {
+  auto* automatic = std::get_if<AutomaticMethod>(&options.method);
+  if (automatic == nullptr) throw InputError("--teacher has a meaning only with --method auto.");
+  const auto classes = std::make_shared<Names>();
+  options.on_schema = [classes](const Schema& schema) { *classes = schema.classes; };
+  automatic->teacher = Teacher([&teacher, classes](const Table& rows) {
+    const nb::gil_scoped_acquire acquire;
+    const auto answers = nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::c_contig>>(
+        teacher(nb::cast(rows, nb::rv_policy::copy), *classes));
+    return std::vector<double>(answers.data(), answers.data() + answers.size());
+  });
+}
+
 nb::tuple fit_cells(const ArrayTable& cells, const FitOptions& given,
+                    const std::optional<nb::callable>& teacher,
                     const std::optional<nb::callable>& progress, const nb::callable& warn) {
   FitOptions options = given;
   options.cancelled = signal_check();
+  if (teacher) ask_python(*teacher, options);
   if (progress) {
     options.on_progress = [&](const Progress& now) {
       const nb::gil_scoped_acquire acquire;
@@ -63,8 +79,17 @@ void bind_fit(nb::module_& module) {
                            const Names& ignored, const Names& categories) {
         options.roles = {targets, ignored, classify ? Task::classify : Task::regress, categories};
       });
-  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("progress").none(),
-             nb::arg("warn"));
+  nb::class_<Table>(module, "Rows")
+      .def("numbers", [](const Table& rows,
+                         const std::string& name) { return to_array(column_numbers(rows, name)); })
+      .def("texts", [](const Table& rows, const std::string& name) {
+        const size_t column = rows.find(name);
+        Names texts(rows.rows());
+        for (size_t row = 0; row < texts.size(); ++row) texts[row] = rows.text(column, row);
+        return texts;
+      });
+  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("teacher").none(),
+             nb::arg("progress").none(), nb::arg("warn"));
 }
 
 }  // namespace growmlp::python

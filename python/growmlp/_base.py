@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core, _options
 from ._table import Table
+from ._teacher import questioner
 
 FilePath = str | os.PathLike[str]
 
@@ -32,7 +33,7 @@ MANUAL = """
     max_units : int, optional
         The most hidden units.
     max_parameters : int, optional
-        The most weights and biases.
+        The most weights, biases and knots.
     max_time : float, optional
         Keep the best network after about this many seconds.
     precision : "f64" or "mixed", optional
@@ -43,6 +44,14 @@ MANUAL = """
         Show progress on standard error.
     random_state : int, RandomState or None
         An int is the command line's --seed.
+    effort : "quick", "normal" or "thorough"
+        How much to search.
+    max_error : float, optional
+        Keep the smallest network whose held-out error is at most this.
+    teacher : function or fitted model, optional
+        Imitate this, and not y. It is given made-up rows in the form of X. For classes it answers
+        with labels, or with probabilities in the order of `classes_`. Wrap a model in
+        scikit-learn's FrozenEstimator if this estimator will be cloned.
 
     Attributes
     ----------
@@ -77,6 +86,10 @@ def _progress_printer() -> Callable[[int, int, float | None], None]:
 
 class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     _classifies: bool
+    # For estimators that were pickled before they had these parameters.
+    effort: str = "normal"
+    max_error: float | None = None
+    teacher: Any = None
 
     def __init__(
         self,
@@ -91,6 +104,9 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         n_threads: int | None = None,
         verbose: bool = False,
         random_state: int | np.random.RandomState | None = None,
+        effort: str = "normal",
+        max_error: float | None = None,
+        teacher: Any = None,
     ) -> None:
         self.method = method
         self.method_options = method_options
@@ -102,6 +118,9 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_threads = n_threads
         self.verbose = verbose
         self.random_state = random_state
+        self.effort = effort
+        self.max_error = max_error
+        self.teacher = teacher
 
     def fit(
         self,
@@ -135,7 +154,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             if start is None:
                 options.set_roles(self._classifies, targets, [*beside.values()], table.categories)
             progress = _progress_printer() if self.verbose else None
-            model, summary = _core.fit(table.cells, options, progress, _options.warn)
+            teacher = None
+            if self.teacher is not None:
+                teacher = questioner(self.teacher, X, table, fitted.get("_labels"))
+            model, summary = _core.fit(table.cells, options, teacher, progress, _options.warn)
         self._adopt(model)
         self.__dict__.update(fitted)
         self.summary_: dict[str, Any] = json.loads(summary)
@@ -177,7 +199,12 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _given_options(self) -> dict[str, str]:
-        limits = {"max_parameters": self.max_parameters, "max_time": self.max_time}
+        limits = {
+            "max_parameters": self.max_parameters,
+            "max_time": self.max_time,
+            "max_error": self.max_error,
+            "effort": None if self.effort == "normal" else self.effort,
+        }
         return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
 
     def _hardware(self) -> _core.Hardware:

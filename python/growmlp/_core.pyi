@@ -50,9 +50,14 @@ class FitOptions:
         self, classify: bool, targets: list[str], ignored: list[str], categories: list[str], /
     ) -> None: ...
 
+class Rows:
+    def numbers(self, name: str, /) -> _Reals: ...
+    def texts(self, name: str, /) -> list[str]: ...
+
 def fit(
     cells: Cells,
     options: FitOptions,
+    teacher: Callable[[Rows, list[str]], _Reals] | None,
     progress: Callable[[int, int, float | None], None] | None,
     warn: _Warn,
 ) -> tuple[Model, str]: ...

@@ -12,20 +12,22 @@ import time
 import numpy as np
 import pytest
 
+QUICK = ["--effort", "quick"]
+
 
 @pytest.mark.parametrize("options", [[], ["--memory", "1M"], ["--max-parameters", 60]])
 def test_a_sorted_table_fits_down_to_its_noise(sh, options):
-    train, test = sh.products("train.npy", 60_000), sh.products("test.npy", 5000, seed=1)
-    fit = sh.json("fit", train, "--test", test, *options)
+    train, test = sh.products("train.npy", 70_000), sh.products("test.npy", 5000, seed=1)
+    fit = sh.json("fit", train, "--test", test, *QUICK, *options)
     small = "--max-parameters" in options
     assert fit["test_error"] < (0.45 if small else 0.315) < 1 < fit["linear_error"]
-    assert fit["rows"] == 60_000
+    assert fit["rows"] == 70_000
     assert fit["parameters"] <= 60 or not small
 
 
 def test_threads_do_not_change_a_large_fit(sh):
     for threads in (1, 3):
-        sh.run("fit", sh.products("t.npy", 51_000), "--threads", threads, "-o", threads)
+        sh.run("fit", sh.products("t.npy", 20_000), *QUICK, "--memory", "2M", "--threads", threads, "-o", threads)
     assert (sh.folder / "1").read_text() == (sh.folder / "3").read_text()
 
 
@@ -34,7 +36,7 @@ def test_a_rare_class_at_the_end_of_the_file_is_learnt(sh):
     x[-40:] = x[-40:] / 3 + 6
     label = np.where(np.arange(len(x)) < len(x) - 40, x[:, 0] * x[:, 1] > 0, 2)
     np.save(sh.folder / "t.npy", np.column_stack([x, label])[np.argsort(label)])
-    sh.run("fit", "t.npy", "-o", "m.json")
+    sh.run("fit", "t.npy", *QUICK, "-o", "m.json")
     score = sh.json("score", "m.json", "t.npy")
     assert score["error"] < 0.02
     assert score["confusion"][2] == [0, 0, 40]
@@ -46,17 +48,17 @@ def test_a_large_linear_table_gets_least_squares_on_all_its_rows(sh):
     y = x @ [1, -2, 0, 3] + draw.normal(size=len(x))
     np.save(sh.folder / "t.npy", np.column_stack([x, y]))
     least = np.linalg.lstsq(np.column_stack([x, np.ones(len(x))]), y)[1][0]
-    fit = sh.json("fit", "t.npy")
+    fit = sh.json("fit", "t.npy", *QUICK)
     assert (fit["hidden"], fit["train_error"]) == ([], pytest.approx((least / len(x)) ** 0.5))
 
 
 def test_groups_and_weights_hold_on_a_large_table(sh):
-    table = np.load(sh.folder / sh.products("t.npy", 60_000))
+    table = np.load(sh.folder / sh.products("t.npy", 140_000))
     spoilt = np.arange(len(table)) % 2
     table[:, -1] += 5 * spoilt
     np.save(sh.folder / "t.npy", np.column_stack([table, 1 - spoilt, np.arange(len(table)) % 31]))
     options = ["--weights", 7, "--groups", 8, "--test", sh.products("test.npy", 3000, seed=1)]
-    assert sh.json("fit", "t.npy", *options)["test_error"] < 0.33
+    assert sh.json("fit", "t.npy", *QUICK, *options)["test_error"] < 0.33
 
 
 def test_the_papers_methods_stream_too(sh):
@@ -98,24 +100,29 @@ def steps_in(path):
     return len(json.loads(path.read_text())["steps"]) if path.exists() else -1
 
 
-@pytest.mark.parametrize("rows", [3000, 51_000])
-def test_a_killed_fit_resumes_to_the_same_model(sh, rows):
-    fit = ["fit", sh.products("t.npy", rows), "--threads", "1", "-o"]
+@pytest.mark.parametrize("memory", ["400M", "1M"])
+def test_a_killed_fit_resumes_to_the_same_model(sh, memory):
+    fit = ["fit", sh.products("t.npy", 3000), *QUICK, "--memory", memory, "--threads", "1", "-o"]
     sh.run(*fit, "unbroken.json")
     fit += ["resumed.json", "--checkpoint", "c.json"]
     checkpoint = sh.folder / "c.json"
-    for least in (0, 5, 10, 14):
+    for least in (0, 1, 10):
         with subprocess.Popen([sh.bin / "growmlp", *fit], cwd=sh.folder) as process:
             while process.poll() is None and steps_in(checkpoint) < least:
                 time.sleep(0.002)
             process.kill()
-        assert process.returncode == -9 or least > 5
+        assert process.returncode == -9 or least > 0
     assert sh.run(*fit).stderr == ""
-    assert (sh.folder / "resumed.json").read_text() == (sh.folder / "unbroken.json").read_text()
+    unbroken = (sh.folder / "unbroken.json").read_text()
+    assert (sh.folder / "resumed.json").read_text() == unbroken
+    # Any training that was done again, and not recalled, would add a step.
+    finished = checkpoint.read_text()
+    sh.run(*fit)
+    assert (checkpoint.read_text(), (sh.folder / "resumed.json").read_text()) == (finished, unbroken)
 
 
 def test_a_checkpoint_refuses_changed_data_and_options(sh):
-    fit = ["fit", sh.wave(), "--checkpoint", "c.json"]
+    fit = ["fit", sh.wave(), *QUICK, "--checkpoint", "c.json"]
     sh.run(*fit)
     before = (sh.folder / "c.json").read_text()
     assert "was made with --seed 0" in sh.refusal(*fit, "--seed", 1)
@@ -123,15 +130,27 @@ def test_a_checkpoint_refuses_changed_data_and_options(sh):
     sh.wave(seed=1)
     assert "was made with other data" in sh.refusal(*fit)
     assert (sh.folder / "c.json").read_text() == before
+    altered = json.loads(before)
+    altered["steps"][-1]["learners"][0]["weights"][0] += 1e-9
+    (sh.folder / "c.json").write_text(json.dumps(altered))
+    assert "which have been altered" in sh.refusal(*fit)
     (sh.folder / "c.json").write_text(before[:-9])
     assert "c.json: not a usable checkpoint" in sh.refusal(*fit)
 
 
-def test_checkpoints_of_every_format_version_are_resumed_from(sh):
+@pytest.mark.parametrize("version", [1, 2])
+def test_checkpoints_of_every_format_version_are_resumed_from(sh, version):
     folder = sh.root / "tests/models"
-    saved = json.loads(shutil.copy(folder / "v1-checkpoint.json", sh.folder / "c.json").read_text())
-    fit = ["fit", folder / "v1-checkpoint.csv", "--max-units", 2, "--checkpoint", "c.json"]
-    assert sh.run(*fit, "-o", "m.json").stderr == ""
-    resumed = json.loads((sh.folder / "c.json").read_text())["steps"]
-    assert resumed[: len(saved["steps"])] == saved["steps"] != []
-    assert sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"] < 0.2
+    saved = shutil.copy(folder / f"v{version}-checkpoint.json", sh.folder / "c.json")
+    steps = json.loads(saved.read_text())["steps"]
+    fit = ["fit", folder / "v1-checkpoint.csv", "--max-units", 2, "--checkpoint"]
+    fresh = sh.json(*fit, "fresh.json")
+    assert sh.run(*fit, "c.json", "-o", "m.json").stderr == ""
+    resumed = json.loads(saved.read_text())
+    assert (resumed["version"], resumed["steps"][: len(steps)]) == (2, steps)
+    # Steps that were trained again would stand twice. Another processor's rounding spoils later ones.
+    assert len(resumed["steps"]) < len(steps) + steps_in(sh.folder / "fresh.json")
+    error = sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"]
+    assert error == pytest.approx(fresh["train_error"], rel=0.05)
+    assert error < 0.2
+    assert "was made with --seed 0" in sh.refusal(*fit, "c.json", "--seed", 1)

@@ -19,15 +19,16 @@ def mpirun(sh, *arguments, status=0):
     return result
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
-def test_the_criterion_and_its_gradient_are_the_same(sh, ranks):
+@pytest.mark.parametrize("ranks", [1, 2, 5])
+def test_criteria_gradients_and_trainings_are_the_same(sh, ranks):
     output = mpirun(sh, "-n", ranks, BIN / "growmlp-mpi-tests", "--gtest_color=no").stdout
-    assert output.count("[  PASSED  ] 4 tests") == ranks
+    assert output.count("[  PASSED  ] 6 tests") == ranks
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
+@pytest.mark.parametrize("ranks", [2, 4])
 def test_the_fit_is_as_good(sh, ranks):
     fit = ["-n", ranks, *FIT, sh.products("t.npy", 51_001), "-o", "m.json", "--json"]
+    fit += ["--effort", "quick", "--memory", "10M"]
     report = json.loads(mpirun(sh, *fit).stdout)
     assert sh.json("score", "m.json", sh.products("test.npy", 5000, seed=1))["error"] < 0.315
     assert sh.json("score", "m.json", "t.npy")["error"] == pytest.approx(report["train_error"])

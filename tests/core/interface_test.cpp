@@ -93,6 +93,61 @@ TEST_F(FitInterface, RunsOnABackEndOfOnesOwn) {
   EXPECT_EQ(model.network.weights, usual.model.network.weights);
 }
 
+/// As one written before there was minibatch training.
+class OlderBackend final : public ForwardingBackend {
+ public:
+  using ForwardingBackend::ForwardingBackend;
+  std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
+    return std::make_unique<OlderEngine>(inner().load(rows, reduction));
+  }
+
+ private:
+  class OlderEngine final : public ForwardingEngine {
+   public:
+    explicit OlderEngine(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+    bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+      return Engine::advance(members, steps, precision);  // NOLINT(bugprone-parent-virtual-call)
+    }
+    std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                               Precision precision) override {
+      return Engine::outputs(network, precision);  // NOLINT(bugprone-parent-virtual-call)
+    }
+
+   private:
+    Engine& inner() override { return *engine_; }
+    std::unique_ptr<Engine> engine_;
+  };
+};
+
+/// Keeps a default fit small enough for the sanitizers.
+AutomaticMethod brief_method() { return {.max_parameters = 40, .effort = Effort::quick}; }
+
+TEST_F(FitInterface, CpuTrainsForABackEndThatCannot) {
+  table_ = curved_table(30, Task::classify, 1);
+  options_ = {.method = brief_method(), .max_units = 8};
+  const Fitted usual = fit(table_, options_);
+  CountingBackend counting;
+  const OlderBackend older(counting);
+  options_.backend = &older;
+  const Fitted fitted = fit(table_, options_);
+  EXPECT_GT(counting.operations, 10);
+  EXPECT_EQ(fitted.report.estimates.value().teacher_error,
+            usual.report.estimates.value().teacher_error);
+  EXPECT_EQ(fitted.model.network.weights, usual.model.network.weights);
+}
+
+TEST_F(FitInterface, ImitatesAModelAndReportsOnlyTheGap) {
+  AutomaticMethod method = brief_method();
+  const Model teacher = fit(table_, options_).model;
+  method.teacher = teacher;
+  const auto [model, report] = fit(table_, {.method = method, .max_units = 8});
+  const Table unseen = curved_table(50, Task::regress, 2);
+  EXPECT_TRUE(close(predict(model, unseen).values, predict(teacher, unseen).values, 0.2));
+  EXPECT_FALSE(report.estimates);
+  EXPECT_LT(report.teacher_gap.value(), 0.1);
+  EXPECT_THROW(fit(curved_table(30, Task::classify, 1), {.method = method}), InputError);
+}
+
 TEST_F(FitInterface, TellsTheSchemaBeforeAnyWork) {
   CountingBackend mine;
   options_.backend = &mine;

@@ -1,7 +1,8 @@
 // Run under mpirun. Each rank compares the cluster's answer with its own on all the rows.
+#include "devices/cluster.hpp"
 #include "mpi_cluster.hpp"
 #include "optim/learners.hpp"
-#include "support/cases.hpp"
+#include "support/trainees.hpp"
 
 namespace growmlp::test {
 namespace {
@@ -59,6 +60,25 @@ TEST_P(Ranks, AgreeWithTheSharesThatAFitDeals) {
   const Network network = random_network(every_kind_of_network(3)[0]);
   EXPECT_TRUE(close(engine->forward(network, 0),
                     backend_->load(rows_, nullptr)->forward(network, 0), 1e-14));
+}
+
+// There are fewer rows than one batch, and with five ranks fewer members than ranks.
+TEST_P(Ranks, TrainAPopulationToTheBitsOfOneProcess) {
+  const MemoryRows rows = random_rows({.rows = 50, .inputs = 5});
+  const auto shared = share_rows(*backend_, cluster());
+  std::array<std::vector<Trainee>, 2> populations;
+  std::array<std::vector<double>, 2> outputs;
+  for (size_t side = 0; side < 2; ++side) {
+    const auto engine = (side == 0 ? *backend_ : *shared).load(rows, nullptr);
+    std::vector<Trainee>& members = populations[side] = varied_trainees(rows, Task::regress, {});
+    for (const size_t steps : {7, 100}) engine->advance(members, steps, Precision::mixed);
+    outputs[side] = engine->outputs(members[0].learned, Precision::mixed).value();
+  }
+  EXPECT_EQ(outputs[0], outputs[1]);
+  for (size_t k = 0; k < populations[0].size(); ++k) {
+    EXPECT_EQ(numbers_of(populations[1][k].learned), numbers_of(populations[0][k].learned));
+    EXPECT_EQ(populations[1][k].loss, populations[0][k].loss);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Mpi, Ranks, testing::Values(Device::cpu, Device::reference));

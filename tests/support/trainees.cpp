@@ -39,8 +39,7 @@ std::vector<Trainee> varied_trainees(const RowSource& rows, Task task,
        .decay = 0.5,
        .curve_rate = 2,
        .curve_decay = 0.3,
-       .scale_rate = 2,
-       .scale_decay = 0.2})
+       .scale_rate = 2})
       .training_parts = 0b1101;
   add({{9, Activation::tanh}}, {random_curve(2, 16, 5)}, {.steps = 20, .batch_rows = 64})
       .teacher_outputs = teacher_outputs;

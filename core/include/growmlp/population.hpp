@@ -29,9 +29,9 @@ struct Schedule {
   double curve_decay = 0;
   /// Of a learned factor on each input, which starts at 1. Its rate is a multiple of `rate`.
   double scale_rate = 0;
-  double scale_decay = 0;
   /// SOAP: Adam in the eigenvectors of each layer's gradients. If false, Adam itself.
   bool preconditioned = true;
+  /// This share of a layer's mean squared gradient is added to each of its own, before dividing.
   double damping = 1e-6;
 };
 

@@ -43,14 +43,24 @@ class Share final : public RowView {
   size_t round_;
 };
 
+/// Calls visit(number) for all that a call of `advance` gives a member.
+template <class Visit>
+void for_each_result(Trainee& member, const Visit& visit) {
+  auto steps = static_cast<double>(member.steps_taken);
+  visit(steps);
+  member.steps_taken = static_cast<size_t>(steps);
+  visit(member.loss);
+  member.saliency.resize(member.learned.network.weights.size());
+  std::ranges::for_each(member.saliency, visit);
+  std::ranges::for_each(member.learned.network.weights, visit);
+  for (InputCurve& each : member.learned.curves) std::ranges::for_each(each.curve.heights, visit);
+}
+
 /// Sums pass through the cluster by themselves. Results for each row have to be gathered.
 class SharedEngine final : public ForwardingEngine {
  public:
   SharedEngine(const Backend& backend, const RowSource& rows, Cluster& cluster)
-      : rows_(rows.rows()),
-        cluster_(cluster),
-        share_(rows, cluster),
-        engine_(backend.load(share_, &cluster)) {}
+      : backend_(backend), rows_(rows), cluster_(cluster), share_(rows, cluster) {}
 
   Cover cover(const CoverRequest& request) override {
     std::vector<std::uint8_t> unmarked(share_.rows());
@@ -58,41 +68,69 @@ class SharedEngine final : public ForwardingEngine {
       unmarked[row] = request.unmarked[share_.place(row)];
     CoverRequest own = request;
     own.unmarked = unmarked;
-    Cover cover = engine_->cover(own);
+    Cover cover = inner().cover(own);
     const std::vector<double> matched = gathered({cover.matched.begin(), cover.matched.end()}, 1);
     cover.matched.assign(matched.begin(), matched.end());
     return cover;
   }
 
   std::vector<double> forward(const Network& network, size_t layer) override {
-    const std::vector<double> own = engine_->forward(network, layer);
+    const std::vector<double> own = inner().forward(network, layer);
     return gathered(own, network.shape.layers()[layer].units);
   }
 
-  // Not offered, because the inner engine would see only this process's share of the rows.
-  bool advance(std::span<Trainee> /*members*/, size_t /*steps*/, Precision /*precision*/) override {
-    return false;
+  /// A batch is too small to divide, and would need a sum at every step. So each process trains
+  /// some of the members on all the rows, and they meet only when the call ends.
+  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    std::vector<size_t> running;
+    std::vector<Trainee> own;
+    for (size_t k = 0; k < members.size(); ++k) {
+      if (members[k].running()) running.push_back(k);
+      if (owns(k)) own.push_back(std::move(members[k]));
+    }
+    if (!whole_) whole_ = backend_.load(rows_, nullptr);
+    const bool offered = whole_->advance(own, steps, precision);
+    for (size_t k = 0; k < own.size(); ++k)
+      members[k * cluster_.size() + cluster_.rank()] = std::move(own[k]);
+    if (!offered) return false;
+    std::vector<double> all;
+    for (const size_t k : running)
+      for_each_result(members[k], [&](double& value) { all.push_back(owns(k) ? value : 0); });
+    cluster_.sum(all);
+    const double* next = all.data();
+    for (const size_t k : running)
+      for_each_result(members[k], [&](double& value) { value = *next++; });
+    return true;
   }
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& /*network*/,
-                                             Precision /*precision*/) override {
-    return std::nullopt;
+
+  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                             Precision precision) override {
+    const auto own = inner().outputs(network, precision);
+    if (!own) return std::nullopt;
+    return gathered(*own, rows_.targets());
   }
 
  private:
-  Engine& inner() override { return *engine_; }
+  Engine& inner() override {
+    return *(engine_ ? engine_ : engine_ = backend_.load(share_, &cluster_));
+  }
+  bool owns(size_t member) const { return member % cluster_.size() == cluster_.rank(); }
 
   std::vector<double> gathered(const std::vector<double>& own, size_t width) {
-    std::vector<double> all(rows_ * width);
+    std::vector<double> all(rows_.rows() * width);
     for (size_t row = 0; row < share_.rows(); ++row)
       std::copy_n(own.data() + row * width, width, all.data() + share_.place(row) * width);
     cluster_.sum(all);
     return all;
   }
 
-  size_t rows_;
+  const Backend& backend_;
+  const RowSource& rows_;
   Cluster& cluster_;
   Share share_;
+  /// Of the share and of all rows. Each is loaded when it is first wanted.
   std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Engine> whole_;
 };
 
 class SharedBackend final : public ForwardingBackend {

@@ -76,20 +76,27 @@ void BatchOrder::next(const Trainee& member, const PartBits& parts,
   const auto bits = static_cast<unsigned>(std::bit_width(parts.rows() - 1));
   const std::uint32_t last = (1U << bits) - 1;
   const unsigned shift = bits / 2 + 1;
+  const std::uint32_t wanted = member.training_parts;
   for (size_t filled = 0; filled < batch.size();) {
     if (pass_ == 0 || counter_ > last) {
       Random random = Random(member.seed).fork(pass_++);
       for (std::uint32_t& key : keys_) key = static_cast<std::uint32_t>(random.below(1ULL << 32U));
       counter_ = 0;
     }
-    // Adding, multiplying by an odd number and folding the high bits down are each one-to-one.
-    auto row = static_cast<std::uint32_t>(counter_++);
-    for (const std::uint32_t key : keys_) {
-      row = ((row + key) * 0x9E3779B1U) & last;
-      row ^= row >> shift;
+    // Copies, which the stores into the batch cannot change.
+    const std::array keys = keys_;
+    std::uint32_t counter = counter_;
+    while (counter <= last && filled < batch.size()) {
+      // Adding, multiplying by an odd number and folding the high bits down are each one-to-one.
+      std::uint32_t row = counter++;
+      for (const std::uint32_t key : keys) {
+        row = ((row + key) * 0x9E3779B1U) & last;
+        row ^= row >> shift;
+      }
+      batch[filled] = row;
+      filled += static_cast<size_t>((parts[row] & wanted) != 0);
     }
-    batch[filled] = row;
-    filled += static_cast<size_t>((parts[row] & member.training_parts) != 0);
+    counter_ = counter;
   }
 }
 

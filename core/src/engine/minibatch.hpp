@@ -66,7 +66,7 @@ class BatchOrder {
 
  private:
   std::uint64_t pass_ = 0;
-  std::uint64_t counter_ = 0;
+  std::uint32_t counter_ = 0;
   std::array<std::uint32_t, 3> keys_{};
 };
 

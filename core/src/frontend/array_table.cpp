@@ -42,4 +42,10 @@ void ArrayTable::add_texts(const std::string& name, const std::vector<std::strin
 
 Table ArrayTable::table() const { return Table(*cells_); }
 
+std::vector<double> column_numbers(const Table& table, const std::string& name) {
+  std::vector<double> numbers(table.rows());
+  table.cells().read_numbers(table.find(name), 0, numbers);
+  return numbers;
+}
+
 }  // namespace growmlp

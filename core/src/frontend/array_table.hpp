@@ -35,4 +35,7 @@ class ArrayTable {
   std::shared_ptr<Cells> cells_;
 };
 
+/// A column of numbers as an array, with NaN where one is missing.
+std::vector<double> column_numbers(const Table& table, const std::string& name);
+
 }  // namespace growmlp

@@ -80,10 +80,12 @@ struct Form<std::vector<size_t>> {
   }
 };
 
-template <class Value, class... Parts>
-MethodOption::Reader sets(Value Parts::*... fields) {
-  return {Form<Value>::name(), [=](Draft& draft, const Typed& typed) {
-            ((draft.part<Parts>().*fields = Form<Value>::read(typed)), ...);
+/// Reads a value in the form of the first field, into all of them.
+template <class... Values, class... Parts>
+MethodOption::Reader sets(Values Parts::*... fields) {
+  using First = Form<std::tuple_element_t<0, std::tuple<Values...>>>;
+  return {First::name(), [=](Draft& draft, const Typed& typed) {
+            ((draft.part<Parts>().*fields = First::read(typed)), ...);
           }};
 }
 
@@ -111,7 +113,15 @@ std::vector<MethodOption> list_options() {
                              return draft.backprop.optimiser == Optimiser::momentum;
                            }};
   return {
-      {"--max-parameters", {"auto"}, sets(&Auto::max_parameters), "The most weights and biases"},
+      {"--effort", {"auto"}, sets(&Auto::effort), "How much to search (default: normal)"},
+      {"--max-parameters",
+       {"auto"},
+       sets(&Auto::max_parameters),
+       "The most weights, biases and knots"},
+      {"--max-error",
+       {"auto"},
+       sets(&Auto::max_error),
+       "Keep the smallest network with at most this held-out error"},
       {"--max-time",
        {"auto"},
        sets(&Auto::max_seconds),
@@ -128,9 +138,9 @@ std::vector<MethodOption> list_options() {
        sets(&Auto::checkpoint),
        "Keep progress in this file, and resume from it"},
       {"--activation",
-       {"iro", "di", "backprop"},
-       sets(&Iro::activation, &Di::activation, &Backprop::activation),
-       "Of the hidden units (default: tanh)",
+       {"auto", "iro", "di", "backprop"},
+       sets(&Auto::activation, &Iro::activation, &Di::activation, &Backprop::activation),
+       "Of the hidden units (default: tanh, or for auto whichever is best)",
        {new_network}},
       {"--shortcuts",
        {"iro", "di"},

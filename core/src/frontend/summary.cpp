@@ -35,7 +35,9 @@ std::string summary_json(const Fitted& fitted, const std::optional<Score>& test)
     json["estimated_error"] = report.estimates->error;
     json["linear_error"] = report.estimates->linear_error;
     if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;
+    if (report.estimates->teacher_error) json["teacher_error"] = *report.estimates->teacher_error;
   }
+  if (report.teacher_gap) json["teacher_gap"] = *report.teacher_gap;
   for (const GrowthStep& step : report.history) json["history"].push_back(to_json(step));
   return json.dump();
 }

@@ -13,20 +13,44 @@ namespace {
 /// An axis that separates less than this is rounding noise, or the ridge's doing.
 constexpr double kLeastSeparation = 1e-8;
 
+/// Orthonormal rows that span all the outputs that the read-out can give.
+std::vector<double> output_basis(const Network& network) {
+  const PlacedLayer& output = network.shape.output();
+  const size_t m = output.units;
+  std::vector<double> rows(output.reads() * m);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = network.weights[output.row(i % m) + 1 + i / m];
+  const std::vector<double> squares = orthogonalise_rows(rows, m, m);
+  std::vector<double> basis;
+  for (size_t k = 0; k < squares.size(); ++k) {
+    if (squares[k] <= std::pow(kNegligibleSingularValue, 2) * std::ranges::max(squares)) continue;
+    for (size_t c = 0; c < m; ++c) basis.push_back(rows[k * m + c] / std::sqrt(squares[k]));
+  }
+  return basis;
+}
+
 /// The solved outputs are H A, so their moment with the coded targets is C'A. It is symmetric and
 /// has no negative eigenvalue, so making its rows orthogonal leaves eigenvalue times eigenvector.
+/// With very many classes it has a low rank, and its rows are first combined into as few as that.
 std::vector<double> scaled_eigenvectors(const Workbench& bench, const Learner& solved) {
+  constexpr size_t kManyClasses = 64;
   const Fold& fold = *solved.fold;
   const size_t m = bench.rows.targets();
+  const bool reduces = m > kManyClasses && solved.network.shape.output().reads() < m;
+  const std::vector<double> basis = reduces ? output_basis(solved.network) : std::vector<double>{};
+  const size_t rank = reduces ? basis.size() / m : m;
   const std::vector<double> outputs =
       bench.engine.forward(solved.network, solved.network.shape.hidden().size());
-  std::vector<double> moment(m * m);
+  std::vector<double> moment(rank * m);
+  std::vector<double> coded(m);
   const double* output = outputs.data();
   for_each_row(bench.rows, [&](auto, auto targets, double weight, size_t part) {
-    for (size_t i = 0; i < m && fold.trains_on(part); ++i) {
-      const double coded = (targets[i] - fold.offsets[i]) * fold.scales[i];
+    for (size_t c = 0; c < m; ++c) coded[c] = (targets[c] - fold.offsets[c]) * fold.scales[c];
+    for (size_t i = 0; i < rank && fold.trains_on(part); ++i) {
+      const double along =
+          reduces ? std::transform_reduce(coded.begin(), coded.end(), &basis[i * m], 0.0)
+                  : coded[i];
       for (size_t j = 0; j < m; ++j)
-        moment[i * m + j] += weight / fold.training_weight * coded * output[j];
+        moment[i * m + j] += weight / fold.training_weight * along * output[j];
     }
     output += m;
   });
@@ -44,7 +68,7 @@ Discriminant find_discriminant(const Workbench& bench, const Network& network, c
   const size_t m = bench.rows.targets();
   const std::vector<double> vectors = scaled_eigenvectors(bench, solved);
   std::vector<std::pair<double, std::span<const double>>> pairs;
-  for (size_t i = 0; i < m; ++i) {
+  for (size_t i = 0; i < vectors.size() / m; ++i) {
     const auto v = std::span(vectors).subspan(i * m, m);
     const double eigenvalue = std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
     if (eigenvalue > kLeastSeparation) pairs.emplace_back(eigenvalue, v);

@@ -6,6 +6,7 @@
 
 #include "devices/choice.hpp"
 #include "devices/cluster.hpp"
+#include "devices/fallback.hpp"
 #include "devices/watch.hpp"
 #include "growth/discriminant.hpp"
 #include "methods/job.hpp"
@@ -16,14 +17,6 @@ namespace growmlp {
 namespace {
 
 Schema schema_for(const Table& table, const FitOptions& options) {
-  if (const auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
-    Roles roles = options.roles;
-    for (const auto& column : {automatic->weights, automatic->groups}) {
-      if (column && std::ranges::count(roles.ignored, *column) == 0)
-        roles.ignored.push_back(*column);
-    }
-    return infer_schema(table, roles, options.on_warning);
-  }
   const auto* backprop = std::get_if<BackpropMethod>(&options.method);
   if (backprop == nullptr || !backprop->from) {
     return infer_schema(table, options.roles, options.on_warning);
@@ -40,6 +33,13 @@ Schema schema_for(const Table& table, const FitOptions& options) {
   if (kept.rows() == 0) throw InputError(table.source() + ": there are no rows to train on.");
   inspect_inputs(schema, kept, options.on_warning);
   return schema;
+}
+
+Prepared prepared(const Table& table, const FitOptions& options) {
+  if (const auto* automatic = std::get_if<AutomaticMethod>(&options.method))
+    return prepare(*automatic, table, options);
+  const Schema schema = schema_for(table, options);
+  return {schema, rows_with_targets(schema, with_schema_names(schema, table))};
 }
 
 /// Each process solves for itself, so all must round alike, or they would go different ways.
@@ -103,9 +103,8 @@ std::string_view name_of(StopReason reason) {
 
 Fitted fit(const Table& table, const FitOptions& options) {
   const auto start = std::chrono::steady_clock::now();
-  const Schema schema = schema_for(table, options);
+  const auto [schema, kept] = prepared(table, options);
   if (options.on_schema) options.on_schema(schema);
-  const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
   const TableRows rows(schema, kept);
 
   Cluster* const cluster = options.cluster;
@@ -117,14 +116,18 @@ Fitted fit(const Table& table, const FitOptions& options) {
   const auto chosen = options.backend == nullptr
                           ? choose_backend(options.hardware, rows, options.on_warning)
                           : nullptr;
-  const Backend& plain = chosen ? *chosen : *options.backend;
+  const Backend& given = chosen ? *chosen : *options.backend;
+  const auto completed = std::holds_alternative<AutomaticMethod>(options.method)
+                             ? with_cpu_training(given, options.hardware)
+                             : nullptr;
+  const Backend& plain = completed ? *completed : given;
   const auto shared = cluster == nullptr ? nullptr : share_rows(plain, *cluster);
   const Backend& whole = shared ? *shared : plain;
   const auto cancellable = options.cancelled ? watched(whole, stop_if_cancelled) : nullptr;
   const Job job{kept, schema, rows, cancellable ? *cancellable : whole, options, cluster};
   if (cluster != nullptr) require_agreement(*cluster, job);
 
-  auto [model, reason, history, estimates] = std::visit(
+  auto [model, reason, history, estimates, teacher_gap] = std::visit(
       [&](const auto& method) {
         check(method, job);
         return run(method, job);
@@ -133,9 +136,9 @@ Fitted fit(const Table& table, const FitOptions& options) {
   if (schema.task == Task::classify) model.axes = discriminant_axes(job, model);
   const double error = training_error(job, model);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return {
-      std::move(model),
-      {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates}};
+  return {std::move(model),
+          {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates,
+           teacher_gap}};
 }
 
 }  // namespace growmlp

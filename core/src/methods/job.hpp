@@ -41,7 +41,17 @@ struct Outcome {
   StopReason stop_reason;
   std::vector<GrowthStep> history{};
   std::optional<Estimates> estimates{};
+  std::optional<double> teacher_gap{};
 };
+
+/// A schema, and the rows of a table that a fit will use.
+struct Prepared {
+  Schema schema;
+  Table table;
+};
+/// Leaves out rows that have no weight or hold a wild value. The other methods use every row that
+/// has a target.
+Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOptions& options);
 
 /// Each throws InputError, naming the option as the command line does, if it makes no sense.
 void check(const AutomaticMethod& method, const Job& job);

@@ -8,19 +8,19 @@
 
 namespace growmlp {
 
-std::vector<size_t> deal(const MemoryRows& rows, Task task, size_t part_of_loners, Random random,
+std::vector<size_t> deal(std::span<const size_t> classes, size_t singleton_part, Random random,
                          const std::function<size_t(size_t)>& part_for) {
-  std::vector<size_t> order(rows.rows());
+  std::vector<size_t> order(classes.size());
   std::iota(order.begin(), order.end(), 0);
   random.shuffle(std::span(order));
   std::map<size_t, std::vector<size_t>> strata;
-  for (const size_t row : order)
-    strata[task == Task::classify ? class_of(rows.targets_of(row)) : 0].push_back(row);
-  std::vector<size_t> parts(rows.rows());
+  for (const size_t row : order) strata[classes[row]].push_back(row);
+
+  std::vector<size_t> parts(classes.size());
   size_t dealt = 0;
   for (const auto& [label, members] : strata) {
     for (const size_t row : members)
-      parts[row] = members.size() == 1 ? part_of_loners : part_for(dealt++);
+      parts[row] = members.size() == 1 ? singleton_part : part_for(dealt++);
   }
   return parts;
 }
@@ -40,7 +40,10 @@ MemoryRows sorted_by_part(const MemoryRows& rows, std::span<const size_t> parts)
 MemoryRows hold_out(const MemoryRows& rows, Task task, double share, Random random) {
   if (share == 0) return rows;
   const auto held = [&](size_t n) { return std::floor(share * static_cast<double>(n)); };
-  return sorted_by_part(rows, deal(rows, task, 0, random, [&](size_t n) {
+  std::vector<size_t> classes(rows.rows());
+  for (size_t row = 0; row < rows.rows() && task == Task::classify; ++row)
+    classes[row] = class_of(rows.targets_of(row));
+  return sorted_by_part(rows, deal(classes, 0, random, [&](size_t n) {
                           return held(n + 1) > held(n) ? kHeldOutPart : 0;
                         }));
 }

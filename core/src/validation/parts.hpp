@@ -8,8 +8,8 @@
 namespace growmlp {
 
 /// Deals rows at random, each class evenly: `part_for(n)` is the part of the n-th. The only row of
-/// a class goes to `part_of_loners`, since held out it could only be got wrong.
-std::vector<size_t> deal(const MemoryRows& rows, Task task, size_t part_of_loners, Random random,
+/// a class goes to `singleton_part`, since held out it could only be got wrong.
+std::vector<size_t> deal(std::span<const size_t> classes, size_t singleton_part, Random random,
                          const std::function<size_t(size_t)>& part_for);
 
 /// The rows with these parts, in the order of the parts, so that a back end can skip whole tiles.

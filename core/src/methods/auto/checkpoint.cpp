@@ -5,14 +5,19 @@
 #include <fmt/ranges.h>
 
 #include "support/files.hpp"
+#include "support/fingerprint.hpp"
 #include "support/json_file.hpp"
 #include "support/limits.hpp"
 
 namespace growmlp::automatic {
 namespace {
 
-constexpr std::string_view kFormat = "growmlp-checkpoint";
-constexpr int kVersion = 1;
+/// Version 2 adds each step's key and the checksum, and needs nothing of version 1 changed.
+const FileFormat& checkpoint_format() {
+  static const FileFormat format{"checkpoint", "growmlp-checkpoint", {[](nlohmann::json&) {}}};
+  return format;
+}
+
 /// Writing takes at most one part in this many of the time.
 constexpr int kWritingShare = 20;
 
@@ -46,11 +51,17 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add("--groups", method.groups);
   if (method.balanced) given["--balanced"] = "yes";
   if (method.validation) given["--validation"] = fingerprint_of(*method.validation);
+  add("--max-error", method.max_error);
+  if (method.effort != Effort::normal)
+    given["--effort"] = method.effort == Effort::quick ? "quick" : "thorough";
+  if (method.activation)
+    given["--activation"] = kActivationNames.at(static_cast<size_t>(*method.activation));
   return given;
 }
 
 Checkpoint::Step read_step(const Field& field) {
-  Checkpoint::Step step{field["rows"].count()};
+  Checkpoint::Step step{.rows = field["rows"].count()};
+  if (field.has("key")) step.key = field["key"].text();
   for (const Field& learner : field["learners"].items()) {
     std::vector<double>& weights = step.weights.emplace_back();
     for (const Field& weight : learner["weights"].items())
@@ -61,15 +72,38 @@ Checkpoint::Step read_step(const Field& field) {
   return step;
 }
 
+/// Of all that a resumed fit takes on trust.
+std::string checksum(const Checkpoint::Contents& contents) {
+  Fingerprint hash;
+  const auto add = [&](double number) {
+    // A file holds every number that is not finite as null.
+    const auto bits = std::bit_cast<std::uint64_t>(std::isfinite(number) ? number : 0x1p-1074);
+    hash.add(bits).add(bits >> 32U);
+  };
+  for (const auto& [key, rows, weights, losses] : contents.steps) {
+    hash.add(key.value_or("")).add(std::uint64_t{rows});
+    for (size_t k = 0; k < weights.size(); ++k) {
+      std::ranges::for_each(weights[k], add);
+      std::ranges::for_each(std::array{losses[k].training, losses[k].held_out, losses[k].criterion},
+                            add);
+      hash.add(std::uint64_t{weights[k].size()});
+    }
+  }
+  return fmt::format("{:016x}", hash.value());
+}
+
 }  // namespace
 
 Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& source) {
   Contents contents;
-  read_json(text, source, {"checkpoint", kFormat}, [&](const Field& root) {
+  read_json(text, source, checkpoint_format(), [&](const Field& root) {
     contents.data = root["data"].text();
     for (const Field& option : root["options"].items())
       contents.options[option["name"].text()] = option["value"].text();
     for (const Field& step : root["steps"].items()) contents.steps.push_back(read_step(step));
+    if (root["version"].count() == 1) return;
+    root["checksum"].require(root["checksum"].text() == checksum(contents),
+                             "that of the steps, which have been altered");
   });
   return contents;
 }
@@ -107,49 +141,34 @@ void Checkpoint::resume() {
   contents_.steps = std::move(saved.steps);
 }
 
-bool Checkpoint::recall(size_t rows, std::span<Learner> learners) {
-  std::vector<Step>& steps = contents_.steps;
-  if (next_ == steps.size()) return false;
-  const Step& step = steps[next_];
-  const auto length = [](const Learner& learner) { return learner.network.weights.size(); };
-  if (step.rows != rows ||
-      !std::ranges::equal(step.weights, learners, {}, &std::vector<double>::size, length)) {
-    job_.warn(fmt::format(
-        "{}: this fit takes another way after {} of its {} steps, and trains the rest again.",
-        path_.value().string(), next_, steps.size()));
-    steps.resize(next_);
-    return false;
+void Checkpoint::record(Step step) {
+  // The longest that a number is written, with its comma.
+  constexpr size_t kNumberBytes = 25;
+  if (!path_ || full_) return;
+  contents_.steps.push_back(std::move(step));
+  size_t bytes = 0;
+  for (const Step& each : contents_.steps) {
+    for (const std::vector<double>& weights : each.weights)
+      bytes += kNumberBytes * (weights.size() + 10);
   }
-  for (size_t k = 0; k < learners.size(); ++k) {
-    learners[k].network.weights = step.weights[k];
-    learners[k].losses = step.losses[k];
+  if (bytes > kLargestJsonFile) {
+    full_ = true;
+    contents_.steps.pop_back();
+    job_.warn(fmt::format("{}: the checkpoint has reached its limit of {} MB, and keeps no more.",
+                          path_.value().string(), kLargestJsonFile / 1'000'000));
   }
-  ++next_;
-  return true;
-}
-
-void Checkpoint::record(size_t rows, std::span<const Learner> learners) {
-  if (!path_) return;
-  Step& step = contents_.steps.emplace_back(Step{rows});
-  for (const Learner& learner : learners) {
-    step.weights.push_back(learner.network.weights);
-    step.losses.push_back(learner.losses);
-  }
-  ++next_;
   if (Clock::now() >= next_write_) write();
 }
 
 void Checkpoint::write() {
   if (!path_ || (job_.cluster != nullptr && job_.cluster->rank() > 0)) return;
   const Clock::time_point start = Clock::now();
-  Json root{{"format", kFormat},
-            {"version", kVersion},
-            {"data", contents_.data},
-            {"options", Json::array()},
-            {"steps", Json::array()}};
+  Json root{{"format", checkpoint_format().name}, {"version", checkpoint_format().version()},
+            {"checksum", checksum(contents_)},    {"data", contents_.data},
+            {"options", Json::array()},           {"steps", Json::array()}};
   for (const auto& [name, value] : contents_.options)
     root["options"].push_back({{"name", name}, {"value", value}});
-  for (const auto& [rows, weights, losses] : contents_.steps) {
+  for (const auto& [key, rows, weights, losses] : contents_.steps) {
     Json learners = Json::array();
     for (size_t k = 0; k < weights.size(); ++k) {
       learners.push_back({{"training", losses[k].training},
@@ -158,6 +177,7 @@ void Checkpoint::write() {
                           {"weights", weights[k]}});
     }
     root["steps"].push_back({{"rows", rows}, {"learners", std::move(learners)}});
+    if (key) root["steps"].back()["key"] = *key;
   }
   replace_file(path_.value(), root.dump() + "\n");
   next_write_ = start + kWritingShare * (Clock::now() - start);

@@ -7,22 +7,16 @@
 
 namespace growmlp::automatic {
 
-/// The outcome of each training so far, in order. A resumed fit takes its decisions again, but
-/// recalls these in place of training, so it ends as an unbroken one would.
+/// The outcome of each training so far. A resumed fit takes its decisions again, but recalls these
+/// in place of training, so it ends as an unbroken one would.
 class Checkpoint {
  public:
-  /// Does nothing unless the method names a file. Throws InputError if that belongs to another fit.
-  Checkpoint(const AutomaticMethod& method, const Job& job);
-
-  /// Gives the learners their next training's outcome, if it is known.
-  bool recall(size_t rows, std::span<Learner> learners);
-  void record(size_t rows, std::span<const Learner> learners);
-  /// Steps are otherwise written only as often as that costs little.
-  void write();
-
+  /// One training of some networks.
   struct Step {
+    /// A hash of how it started. The steps of format version 1 have none.
+    std::optional<std::string> key{};
     size_t rows = 0;
-    /// For each learner.
+    /// For each network.
     std::vector<std::vector<double>> weights{};
     std::vector<Losses> losses{};
   };
@@ -31,6 +25,16 @@ class Checkpoint {
     std::map<std::string, std::string> options;
     std::vector<Step> steps{};
   };
+
+  /// Does nothing unless the method names a file. Throws InputError if that belongs to another fit.
+  Checkpoint(const AutomaticMethod& method, const Job& job);
+
+  bool enabled() const { return path_.has_value(); }
+  const std::vector<Step>& steps() const { return contents_.steps; }
+  void record(Step step);
+  /// Steps are otherwise written only as often as that costs little.
+  void write();
+
   /// Throws InputError, with the place and the reason, if the file is damaged or too new.
   static Contents read(std::string_view text, const std::string& source);
 
@@ -42,7 +46,7 @@ class Checkpoint {
   const Job& job_;
   std::optional<std::filesystem::path> path_;
   Contents contents_;
-  size_t next_ = 0;
+  bool full_ = false;
   Clock::time_point next_write_{};
 };
 

@@ -1,54 +1,43 @@
 #include "methods/auto/finish.hpp"
 
-#include "methods/auto/teaching.hpp"
+#include "engine/tile_reader.hpp"
 
 namespace growmlp::automatic {
 namespace {
 
-constexpr size_t kLastEvaluations = 250;
-// Made-up rows: at most this many for each real one, in all, and numbers in them. They take over
-// most of the decay's work.
-constexpr size_t kTaughtPerRow = 8;
-constexpr size_t kMostTaughtRows = 16000;
-constexpr size_t kMostTaughtNumbers = 2'000'000;
-constexpr double kTaughtDecay = 0.3;
-// A large table is trained on in rounds, each a step of the checkpoint, until one gains little.
-constexpr size_t kRoundEvaluations = 24;
-constexpr size_t kMostRounds = 3;
-constexpr double kLeastRoundGain = 0.02;
-
-Penalties scaled(Penalties penalties, double factor) {
-  return {std::max(factor * penalties.ridge, kLeastRidge), factor * penalties.decay};
-}
-
 /// One network on all of some rows.
 class LastTraining {
  public:
-  LastTraining(Trainer& trainer, const RowSource& rows, const Trial& trial, Penalties penalties)
-      : trainer_(trainer),
+  /// `decay_share` multiplies the trial's penalties.
+  LastTraining(Session& session, const RowSource& rows, const Trial& trial, double decay_share)
+      : session_(session),
         trial_(trial),
-        engine_(trainer.job().backend.load(rows, nullptr)),
-        bench_{rows, *engine_, trainer.job().threads()},
-        objective_(trainer.job().schema.task == Task::classify ? Objective::cross_entropy
-                                                               : objective_for(trial.shape())),
+        engine_(session.job().backend.load(rows, nullptr)),
+        bench_{rows, *engine_, session.job().threads()},
+        objective_(session.classifies() ? Objective::cross_entropy : objective_for(trial.shape())),
         fold_(objective_ == Objective::criterion ? centred_fold(rows, Task::regress)
                                                  : plain_fold(rows)),
-        learner_{trial.networks[0], &fold_, penalties} {}
+        learner_{trial.networks[trial.best_fold], &fold_} {
+    const Penalties& penalties = trial.learners[0].penalties;
+    learner_.penalties = {std::max(decay_share * penalties.ridge, kLeastRidge),
+                          decay_share * penalties.decay};
+  }
 
   /// Returns the loss. A training that fails leaves the network as it was.
   double train(size_t evaluations) {
     Learner learner = learner_;
-    trainer_.train(bench_, {&learner, 1}, objective_, evaluations, trial_.noise);
+    session_.train(bench_, {&learner, 1}, objective_, evaluations, trial_.noise);
     if (!learner.losses.failed()) learner_ = std::move(learner);
     return learner_.losses.training;
   }
 
-  Network network() const {
-    return trial_.sharpened(learner_.losses.failed() ? trial_.networks[0] : decoded(learner_));
+  Network network(double inverse_temperature) const {
+    if (learner_.losses.failed()) return trial_.networks[trial_.best_fold];
+    return with_outputs_scaled(decoded(learner_), inverse_temperature);
   }
 
  private:
-  Trainer& trainer_;
+  Session& session_;
   const Trial& trial_;
   std::unique_ptr<Engine> engine_;
   Workbench bench_;
@@ -59,35 +48,49 @@ class LastTraining {
 
 }  // namespace
 
-Network finish_in_memory(Trainer& trainer, const Trial& trial, const Split& split,
-                         std::span<const Network* const> teachers) {
-  MemoryRows rows = final_rows(split);
-  const size_t made_up = std::min({kTaughtPerRow * rows.rows(), kMostTaughtRows,
-                                   kMostTaughtNumbers / (rows.inputs() + rows.targets())});
-  const bool taught = made_up >= rows.rows() && trial.units() > 0 && trial.noise > kNoiseless &&
-                      !trainer.out_of_time();
-  if (taught) add_taught_rows(trainer.job(), teachers, made_up, rows);
-  LastTraining last(trainer, rows, trial,
-                    scaled(trial.lineages[0].penalties, taught ? kTaughtDecay : 1));
-  last.train(kLastEvaluations);
-  return last.network();
+Network finish_on_split(Session& session, const Schema& schema, const Trial& trial,
+                        const Split& split, const std::optional<TaughtRows>& taught) {
+  const GrowthSettings& settings = session.settings().growth;
+  MemoryRows rows = in_memory(JoinedRows(schema, split.final_rows()));
+  const auto real = static_cast<double>(rows.rows());
+  if (taught) {
+    const double weight = settings.taught_weight * real / static_cast<double>(taught->table.rows());
+    const double* answer = taught->answers.data();
+    for_each_row(TableRows(schema, taught->table, TableRows::Targets::zero), [&](auto inputs,
+                                                                                 auto targets,
+                                                                                 double, size_t) {
+      rows.add(inputs, {std::exchange(answer, answer + targets.size()), targets.size()}, weight);
+    });
+  }
+  // A trial may have seen only some of the rows.
+  const double seen =
+      trial.learners[0].fold->training_weight + trial.learners[0].fold->held_out_weight;
+  LastTraining last(session, rows, trial,
+                    std::min(1.0, seen / real) * (taught ? settings.taught_decay : 1));
+  last.train(settings.last_evaluations);
+  return last.network(taught ? 1 : trial.held_out.inverse_temperature);
 }
 
-Network finish_in_passes(Trainer& trainer, const Schema& schema, const Trial& trial) {
-  const Table& table = trainer.job().table;
+Network finish_on_table(Session& session, const Schema& schema, const Trial& trial) {
+  // In rounds, each a step of the checkpoint, until one gains little.
+  constexpr size_t kRoundEvaluations = 24;
+  constexpr size_t kMostRounds = 3;
+  constexpr double kLeastGain = 0.02;
+  // Even one pass could take long.
+  if (session.out_of_time()) return trial.networks[trial.best_fold];
+  const Table& table = session.job().table;
+  const AutomaticMethod& method = session.method();
   const TableRows rows(schema, table, TableRows::Targets::read,
-                       weighting_of(trainer.method(), schema, {table}));
-  const Learner& grown = trial.lineages[0];
-  LastTraining last(
-      trainer, rows, trial,
-      scaled(grown.penalties, grown.fold->training_weight / static_cast<double>(rows.rows())));
-  double before = trial.loss;
-  for (size_t round = 0; round < kMostRounds && !trainer.out_of_time(); ++round) {
+                       weighting_of(schema, {table}, method.weights, method.balanced));
+  LastTraining last(session, rows, trial,
+                    trial.learners[0].fold->training_weight / static_cast<double>(rows.rows()));
+  double before = trial.loss();
+  for (size_t round = 0; round < kMostRounds && !session.out_of_time(); ++round) {
     const double loss = last.train(kRoundEvaluations);
-    if (!(loss < (1 - kLeastRoundGain) * before)) break;
+    if (!(loss < (1 - kLeastGain) * before)) break;
     before = loss;
   }
-  return last.network();
+  return last.network(trial.held_out.inverse_temperature);
 }
 
 }  // namespace growmlp::automatic

@@ -1,17 +1,21 @@
-// The last training of the network that was chosen.
+// The last training of a network that growth found.
 #pragma once
 
-#include "methods/auto/split.hpp"
-#include "methods/auto/trainer.hpp"
 #include "methods/auto/trials.hpp"
 
 namespace growmlp::automatic {
 
-/// On the rows that it was grown on, held-out ones too, and on a small table taught by `teachers`.
-Network finish_in_memory(Trainer& trainer, const Trial& trial, const Split& split,
-                         std::span<const Network* const> teachers);
+/// Made-up rows, and a teacher's answers for them: scaled targets, or probabilities.
+struct TaughtRows {
+  Table table;
+  std::vector<double> answers;
+};
 
-/// In whole passes over a large table, for a network that was grown on a sample.
-Network finish_in_passes(Trainer& trainer, const Schema& schema, const Trial& trial);
+/// On the split's rows, held-out ones too. Taught rows pass much of an ensemble's steadiness on.
+Network finish_on_split(Session& session, const Schema& schema, const Trial& trial,
+                        const Split& split, const std::optional<TaughtRows>& taught);
+
+/// In whole passes over a table that is too large to hold.
+Network finish_on_table(Session& session, const Schema& schema, const Trial& trial);
 
 }  // namespace growmlp::automatic

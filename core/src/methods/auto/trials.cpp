@@ -1,90 +1,145 @@
 #include "methods/auto/trials.hpp"
 
 #include <algorithm>
-#include <map>
-#include <tuple>
+
+#include "engine/row_view.hpp"
 
 namespace growmlp::automatic {
-namespace {
 
-/// A loss this close to the best is not worth a larger network, however sure the difference. Those
-/// who bring a large table want the last of its accuracy.
-double negligible_share(const Trial& best) {
-  constexpr size_t kManyHeldOut = 10'000;
-  return best.row_losses.size() > kManyHeldOut ? 0.005 : 0.02;
-}
-
-/// In standard errors. The best of many trials is partly lucky, so a model with no hidden units is
-/// given up only on good evidence. Between layers, error matters more than size.
-double allowance(const Trial& trial) {
-  if (trial.units() > 0) return 0.25;
-  return trial.shape().hidden().empty() ? 1.5 : 2.5;
-}
-
-bool measurably_worse(const Trial& trial, const Trial& best) {
-  if (!std::isfinite(trial.loss)) return true;
-  if (trial.loss <= (1 + negligible_share(best)) * best.loss + kExactLoss) return false;
-  const auto count = static_cast<double>(best.row_losses.size());
-  double sum = 0;
-  double squares = 0;
-  for (size_t row = 0; row < best.row_losses.size(); ++row) {
-    const double difference = trial.row_losses[row] - best.row_losses[row];
-    sum += difference;
-    squares += difference * difference;
-  }
-  return sum > trial.slack &&
-         sum > allowance(trial) * std::sqrt(std::max(squares - sum * sum / count, 0.0));
-}
-
-}  // namespace
-
-Network Trial::sharpened(Network network) const {
+Network with_outputs_scaled(Network network, double factor) {
   for (double& weight : std::span(network.weights).subspan(network.shape.output().offset))
-    weight *= sharpness;
+    weight *= factor;
   return network;
 }
 
-std::vector<const Network*> best_networks(std::span<const Trial> trials) {
-  constexpr size_t kMostTrials = 5;
-  constexpr double kMostBehind = 1.2;
-  std::vector<const Trial*> ranked;
-  for (const Trial& trial : trials) ranked.push_back(&trial);
-  std::ranges::stable_sort(ranked, {}, &Trial::loss);
-  std::vector<const Network*> networks;
-  for (const Trial* trial : std::span(ranked).first(std::min(kMostTrials, ranked.size()))) {
-    if (trial->loss > kMostBehind * ranked[0]->loss) break;
-    for (const Network& network : trial->networks) networks.push_back(&network);
+Objective objective_for(const Architecture& shape) {
+  constexpr size_t kMostSolved = 600;
+  return shape.output().reads() <= kMostSolved ? Objective::criterion : Objective::squared_error;
+}
+
+TrialTrainer::TrialTrainer(Session& session, const Schema& schema, const Split& split,
+                           size_t most_folds)
+    : session_(session),
+      settings_(session.settings().growth),
+      schema_(schema),
+      rows_(in_memory(JoinedRows(schema, split.parts))),
+      held_out_(schema, rows_, most_folds),
+      engine_(session.job().backend.load(rows_, nullptr)),
+      bench_{rows_, *engine_, session.job().threads()} {
+  for (const std::uint32_t parts : std::span(split.folds).first(most_folds)) {
+    centred_folds_.push_back(centred_fold(rows_, schema.task, parts));
+    plain_folds_.push_back(plain_fold(rows_, parts));
   }
-  return networks;
 }
 
-const Trial& least_loss(std::span<const Trial> trials) {
-  return *std::ranges::min_element(trials, {}, &Trial::loss);
+std::vector<Trial> TrialTrainer::start(const std::vector<Layer>& hidden, bool shortcuts,
+                                       std::span<const double> decays, size_t folds) const {
+  std::vector<Layer> layers = hidden;
+  layers.push_back({rows_.targets(), Activation::linear, false, shortcuts});
+  const Network network(Architecture(rows_.inputs(), layers));
+  std::vector<Trial> trials;
+  for (const double decay : decays) {
+    trials.push_back({.learners = {}, .decay = decay});
+    for (size_t f = 0; f < folds; ++f)
+      trials.back().learners.push_back({network, &centred_folds_[f]});
+  }
+  return trials;
 }
 
-const Trial& smallest_sufficient(std::span<const Trial> trials) {
-  const Trial& best = least_loss(trials);
-  return *std::ranges::min_element(trials, {}, [&](const Trial& trial) {
-    // A narrow layer can have fewer parameters than a linear model, which is still the simpler.
-    return std::tuple(measurably_worse(trial, best), trial.units() > 0, trial.parameters(),
-                      trial.loss);
-  });
+/// A normal prior on the weights is a decay of the noise's variance over the row count. So a
+/// regression's decay follows its held-out loss down, as far as the data allows.
+Penalties TrialTrainer::penalties(const Trial& trial, const Fold& fold) const {
+  const double share = trial.shape().hidden().empty()   ? 1
+                       : is_smooth_stack(trial.shape()) ? settings_.smooth_ridge_share
+                                                        : settings_.ridge_share;
+  const double penalty = trial.decay * trial.noise / fold.training_weight;
+  return {std::max(penalty * share, kLeastRidge), penalty};
 }
 
-std::vector<CurvePoint> curve_of(std::span<const Trial> trials, const Trial& chosen) {
-  std::map<size_t, const Trial*> by_size;
+void TrialTrainer::advance(std::vector<Trial>& trials, size_t units) {
+  std::vector<Learner> learners;
   for (const Trial& trial : trials) {
-    if (!std::isfinite(trial.loss + trial.error)) continue;
-    const Trial*& best = by_size[trial.parameters()];
-    if (best == nullptr || trial.loss < best->loss) best = &trial;
+    for (const Learner& learner : trial.learners)
+      learners.push_back({learner.network, learner.fold, penalties(trial, *learner.fold)});
   }
-  std::vector<CurvePoint> curve;
-  for (const auto& [parameters, trial] : by_size) {
-    curve.push_back({trial->shape().hidden_sizes(), parameters, trial->error});
-    if (parameters < chosen.parameters())
-      curve.back().network = trial->sharpened(trial->networks[0]);
+  const bool classifies = session_.classifies();
+  const double noise = std::ranges::min_element(trials, {}, &Trial::loss)->noise;
+  const size_t evaluations = is_smooth_stack(trials[0].shape())      ? settings_.smooth_steps
+                             : trials[0].shape().hidden().size() > 1 ? settings_.deep_evaluations
+                                                                     : settings_.evaluations;
+  if (units > 0) add_units(learners, units, noise);
+  const Objective objective = objective_for(learners[0].network.shape);
+  // A classifier that cannot be solved for goes straight to cross-entropy.
+  if (objective == Objective::criterion || !classifies)
+    session_.train(bench_, learners, objective,
+                   classifies ? settings_.criterion_evaluations : evaluations, noise);
+  std::vector<Learner> classifiers;
+  if (classifies) {
+    classifiers = as_classifiers(learners);
+    session_.train(bench_, classifiers, Objective::cross_entropy, evaluations, noise);
   }
-  return curve;
+  const size_t folds = trials[0].learners.size();
+  for (size_t t = 0; t < trials.size(); ++t) {
+    const auto own = [&](std::span<const Learner> all) { return all.subspan(t * folds, folds); };
+    std::ranges::copy(own(learners), trials[t].learners.begin());
+    evaluate(trials[t], own(classifies ? classifiers : learners));
+  }
+}
+
+void TrialTrainer::add_units(std::vector<Learner>& learners, size_t units, double noise) {
+  const auto width = [&] { return learners[0].network.shape.hidden().back().units; };
+  const bool contested =
+      !session_.classifies() && units <= settings_.narrow && units == width() + 1;
+  const size_t rivals = contested ? settings_.rivals : 1;
+  while (width() < units && !(session_.out_of_time() && width() > 0)) {
+    learners = add_best_units(bench_, learners, {.count = settings_.candidates}, rivals,
+                              session_.random("candidates"));
+  }
+  if (!contested || width() < units) return;
+  session_.train(bench_, learners, Objective::criterion, settings_.rival_evaluations, noise);
+  learners = best_of_each(std::move(learners), rivals);
+}
+
+/// Least squares classifies poorly, so a classifier is evaluated once it has been trained on
+/// cross-entropy, from logits that stretch its class scores.
+std::vector<Learner> TrialTrainer::as_classifiers(std::span<const Learner> learners) const {
+  constexpr double kStretch = 5;
+  std::vector<Learner> classifiers;
+  for (const Learner& learner : learners) {
+    Network network = decoded(learner);
+    for (size_t c = 0; c < rows_.targets(); ++c) {
+      const std::span<double> unit = network.unit(network.shape.hidden().size(), c);
+      unit[0] -= 0.5;
+      for (double& weight : unit) weight *= kStretch;
+    }
+    classifiers.push_back({std::move(network), &plain_folds_[learner.fold - centred_folds_.data()],
+                           learner.penalties});
+  }
+  return classifiers;
+}
+
+void TrialTrainer::evaluate(Trial& trial, std::span<const Learner> learners) {
+  const size_t width = rows_.targets();
+  std::vector<double> outputs;
+  trial.networks.clear();
+  for (size_t f = 0; f < learners.size(); ++f) {
+    const Network& network = trial.networks.emplace_back(decoded(learners[f]));
+    const RowRange held(rows_, held_out_.start(f), held_out_.start(f + 1));
+    const std::vector<double> own =
+        session_.job().backend.load(held, nullptr)->forward(network, network.shape.hidden().size());
+    outputs.insert(outputs.end(), own.begin(), own.end());
+  }
+  trial.held_out = held_out_.evaluate(outputs);
+  for (Network& network : trial.networks)
+    network = with_outputs_scaled(network, trial.held_out.inverse_temperature);
+  const auto loss_on_all = [](const Learner& learner) {
+    return learner.losses.failed() ? INFINITY
+                                   : learner.losses.training * learner.fold->training_weight +
+                                         learner.losses.held_out * learner.fold->held_out_weight;
+  };
+  trial.best_fold = std::ranges::min_element(learners, {}, loss_on_all) - learners.begin();
+  if (!session_.classifies())
+    trial.noise = std::min(trial.loss() / static_cast<double>(width), 1.0);
 }
 
 }  // namespace growmlp::automatic

@@ -1,49 +1,69 @@
+// Networks that are grown by the paper's criterion, on several folds at once.
 #pragma once
 
-#include "growmlp/model.hpp"
-#include "growmlp/training.hpp"
+#include "methods/auto/session.hpp"
+#include "validation/held_out.hpp"
+#include "validation/split.hpp"
 
 namespace growmlp::automatic {
 
-/// One architecture and decay on every fold, and how it did on the held-out rows.
+/// One architecture and weight decay on some folds, and how it did on the held-out rows.
 struct Trial {
-  /// As the criterion left them, to grow from.
-  std::vector<Learner> lineages;
-  /// The multiple of the noise that gave their decay.
-  double strength = 0;
-  /// One for each fold, the best first, with outputs as the rows have them, or logits.
+  /// For each fold, as the criterion left it, to grow from.
+  std::vector<Learner> learners;
+  /// The weight decay, as a multiple of the noise's variance over the row count.
+  double decay = 0;
+  /// For each fold, with outputs as the rows have them, or calibrated logits.
   std::vector<Network> networks{};
-  /// The multiple of the logits that gives held-out rows the best probabilities.
-  double sharpness = 1;
-  /// Times the rows' weights. The same rows, in the same order, for every trial.
-  std::vector<double> row_losses{};
-  /// Their weighted mean. Infinite if a fold failed.
-  double loss = 0;
+  /// The fold whose network does best on all rows.
+  size_t best_fold = 0;
+  Evaluation held_out{};
   /// For regression, the share of a target's variance that is left. For classes, 1.
   double noise = 1;
-  /// A rival whose sum of row losses is lower by no more than this does not displace it.
-  double slack = 0;
-  /// As users measure them.
-  double error = 0;
-  std::optional<double> log_loss{};
 
-  const Architecture& shape() const { return lineages[0].network.shape; }
+  const Architecture& shape() const { return learners[0].network.shape; }
   size_t parameters() const { return shape().parameter_count(); }
   size_t units() const { return shape().output().first_signal - shape().inputs(); }
-  Network sharpened(Network network) const;
+  double loss() const { return held_out.loss; }
 };
 
-/// Below this, a loss of standardised targets is rounding and the least ridge.
-inline constexpr double kExactLoss = 1e-14;
+/// Multiplies the output layer's weights and biases, as an inverse temperature does.
+Network with_outputs_scaled(Network network, double factor);
 
-const Trial& least_loss(std::span<const Trial> trials);
-/// The best trial of the smallest size that is not measurably worse than the best of all.
-const Trial& smallest_sufficient(std::span<const Trial> trials);
+/// The criterion, unless the read-out has so many inputs that a search for it is cheaper.
+Objective objective_for(const Architecture& shape);
 
-/// The fold networks of the few best trials.
-std::vector<const Network*> best_networks(std::span<const Trial> trials);
+/// Trains and evaluates trials, all the folds of several in one batch. It decides how, not which.
+class TrialTrainer {
+ public:
+  /// The schema must outlive it.
+  TrialTrainer(Session& session, const Schema& schema, const Split& split, size_t most_folds);
 
-/// The best trial of each size, with the networks that are smaller than the chosen one.
-std::vector<CurvePoint> curve_of(std::span<const Trial> trials, const Trial& chosen);
+  const Schema& schema() const { return schema_; }
+  size_t rows() const { return rows_.rows(); }
+  double loss_cap() const { return held_out_.loss_cap(); }
+
+  /// Untrained trials of these hidden layers, one for each decay.
+  std::vector<Trial> start(const std::vector<Layer>& hidden, bool shortcuts,
+                           std::span<const double> decays, size_t folds) const;
+  /// Brings the last hidden layer to this many units, trains, and evaluates.
+  void advance(std::vector<Trial>& trials, size_t units);
+
+ private:
+  Penalties penalties(const Trial& trial, const Fold& fold) const;
+  void add_units(std::vector<Learner>& learners, size_t units, double noise);
+  std::vector<Learner> as_classifiers(std::span<const Learner> learners) const;
+  void evaluate(Trial& trial, std::span<const Learner> learners);
+
+  Session& session_;
+  const GrowthSettings& settings_;
+  const Schema& schema_;
+  MemoryRows rows_;
+  HeldOutRows held_out_;
+  std::unique_ptr<Engine> engine_;
+  Workbench bench_;
+  std::vector<Fold> centred_folds_;
+  std::vector<Fold> plain_folds_;
+};
 
 }  // namespace growmlp::automatic

@@ -1,0 +1,64 @@
+"""A folder of NAME.train.csv and NAME.test.csv, whose targets are the columns named target*."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+PROGRAMS = Path(__file__).parents[1] / "build/bin"
+
+
+def read(path: Path) -> Any:
+    """Only an empty cell is missing."""
+    return pd.read_csv(path, keep_default_na=False, na_values=[""])
+
+
+@dataclass
+class Result:
+    error: float
+    parameters: float
+    seconds: float
+    megabytes: float = 0
+    # All that `growmlp fit --json` printed.
+    summary: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    train: Path
+    test: Path
+    targets: tuple[str, ...]
+    classifies: bool
+    test_rows: int
+
+    def fit(self, program: Path, seed: int, *options: str) -> Result:
+        """On one thread. Reading the files and scoring are part of the time."""
+        command = [str(program), "fit", str(self.train), "--test", str(self.test), "--json"]
+        command += ["--target", ",".join(self.targets), "--seed", str(seed), "--threads", "1"]
+        command += ["--task", "classify" if self.classifies else "regress", *options]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+            output = run.stdout.read() if run.stdout else b""
+            _, status, usage = os.wait4(run.pid, 0)
+        if status != 0:
+            raise RuntimeError(f"{' '.join(command)} failed")
+        fit = json.loads(output)
+        seconds = usage.ru_utime + usage.ru_stime
+        return Result(fit["test_error"], fit["parameters"], seconds, usage.ru_maxrss / 1024, fit)
+
+
+def find_tables(folder: Path, numbered_classes: list[str]) -> list[Table]:
+    """Targets are classes if they are text, or if the table is among `numbered_classes`."""
+    tables = []
+    for train in sorted(folder.glob("*.train.csv")):
+        name = train.name.removesuffix(".train.csv")
+        test = train.with_name(f"{name}.test.csv")
+        targets = read(test).filter(regex="^target")
+        text = not pd.api.types.is_numeric_dtype(targets.iloc[:, 0])
+        classifies = text or name in numbered_classes
+        tables.append(Table(name, train, test, tuple(targets), classifies, len(targets)))
+    return tables

@@ -1,0 +1,101 @@
+"""Boosted trees as people use them, on one thread. Text columns are categories."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import catboost
+import lightgbm
+import numpy as np
+import pandas as pd
+from real_tables import Result, Table, read
+from sklearn.model_selection import train_test_split
+
+
+@dataclass
+class Problem:
+    """One target. A table with several gets a model for each."""
+
+    x: Any
+    y: Any
+    classifies: bool
+    targets: int
+
+    def error(self, guess: Any, truth: Any) -> float:
+        return float(np.mean(guess != truth if self.classifies else (guess - truth) ** 2))
+
+    def lightgbm(self, **options: object) -> Any:
+        kind = lightgbm.LGBMClassifier if self.classifies else lightgbm.LGBMRegressor
+        return kind(n_jobs=1, random_state=0, verbose=-1, **options)
+
+    def validation_split(self) -> list[Any]:
+        return list(train_test_split(self.x, self.y, test_size=0.2, random_state=0))
+
+
+def default_catboost(problem: Problem) -> Any:
+    kind = catboost.CatBoostClassifier if problem.classifies else catboost.CatBoostRegressor
+    quiet = {"verbose": 0, "allow_writing_files": False}
+    categories = list(problem.x.select_dtypes("category"))
+    model = kind(thread_count=1, random_seed=0, cat_features=categories, **quiet)
+    return model.fit(problem.x, problem.y)
+
+
+def stopped_lightgbm(problem: Problem) -> Any:
+    x, held_x, y, held_y = problem.validation_split()
+    model = problem.lightgbm(n_estimators=1000, learning_rate=0.05)
+    stop = lightgbm.early_stopping(50, verbose=False)
+    model.fit(x, y, eval_set=[(held_x, held_y)], callbacks=[stop])
+    return model.set_params(n_estimators=model.best_iteration_).fit(problem.x, problem.y)
+
+
+def small_lightgbm(parameters: int, problem: Problem) -> Any:
+    """A leaf counts as two parameters. Validation chooses the trees' size and the rate."""
+    classes = len(set(problem.y)) if problem.classifies else 1
+    leaves = parameters // 2 // problem.targets // (classes if classes > 2 else 1)
+    x, held_x, y, held_y = problem.validation_split()
+    rivals = [
+        problem.lightgbm(num_leaves=size, n_estimators=leaves // size, learning_rate=rate)
+        for size, rate in itertools.product([2, 4, 8, 16, 32], [0.1, 0.3, 0.6, 1])
+        if size <= leaves
+    ]
+    best = min(rivals, key=lambda model: problem.error(model.fit(x, y).predict(held_x), held_y))
+    return best.fit(problem.x, problem.y)
+
+
+PEERS: dict[str, Callable[[Problem], Any]] = {
+    "catboost": default_catboost,
+    "lightgbm": stopped_lightgbm,
+    "lightgbm-256": partial(small_lightgbm, 256),
+    "lightgbm-1024": partial(small_lightgbm, 1024),
+}
+
+
+def count_leaves(model: Any) -> int:
+    if hasattr(model, "booster_"):
+        return sum(tree["num_leaves"] for tree in model.booster_.dump_model()["tree_info"])
+    return int(sum(model.get_tree_leaf_counts()))
+
+
+def run_peer(name: str, table: Table) -> Result:
+    """Its time is the training's alone, and its parameters are leaves."""
+    whole = pd.concat([read(table.train), read(table.test)], ignore_index=True)
+    x = whole.drop(columns=list(table.targets))
+    x.columns = [f"x{place}" for place in range(x.shape[1])]
+    for column in x.select_dtypes(exclude=["number", "bool"]):
+        x[column] = x[column].astype(object).fillna("?").astype("category")
+    cut = len(whole) - table.test_rows
+    result = Result(0, 0, 0)
+    for target in table.targets:
+        y = pd.factorize(whole[target])[0] if table.classifies else whole[target].to_numpy(float)
+        problem = Problem(x[:cut], y[:cut], table.classifies, len(table.targets))
+        start = time.process_time()
+        model = PEERS[name](problem)
+        result.seconds += time.process_time() - start
+        result.error += problem.error(np.ravel(model.predict(x[cut:])), y[cut:]) / problem.targets
+        result.parameters += count_leaves(model)
+    if not table.classifies:
+        result.error **= 0.5
+    return result

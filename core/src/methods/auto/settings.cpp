@@ -1,0 +1,140 @@
+#include "methods/auto/settings.hpp"
+
+namespace growmlp::automatic {
+namespace {
+
+Recipe on_logarithms(Recipe recipe) {
+  recipe.name += "-log";
+  recipe.log_target = true;
+  return recipe;
+}
+
+/// Short or heavily decayed recipes win on noisy tables, so no training needs to stop early.
+std::vector<Recipe> race_recipes(Effort effort) {
+  // clang-format off
+  const Recipe additive{.name = "additive", .curves = 1, .bins = 128, .length = 0.3,
+                        .curve_rate = 3, .decay = 2, .curve_decay = 3};
+  const Recipe brief{.name = "curves-short", .hidden = {64, 64}, .bins = 256, .length = 0.22,
+                     .curve_rate = 2, .decay = 4, .curve_decay = 1.5, .damping = 0.1};
+  const Recipe decayed{.name = "curves-decayed", .hidden = {64, 64}, .bins = 256, .length = 0.4,
+                       .rate = 0.1, .decay = 20, .curve_decay = 8};
+  if (effort == Effort::quick) {
+    return {
+        {.name = "plain", .hidden = {96, 64}, .length = 0.65, .decay = 8},
+        brief,
+        {.name = "curves", .hidden = {64, 64}, .curves = 3, .bins = 256, .roughness = 0.6,
+         .length = 0.8, .rate = 0.05, .curve_rate = 2, .decay = 10, .curve_decay = 6, .damping = 0.1},
+        on_logarithms(additive)};
+  }
+  std::vector<Recipe> recipes{
+      {.name = "plain-short", .hidden = {64, 64}, .length = 0.35, .batch_rows = 128, .rate = 0.08,
+       .decay = 16},
+      {.name = "plain-deep", .hidden = {64, 64, 64}, .decay = 10},
+      {.name = "plain-wide", .hidden = {128, 128}, .length = 0.8, .rate = 0.03, .decay = 6},
+      brief,
+      decayed,
+      {.name = "curves-fine", .hidden = {64, 64}, .curves = 4, .bins = 512, .roughness = 1,
+       .curve_rate = 3, .decay = 10, .curve_decay = 7, .damping = 0.1},
+      {.name = "curves-deep", .hidden = {64, 64, 64}, .activation = Activation::relu, .bins = 128,
+       .rate = 0.02, .decay = 5, .curve_decay = 4},
+      additive,
+      on_logarithms(additive),
+      on_logarithms(decayed)};
+  if (effort == Effort::thorough) {
+    recipes.push_back({.name = "curves-long", .hidden = {96, 64}, .curves = 4, .bins = 512,
+                       .roughness = 1, .length = 1.6, .rate = 0.08, .curve_rate = 6, .decay = 24,
+                       .curve_decay = 14, .damping = 0.1});
+    recipes.push_back({.name = "curves-narrow", .hidden = {32, 32}, .bins = 256, .length = 0.35,
+                       .batch_rows = 128, .decay = 12, .curve_decay = 4});
+  }
+  // clang-format on
+  return recipes;
+}
+
+/// So many rows need little decay. The last is for a table with more noise than signal.
+std::vector<Recipe> streamed_recipes() {
+  // clang-format off
+  return {
+      {.name = "streamed-plain", .hidden = {64, 48, 48}, .length = 0.75, .rate = 0.005, .decay = 0.2},
+      {.name = "streamed-curves", .hidden = {64, 48}, .curves = 1, .bins = 128, .length = 0.4,
+       .rate = 0.007, .decay = 0.5, .curve_decay = 1},
+      {.name = "streamed-short", .hidden = {64, 64}, .curves = 1, .bins = 128, .length = 0.08,
+       .rate = 0.02, .decay = 3, .curve_decay = 3}};
+  // clang-format on
+}
+
+/// A teacher's answers have no noise, so students need little decay.
+Recipe student(const char* name, std::vector<size_t> hidden, size_t curves, size_t bins,
+               double length) {
+  return {.name = name,
+          .hidden = std::move(hidden),
+          .curves = curves,
+          .bins = bins,
+          .roughness = 0.5,
+          .length = length,
+          .rate = 0.02,
+          .curve_rate = 3,
+          .decay = 0.3,
+          .curve_decay = 0.3};
+}
+
+void quicken(Settings& settings) {
+  settings.training.steps_per_root_row = 18;
+  settings.race.held_out_rows = 1500;
+  settings.race.survivors = 1;
+  settings.race.refits = 2;
+  settings.race.streamed_recipes[0].length = 0.55;
+  settings.race.streamed_recipes[1].length = 0.25;
+  settings.race.streamed_recipes.pop_back();
+  settings.growth.rows = 4000;
+  settings.growth.most_numbers = 50'000;
+  settings.growth.most_smooth_numbers = 0;
+  StudentSettings& students = settings.students;
+  students.lessons_per_row = 10;
+  students.most_lessons = 50'000;
+  students.first.length = 1.4;
+  students.first.bins = 256;
+  students.wide.reset();
+  students.pruning.value().length = 0.35;
+  students.curve_reach = 1;
+}
+
+void deepen(Settings& settings) {
+  settings.race.held_out_rows = 15'000;
+  settings.race.survivors = 4;
+  settings.race.elimination_errors = 3;
+  settings.race.blend_picks = 10;
+  settings.race.refits = 10;
+  for (Recipe& recipe : settings.race.streamed_recipes) recipe.length *= 2.5;
+  StudentSettings& students = settings.students;
+  students.lessons_per_row = 40;
+  students.most_lessons = 300'000;
+  students.first.length = 3;
+  students.wide_gap = 3;
+  students.wide.value().length = 3;
+  settings.choice.negligible_per_root_row /= 4;
+  settings.choice.most_negligible /= 4;
+}
+
+}  // namespace
+
+Settings settings_for(Effort effort) {
+  Settings settings{
+      .race = {.recipes = race_recipes(effort), .streamed_recipes = streamed_recipes()}};
+  StudentSettings& students = settings.students;
+  students.first = student("student", {64, 64}, 2, 512, 2);
+  students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);
+  students.wide = student("wide-student", {128, 128}, 2, 512, 2.5);
+  students.fine_tuning = {.name = "fine-tuning", .length = 0.3, .rate = 0.002};
+  students.pruning = {.name = "pruning",
+                      .length = 0.5,
+                      .rate = 0.03,
+                      .curve_rate = 3,
+                      .decay = 0.1,
+                      .curve_decay = 0.1};
+  if (effort == Effort::quick) quicken(settings);
+  if (effort == Effort::thorough) deepen(settings);
+  return settings;
+}
+
+}  // namespace growmlp::automatic

@@ -1,0 +1,229 @@
+// Every constant that steers the default fit. docs/default-fit.md shows what each part earns.
+#pragma once
+
+#include <array>
+
+#include "growmlp/methods.hpp"
+
+namespace growmlp::automatic {
+
+/// A way to build a network and train it in minibatches.
+struct Recipe {
+  std::string name;
+  std::vector<size_t> hidden{};
+  Activation activation = Activation::smooth_relu;
+  /// For each number: the most curves, and the most bins of each. No bins means no curves.
+  size_t curves = 2;
+  size_t bins = 0;
+  /// The spread of a new curve's heights.
+  double roughness = 0.3;
+  /// Its steps, as a multiple of the table's usual number.
+  double length = 1;
+  size_t batch_rows = 256;
+  double rate = 0.04;
+  /// Multiples of `rate`.
+  double curve_rate = 1;
+  double scale_rate = 2;
+  /// Over a whole training, each decay alone would shrink its numbers by e to this power.
+  double decay = 0;
+  double curve_decay = 0;
+  /// More damping makes the optimiser slower to chase weak directions, which are mostly noise.
+  double damping = 1e-6;
+  bool preconditioned = true;
+  /// It learns the target's logarithm, and runs only where that suits the target.
+  bool log_target = false;
+};
+
+/// How a made-up row differs from the real row that it starts as. Each row draws its own strength,
+/// mostly small, by which the first two are multiplied.
+struct Perturbation {
+  /// The chance that a column is taken from a partner row.
+  double swap = 0;
+  /// The standard deviation of a number's move, as a share of the rows that it passes.
+  double jitter = 0;
+  /// The partner is the nearest of this many random rows.
+  size_t strangers = 1;
+};
+
+/// How a recipe becomes a schedule and a network, whatever the table.
+struct TrainingSettings {
+  /// The usual number of steps is this times the square root of the rows.
+  double steps_per_root_row = 24;
+  double fewest_steps = 60;
+  /// Past this many steps, batches grow instead, up to this factor. They cost less for each row.
+  double enough_steps = 8000;
+  double most_batch_factor = 4;
+  /// A table with many numbers shares out this many curves and knots, but each gets a few.
+  size_t curves_in_all = 64;
+  size_t knots_in_all = 4096;
+  size_t fewest_bins = 32;
+};
+
+struct RaceSettings {
+  std::vector<Recipe> recipes{};
+  /// Folds are added until this many rows have been held out.
+  size_t held_out_rows = 6000;
+  /// A recipe drops out once it is this many standard errors behind the leader, or this many others
+  /// are ahead of it. One more than that survives the first fold.
+  double elimination_errors = 2;
+  size_t survivors = 3;
+  /// Picks of the greedy blend, and networks that its recipes then train on all rows.
+  size_t blend_picks = 6;
+  size_t refits = 4;
+  /// A larger table is raced on a sample of this many rows. It then streams, through recipes of its
+  /// own, and past `most_raced_rows` those alone compete.
+  size_t sample_rows = 64'000;
+  std::vector<Recipe> streamed_recipes{};
+  size_t most_raced_rows = 200'000;
+};
+
+struct GrowthSettings {
+  /// If false, growth gives only the constant and the linear model.
+  bool grows_layers = true;
+  size_t rows = 16'000;
+  size_t held_out_rows = 800;
+  /// With more inputs and targets than this in all its rows, layers are grown only if there is no
+  /// noise. They would take long, and lose.
+  size_t most_numbers = 300'000;
+
+  /// No one decay suits all tables, so layers climb a ladder of them.
+  std::array<double, 6> linear_decays{0.0003, 0.003, 0.03, 0.3, 3, 30};
+  double rung = 4;
+  double weakest_decay = 0.03;
+  double strongest_decay = 20;
+  /// Output weights need less restraint than the hidden ones, which set how sharply a unit bends.
+  double ridge_share = 0.5;
+  /// From this many rows on, two decays at a time are enough.
+  size_t plenty_of_rows = 4000;
+
+  /// Layers widen one unit at a time up to here. Each such unit of a regression is the winner of a
+  /// few that are trained briefly. Any unit is the best of some random candidates.
+  size_t narrow = 4;
+  size_t rivals = 3;
+  size_t rival_evaluations = 20;
+  size_t candidates = 24;
+  /// For each width, for a second layer, before a classifier's cross-entropy, and at the end.
+  size_t evaluations = 125;
+  size_t deep_evaluations = 400;
+  size_t criterion_evaluations = 25;
+  size_t last_evaluations = 250;
+
+  size_t most_units = 96;
+  /// Growth ends this many units past twice the width that suffices.
+  size_t patience = 12;
+  /// A loss within this share of the best is not worth more units, however sure the difference.
+  double negligible = 0.02;
+  /// Short-cuts are tried if the linear model's loss is within this factor of the best. They and a
+  /// second layer are not, unless the best is as near to the race's.
+  double near = 1.15;
+  /// A second layer is tried if the first wants this many units.
+  size_t wide = 24;
+
+  /// The smooth stack has three layers of this width, for a table of at most this many targets in
+  /// all its rows, unless less of the variance is left than `precise`.
+  size_t smooth_width = 12;
+  size_t most_smooth_numbers = 2000;
+  size_t most_smooth_parameters = 600;
+  double precise = 1e-8;
+  /// Nor is it tried if one layer of at most this width suffices.
+  size_t noise_width = 9;
+  double smooth_ridge_share = 0.1;
+  /// Its penalty on the sum of squared errors falls by a rung after each stage of so many steps,
+  /// for as long as that lowers the loss to this share.
+  double first_smooth_penalty = 0.05;
+  double smooth_rung = 6;
+  size_t smooth_steps = 24;
+  double smooth_gain = 0.75;
+
+  /// The last training adds up to so many made-up rows for each real one, and in all. Together they
+  /// weigh more than the real ones, and take over most of the decay's work.
+  size_t taught_per_row = 8;
+  size_t most_taught_rows = 16'000;
+  double taught_weight = 2;
+  double taught_decay = 0.3;
+};
+
+struct StudentSettings {
+  /// Made-up rows: for each real one, at least, and at most.
+  size_t lessons_per_row = 20;
+  size_t least_lessons = 8000;
+  size_t most_lessons = 150'000;
+  Perturbation perturbation{.swap = 0.15, .jitter = 0.02};
+  /// The rows that judge students stay closer to the real ones.
+  size_t judging_rows = 4000;
+  Perturbation judging_perturbation{.swap = 0.05, .jitter = 0.01, .strangers = 16};
+  /// A student's steps follow the table's rows only within these bounds. Above them it descends
+  /// from the teacher's best network, which has seen more rows than it could.
+  size_t least_rows = 500;
+  size_t most_rows = 200'000;
+
+  /// Each starts a lineage. The narrow one does so under a limit of at most `narrow_limit`
+  /// parameters, and the wide one if the first is more than `wide_gap` negligible gaps behind.
+  Recipe first{};
+  Recipe narrow{};
+  size_t narrow_limit = 1500;
+  std::optional<Recipe> wide{};
+  double wide_gap = 2;
+  Recipe fine_tuning{};
+  /// Trains each later student. Weights go during this share of it, and the rest is for recovery.
+  std::optional<Recipe> pruning{};
+  double pruning_share = 0.5;
+  /// At the user's limit every parameter must count, so that student trains so much longer.
+  double length_at_limit = 3;
+  /// A student is halved, or quartered if its gap is under this many negligible ones or it is huge.
+  double leap_gap = 0.15;
+  size_t leap_parameters = 50'000;
+  /// A lineage ends once it is this many negligible gaps behind the best student.
+  double curve_reach = 4;
+  /// Under tighter limits than these, growth alone does as well.
+  size_t fewest_parameters = 32;
+  size_t fewest_units = 8;
+};
+
+struct ChoiceSettings {
+  /// A share of the loss that is not worth a larger network: this over the square root of the rows,
+  /// since more rows can measure less, but never more than the second.
+  double negligible_per_root_row = 1.1;
+  double most_negligible = 0.02;
+  /// The best of many rivals is partly lucky. So the constant, the linear model and a narrower
+  /// layer are given up only when they are this many standard errors behind.
+  double constant_errors = 2.5;
+  double linear_errors = 1.5;
+  double layer_errors = 0.25;
+  /// For the same reason a grown network must beat the students by a standard error, or by this
+  /// share.
+  double growth_margin = 0.15;
+  /// No students are trained if grown networks are more than this share of the teacher.
+  double growth_suffices = 0.8;
+  /// With a teacher of the user's own, a gap is negligible below this share of a constant's gap,
+  /// plus this share of the best student's.
+  double negligible_imitation = 1e-5;
+  double imitation_slack = 0.25;
+};
+
+/// The shares of a time limit by which each stage ends.
+struct TimeShares {
+  double columns = 0.1;
+  double narrow_growth = 0.2;
+  double race = 0.55;
+  double growth = 0.65;
+  double growth_alone = 0.85;
+};
+
+struct Settings {
+  TrainingSettings training{};
+  RaceSettings race{};
+  GrowthSettings growth{};
+  StudentSettings students{};
+  ChoiceSettings choice{};
+  TimeShares time{};
+  /// By the share of a target's variance that is left. Under the first, float32 holds a
+  /// quasi-Newton search back and the smooth stack may win. Under the second, Levenberg-Marquardt
+  /// is worth its cost.
+  double low_noise = 0.02;
+  double noiseless = 1e-3;
+};
+
+Settings settings_for(Effort effort);
+
+}  // namespace growmlp::automatic

@@ -1,0 +1,172 @@
+#include "methods/auto/students.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "growth/pruning.hpp"
+
+namespace growmlp::automatic {
+namespace {
+
+/// A student in training, and the number of parameters that it must end with.
+struct Goal {
+  size_t start = 0;
+  size_t budget = SIZE_MAX;
+};
+
+/// The recipe's layers, narrowed to the user's limit on units.
+std::vector<size_t> within_unit_limit(std::vector<size_t> hidden, const Session& session) {
+  const size_t limit = session.job().options.max_units.value_or(SIZE_MAX);
+  const size_t units = std::reduce(hidden.begin(), hidden.end());
+  if (units <= limit) return hidden;
+  for (size_t& width : hidden) width = width * limit / units;
+  // A last layer that is narrower than the outputs could not tell them apart.
+  return hidden.back() < session.job().schema.outputs() ? std::vector{limit} : hidden;
+}
+
+class Distillation {
+ public:
+  Distillation(Session& session, const TraineeMaker& maker, Lessons& lessons,
+               const TeacherTraits& teacher)
+      : session_(session),
+        settings_(session.settings().students),
+        maker_(maker),
+        lessons_(lessons),
+        teacher_(teacher),
+        limit_(session.method().max_parameters.value_or(SIZE_MAX)),
+        rows_(std::clamp(session.job().table.rows(), settings_.least_rows, settings_.most_rows)) {}
+
+  std::vector<Student> run() {
+    const bool descends = teacher_.ancestor != nullptr && [&] {
+      const std::vector<size_t> hidden = teacher_.ancestor->network.shape.hidden_sizes();
+      return within_unit_limit(hidden, session_) == hidden;
+    }();
+    if (descends) {
+      members_.push_back(maker_.make(settings_.fine_tuning, rows_, session_.random("ancestor"),
+                                     *teacher_.ancestor));
+      goals_.emplace_back();
+    } else {
+      start_lineage(settings_.first);
+      if (limit_ <= settings_.narrow_limit) start_lineage(settings_.narrow);
+    }
+    for (size_t round = 0; !members_.empty(); ++round) {
+      // Each round may take a third of the time that is left.
+      session_.allow(1 - (1 - session_.settings().time.growth) * std::pow(2.0 / 3, round + 1));
+      if (session_.out_of_time()) break;
+      train_round();
+      if (round == 0 && !descends && wants_a_wide_student()) start_lineage(settings_.wide.value());
+    }
+    return std::move(students_);
+  }
+
+ private:
+  void start_lineage(Recipe recipe) {
+    recipe.bins = std::min(recipe.bins, teacher_.bins);
+    recipe.hidden = within_unit_limit(recipe.hidden, session_);
+    members_.push_back(maker_.make(recipe, rows_, session_.random(recipe.name)));
+    goals_.emplace_back();
+  }
+
+  /// Whether the largest student so far is held back by its size, and a larger one is allowed.
+  bool wants_a_wide_student() const {
+    if (!settings_.wide || students_.empty()) return false;
+    const Student& best =
+        *std::ranges::min_element(students_, {}, [](const Student& s) { return s.gap.loss; });
+    const std::vector<size_t>& hidden = settings_.wide->hidden;
+    return best.gap.loss > settings_.wide_gap * teacher_.negligible_gap &&
+           best.parameters < limit_ && within_unit_limit(hidden, session_) == hidden;
+  }
+
+  /// The budget falls fast at first, and is met halfway, which leaves time to recover.
+  void prune(Trainee& member, Goal& goal, double done) const {
+    if (goal.start <= goal.budget || member.saliency.empty()) return;
+    const double left = std::max(0.0, 1 - done / settings_.pruning_share);
+    const auto excess =
+        static_cast<size_t>(static_cast<double>(goal.start - goal.budget) * left * left * left);
+    prune_weights(member.learned, member.saliency, goal.budget + excess);
+    if (excess == 0) goal.start = goal.budget;
+  }
+
+  void train_round() {
+    constexpr size_t kStepsBetweenPrunings = 32;
+    for (Trainee& member : members_) member.teacher_outputs = lessons_.answers();
+    const auto prune_all = [&] {
+      for (size_t k = 0; k < members_.size(); ++k) {
+        prune(members_[k], goals_[k],
+              static_cast<double>(members_[k].steps_taken) /
+                  static_cast<double>(members_[k].schedule.steps));
+      }
+    };
+    session_.train(members_, {[&]() -> Engine& { return lessons_.engine(); }, kStepsBetweenPrunings,
+                              prune_all});
+    std::vector<Trainee> trained = std::exchange(members_, {});
+    goals_.clear();
+    std::erase_if(trained,
+                  [](const Trainee& member) { return member.failed() || member.steps_taken == 0; });
+    const size_t first = students_.size();
+    for (const Trainee& member : trained) {
+      Student student{compacted(member.learned), live_parameters(member.learned), {}};
+      student.gap = lessons_.gap_of(student.network);
+      students_.push_back(std::move(student));
+    }
+    for (size_t k = 0; k < trained.size(); ++k) continue_lineage(trained[k], students_[first + k]);
+  }
+
+  /// Sizes are the user's limit, or else one, times powers of two.
+  size_t next_budget(const Student& student) const {
+    // A student with accuracy to spare, or far over the limit, can lose more at once.
+    const bool leaps = student.gap.loss < settings_.leap_gap * teacher_.negligible_gap ||
+                       student.parameters / 8 > limit_ || student.parameters > settings_.leap_parameters;
+    const double most = static_cast<double>(student.parameters) * (leaps ? 0.35 : 0.7);
+    const double unit = limit_ == SIZE_MAX ? 1 : static_cast<double>(limit_);
+    const auto budget = static_cast<size_t>(unit * std::exp2(std::floor(std::log2(most / unit))));
+    return student.parameters > limit_ ? std::max(budget, limit_) : budget;
+  }
+
+  /// Whether a smaller student could be chosen, or would add to the curve of size against error.
+  bool worth_pruning(const Student& student) const {
+    const Student* best = nullptr;
+    for (const Student& other : students_) {
+      if (other.parameters <= student.parameters && other.gap.loss < student.gap.loss) return false;
+      if (other.parameters <= limit_ && (best == nullptr || other.gap.loss < best->gap.loss))
+        best = &other;
+    }
+    return student.parameters > limit_ || session_.method().max_error ||
+           student.gap.loss < best->gap.loss + settings_.curve_reach * teacher_.negligible_gap;
+  }
+
+  void continue_lineage(Trainee& member, const Student& student) {
+    const size_t budget = next_budget(student);
+    const size_t least = std::min(settings_.fewest_parameters, limit_);
+    if (!settings_.pruning || budget < least || !worth_pruning(student)) return;
+    prune_curves(member.learned, member.saliency, budget, maker_.distributions());
+    Recipe recipe = *settings_.pruning;
+    // At the user's limit, every parameter must count.
+    if (budget == limit_) recipe.length *= settings_.length_at_limit;
+    members_.push_back(maker_.make(recipe, rows_,
+                                   session_.random(recipe.name).fork(students_.size()),
+                                   compacted(member.learned)));
+    goals_.push_back({live_parameters(members_.back().learned), budget});
+  }
+
+  Session& session_;
+  const StudentSettings& settings_;
+  const TraineeMaker& maker_;
+  Lessons& lessons_;
+  TeacherTraits teacher_;
+  size_t limit_;
+  /// The table's, as far as they set a student's steps.
+  size_t rows_;
+  std::vector<Trainee> members_;
+  std::vector<Goal> goals_;
+  std::vector<Student> students_;
+};
+
+}  // namespace
+
+std::vector<Student> distil(Session& session, const TraineeMaker& maker, Lessons& lessons,
+                            const TeacherTraits& teacher) {
+  return Distillation(session, maker, lessons, teacher).run();
+}
+
+}  // namespace growmlp::automatic

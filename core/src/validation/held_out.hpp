@@ -1,0 +1,71 @@
+// Out-of-fold evaluation, and when one result is measurably worse than another.
+#pragma once
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// How some outputs did on held-out rows.
+struct Evaluation {
+  /// Squared errors or cross-entropies, times the rows' weights.
+  std::vector<double> row_losses{};
+  /// Their weighted mean. Infinite if a network failed.
+  double loss = 0;
+  /// As users measure them.
+  double error = 0;
+  std::optional<double> log_loss{};
+  /// The multiple of the logits that gives the best probabilities. The losses are those after it.
+  double inverse_temperature = 1;
+};
+
+/// The targets of the rows that some folds hold out, fold after fold.
+class HeldOutRows {
+ public:
+  /// `rows` are sorted by part, and those of the first `folds` parts are held out.
+  HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds);
+
+  size_t rows() const { return weights_.size(); }
+  /// Fold f holds out the rows from start(f) to start(f + 1).
+  size_t start(size_t fold) const { return starts_[fold]; }
+  size_t folds() const { return starts_.size() - 1; }
+  /// The most that one row of classes can lose: the surprise of a mistyped label. Without this cap,
+  /// a unit that only makes a network less sure of such a row would earn its place.
+  double loss_cap() const { return loss_cap_; }
+
+  /// `outputs` are logits or scaled targets, for as many of the rows as it has.
+  Evaluation evaluate(std::span<const double> outputs) const;
+  /// The same loss, without the search for a temperature.
+  double loss(std::span<const double> outputs) const;
+
+ private:
+  std::vector<double> row_losses(std::span<const double> outputs, double factor, double cap) const;
+  double mean_of(std::span<const double> row_losses) const;
+  double best_inverse_temperature(std::span<const double> outputs) const;
+  double error(std::span<const double> outputs) const;
+
+  Task task_;
+  size_t width_;
+  std::vector<double> spreads_;
+  double loss_cap_;
+  std::vector<double> targets_;
+  std::vector<double> weights_;
+  std::vector<size_t> starts_;
+};
+
+/// Two results on the rows that both have.
+struct PairedComparison {
+  /// The sums of their losses.
+  double first = 0;
+  double second = 0;
+  /// Of the difference between those.
+  double standard_error = 0;
+  /// How many standard errors the first is behind when each row's difference is taken as a share of
+  /// that row's losses. A few large targets can swamp the plain standard error, but not this one.
+  double relative_score = 0;
+
+  PairedComparison(const Evaluation& one, const Evaluation& other);
+  /// Whether the first is behind by more than this many standard errors.
+  bool behind_by(double standard_errors) const;
+};
+
+}  // namespace growmlp

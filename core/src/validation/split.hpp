@@ -1,0 +1,71 @@
+// Which rows of a table are held out together.
+#pragma once
+
+#include "validation/sample.hpp"
+
+namespace growmlp {
+
+/// Rows of a table, and what gives them their weights.
+struct Part {
+  Table table;
+  Weighting weighting{};
+  /// Made-up rows have no targets.
+  TableRows::Targets targets = TableRows::Targets::read;
+};
+
+/// Parts end to end, encoded by a schema that must outlive this. A row's part is its part's index.
+class JoinedRows final : public RowSource {
+ public:
+  JoinedRows(const Schema& schema, std::span<const Part> parts);
+
+  size_t rows() const override { return ends_.back(); }
+  size_t inputs() const override { return parts_[0].inputs(); }
+  size_t targets() const override { return parts_[0].targets(); }
+  void read(size_t first, size_t count, const RowTile& tile) const override;
+
+ private:
+  std::vector<TableRows> parts_;
+  std::vector<size_t> ends_;
+};
+
+/// Gives the sample's rows a mean weight of 1, so that a decay means the same whatever their unit.
+/// `balanced` gives each class the same total.
+Weighting weighting_of(const Schema& schema, const Sample& sample,
+                       const std::optional<std::string>& column, bool balanced);
+
+/// Cross-validation. Fold f holds out part f.
+struct Split {
+  std::vector<Part> parts;
+  /// Each fold's training parts, as bits.
+  std::vector<std::uint32_t> folds;
+  /// The parts that may be trained on once the folds have chosen.
+  std::uint32_t final_parts = kAllParts;
+  /// Rows that agree in these columns are in one part.
+  std::vector<std::string> grouped_by{};
+  /// Of the rarest class that can be held out, if it has far less than its share. Otherwise all.
+  size_t rarest_rows = 0;
+
+  size_t rows() const;
+  std::vector<Part> final_rows() const;
+  size_t training_rows() const;
+  /// How many folds it takes to hold out this many rows, and enough of every class.
+  size_t folds_for(size_t held_out_rows) const;
+};
+
+/// Five folds, with each class dealt evenly. Rows with one value in the column `groups` stay
+/// together. Without that, copies of a row do, unless the table's few distinct rows are all that
+/// there can be.
+Split cross_validation(const Schema& schema, const Part& rows,
+                       const std::optional<std::string>& groups, const Random& random);
+
+/// One fold, whose held-out rows are never trained on.
+Split given_validation(Part training, Part validation);
+
+/// The same folds, on a sample of about this many rows.
+Split thinned(const Schema& schema, Split split, size_t rows, const Random& random);
+
+/// Marks the stored rows of the table that the first fold must not train on, where the split is of
+/// a sample of it.
+std::vector<bool> rows_held_out(const Split& split, const Table& table);
+
+}  // namespace growmlp

@@ -1,0 +1,139 @@
+// The default fit's decisions, one at a time.
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "features/wild_values.hpp"
+#include "methods/auto/finalists.hpp"
+#include "methods/auto/ensemble.hpp"
+#include "support/cases.hpp"
+
+namespace growmlp::test {
+namespace {
+
+using automatic::Finalist;
+
+Finalist finalist_of(size_t inputs, double loss, bool recommended = true) {
+  const Schema schema{Task::regress, std::vector<Variable>(inputs), {{"y"}}, {}};
+  return {{schema, Network(Architecture(inputs, {{1, Activation::linear}}))},
+          loss,
+          std::sqrt(loss),
+          {},
+          nullptr,
+          recommended};
+}
+
+TEST(Choice, TakesTheSmallestWithinTheNegligibleLoss) {
+  const std::vector all{finalist_of(99, 1.00), finalist_of(49, 1.01), finalist_of(19, 1.03),
+                        finalist_of(9, 4), finalist_of(29, 0.5, false)};
+  EXPECT_EQ(choose(all, 0, {}).parameters(), 100);
+  EXPECT_EQ(choose(all, 0.02, {}).parameters(), 50);
+  EXPECT_EQ(choose(all, 0.04, {}).parameters(), 20);
+}
+
+TEST(Choice, TakesTheSmallestWithinAnErrorOrElseTheUsualOne) {
+  const std::vector all{finalist_of(99, 1), finalist_of(29, 2.25, false), finalist_of(9, 4)};
+  EXPECT_EQ(choose(all, 0, 2.0).parameters(), 10);
+  EXPECT_EQ(choose(all, 0, 1.9).parameters(), 30);
+  EXPECT_EQ(choose(all, 0, 0.9).parameters(), 100);
+}
+
+TEST(Choice, TheCurveKeepsTheBestOfEachSizeAndOnlySmallerNetworks) {
+  const std::vector all{finalist_of(9, 4), finalist_of(9, 2.25), finalist_of(49, 1),
+                        finalist_of(99, 0.9)};
+  const std::vector<CurvePoint> curve = curve_of(all, all[2]);
+  ASSERT_EQ(curve.size(), 3);
+  EXPECT_EQ(curve[0].error, 1.5);
+  EXPECT_EQ(curve[0].with_own_inputs.value().inputs.size(), 9);
+  EXPECT_FALSE(curve[0].network || curve[1].with_own_inputs || curve[2].with_own_inputs);
+}
+
+growmlp::Evaluation with_losses(std::vector<double> losses) { return {.row_losses = std::move(losses)}; }
+
+TEST(PairedComparison, SeesASmallSteadyGainUnderLargeSharedLosses) {
+  std::vector<double> better = random_values(400, 1);
+  for (double& loss : better) loss *= loss;
+  std::vector<double> worse = better;
+  for (double& loss : worse) loss += 0.01;
+  EXPECT_TRUE(PairedComparison(with_losses(worse), with_losses(better)).behind_by(3));
+  EXPECT_FALSE(PairedComparison(with_losses(better), with_losses(worse)).behind_by(0));
+}
+
+TEST(PairedComparison, AHugeTargetHidesNoGainAndMakesNone) {
+  const std::vector<double> good(100, 0.01);
+  std::vector<double> bad(100, 1);
+  std::vector<double> unlucky = good;
+  bad[0] = unlucky[0] = 1e4;
+  EXPECT_TRUE(PairedComparison(with_losses(bad), with_losses(good)).behind_by(2.5));
+  EXPECT_FALSE(PairedComparison(with_losses(unlucky), with_losses(good)).behind_by(2.5));
+}
+
+TEST(Blend, AveragesThoseThatErrApartAndLeavesOutTheUseless) {
+  const Schema schema{Task::regress, {{"x"}}, {{"y"}}, {}};
+  MemoryRows rows(1, 1);
+  for (size_t row = 0; row < 2000; ++row) rows.add(std::array{0.0}, std::array{0.0});
+  const HeldOutRows held_out(schema, rows, 1);
+  std::vector<automatic::Contestant> all(3);
+  for (size_t k = 0; k < all.size(); ++k) {
+    all[k].outputs = random_values(rows.rows(), k);
+    for (double& output : all[k].outputs) output += k == 2 ? 5 : 0;
+    all[k].held_out = held_out.evaluate(all[k].outputs);
+  }
+  EXPECT_NEAR(blend(all, held_out, 6).loss, all[0].held_out.loss / 2, 0.05);
+  EXPECT_NEAR(all[0].share, 0.5, 1e-12);
+  EXPECT_EQ(all[2].share, 0);
+}
+
+Table table_of(const std::vector<double>& a, const std::vector<double>& b, size_t copies) {
+  Table table;
+  for (const auto& [name, values] :
+       {std::pair{"a", a}, {"b", b}, {"y", random_values(a.size(), 9)}}) {
+    std::vector<double> repeated;
+    for (size_t copy = 0; copy < copies; ++copy)
+      repeated.insert(repeated.end(), values.begin(), values.end());
+    table.add_column(name, repeated);
+  }
+  return table;
+}
+
+/// The most parts that the copies of one row are spread over.
+size_t widest_spread(const Table& table) {
+  const Split split = cross_validation(infer_schema(table, {}), {table}, {}, Random(0));
+  std::map<double, std::set<size_t>> parts;
+  for (size_t part = 0; part < split.parts.size(); ++part) {
+    const Table& rows = split.parts[part].table;
+    for (size_t row = 0; row < rows.rows(); ++row) parts[rows.number(2, row)].insert(part);
+  }
+  EXPECT_EQ(split.rows(), table.rows());
+  size_t widest = 0;
+  for (const auto& [target, own] : parts) widest = std::max(widest, own.size());
+  return widest;
+}
+
+TEST(Folds, KeepCopiesTogetherUnlessTheyAreTheWholeDomain) {
+  EXPECT_EQ(widest_spread(table_of(random_values(100, 1), random_values(100, 2), 3)), 1);
+  std::vector<double> a;
+  std::vector<double> b;
+  for (size_t cell = 0; cell < 100; ++cell) {
+    a.push_back(static_cast<double>(cell % 10));
+    b.push_back(std::floor(static_cast<double>(cell) / 10));
+  }
+  EXPECT_EQ(widest_spread(table_of(a, b, 3)), 3);
+}
+
+TEST(WildValues, AreThoseBeyondAGapAndNotALongTail) {
+  std::vector<double> tail = random_values(500, 1);
+  for (double& value : tail) value = std::exp(1.5 * value);
+  std::vector<double> spoilt = random_values(500, 2);
+  const auto wild = [&] {
+    const Table table = table_of(tail, spoilt, 1);
+    return rows_with_wild_values(infer_schema(table, {}), table, {});
+  };
+  EXPECT_THAT(wild(), testing::IsEmpty());
+  spoilt[7] = -60;
+  spoilt[300] = 9.9e37;
+  EXPECT_THAT(wild(), testing::ElementsAre(7, 300));
+}
+
+}  // namespace
+}  // namespace growmlp::test
