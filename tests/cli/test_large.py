@@ -27,7 +27,17 @@ def test_a_sorted_table_fits_down_to_its_noise(sh, options):
 
 def test_threads_do_not_change_a_large_fit(sh):
     for threads in (1, 3):
-        sh.run("fit", sh.products("t.npy", 20_000), *QUICK, "--memory", "2M", "--threads", threads, "-o", threads)
+        sh.run(
+            "fit",
+            sh.products("t.npy", 20_000),
+            *QUICK,
+            "--memory",
+            "2M",
+            "--threads",
+            threads,
+            "-o",
+            threads,
+        )
     assert (sh.folder / "1").read_text() == (sh.folder / "3").read_text()
 
 
@@ -118,7 +128,10 @@ def test_a_killed_fit_resumes_to_the_same_model(sh, memory):
     # Any training that was done again, and not recalled, would add a step.
     finished = checkpoint.read_text()
     sh.run(*fit)
-    assert (checkpoint.read_text(), (sh.folder / "resumed.json").read_text()) == (finished, unbroken)
+    assert (checkpoint.read_text(), (sh.folder / "resumed.json").read_text()) == (
+        finished,
+        unbroken,
+    )
 
 
 def test_a_checkpoint_refuses_changed_data_and_options(sh):

@@ -27,8 +27,8 @@ def test_criteria_gradients_and_trainings_are_the_same(sh, ranks):
 
 @pytest.mark.parametrize("ranks", [2, 4])
 def test_the_fit_is_as_good(sh, ranks):
-    fit = ["-n", ranks, *FIT, sh.products("t.npy", 51_001), "-o", "m.json", "--json"]
-    fit += ["--effort", "quick", "--memory", "10M"]
+    fit = ["-n", ranks, *FIT, sh.products("t.npy", 30_001), "-o", "m.json", "--json"]
+    fit += ["--effort", "quick", "--memory", "3M"]
     report = json.loads(mpirun(sh, *fit).stdout)
     assert sh.json("score", "m.json", sh.products("test.npy", 5000, seed=1))["error"] < 0.315
     assert sh.json("score", "m.json", "t.npy")["error"] == pytest.approx(report["train_error"])
@@ -37,7 +37,7 @@ def test_the_fit_is_as_good(sh, ranks):
 @pytest.mark.parametrize("method", ["auto", "iro", "di", "backprop"])
 def test_every_method_runs_on_shared_rows(sh, method):
     table = sh.wave(rows=301, label=lambda y: "up" if y > 0.5 else "down")
-    options = [table, "--method", method, "--max-units", 8][: 3 if method == "backprop" else 5]
+    options = [table, "--method", method, "--max-units", 7][: 3 if method == "backprop" else 5]
     shared = json.loads(mpirun(sh, "-n", 2, *FIT, *options, "--json").stdout)["train_error"]
     assert shared == pytest.approx(sh.json("fit", *options)["train_error"], abs=0.04)
 

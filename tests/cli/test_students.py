@@ -48,6 +48,24 @@ def test_a_limit_on_units_holds_for_all_layers(sh, steps):
     assert fit["test_error"] < 0.3
 
 
+def test_one_unit_with_curves_beats_the_constant_that_growth_finds(sh):
+    fit = sh.json("fit", sh.wave(label=round), "--task", "regress", "--max-units", 1)
+    assert sum(fit["hidden"]) <= 1
+    assert fit["estimated_error"] < fit["linear_error"] / 2
+
+
+def test_a_table_with_no_names_may_hold_the_columns_that_were_pruned(sh):
+    x = np.random.default_rng(0).normal(size=(600, 12))
+    table = np.column_stack([x, np.abs(x[:, 5])])
+    for name, columns in [("t.npy", table), ("used.npy", table[:, 2:]), ("inputs.npy", x[:, 2:])]:
+        np.save(sh.folder / name, columns)
+    sh.run("fit", "t.npy", *QUICK, "--ignore", "0,1", "--max-parameters", 11, "-o", "m.json")
+    assert len(json.loads((sh.folder / "m.json").read_text())["inputs"]) < 10
+    predicted = [sh.csv("predict", "m.json", name) for name in ("t.npy", "used.npy", "inputs.npy")]
+    assert predicted[0] == predicted[1] == predicted[2]
+    assert sh.json("score", "m.json", "used.npy")["error"] < 0.1
+
+
 def test_a_named_error_gives_the_smallest_network_that_has_it(sh, steps):
     fit = sh.json(*steps, *QUICK, "--max-error", 0.4, "-o", "m.json")
     curve = json.loads((sh.folder / "m.json").read_text())["curve"]

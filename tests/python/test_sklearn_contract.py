@@ -9,8 +9,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (
-        "Rows are dealt into validation folds, so a row of weight 2 stays in one fold where two "
-        "copies of it may not."
+        "A row of weight 2 falls into one minibatch, where two copies of it may fall into "
+        "two."
     )
 }
 

@@ -66,6 +66,9 @@ struct Schema {
   std::vector<std::string> classes;
   /// All the training table's, in order. They place the columns of a table that has no names.
   std::vector<std::string> columns{};
+  /// If pruning left some input columns with no weight: all that the fit had. A table with no names
+  /// may still hold them. Otherwise empty.
+  std::vector<std::string> offered_columns{};
 
   /// The names of the columns that prediction needs, in order.
   std::vector<std::string> input_columns() const;

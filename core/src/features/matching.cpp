@@ -97,9 +97,11 @@ Table with_schema_names(const Schema& schema, const Table& table) {
   if (table.columns() == schema.columns.size()) return table.cells().with_names(schema.columns);
   std::vector<std::string> untargeted = schema.columns;
   for (const Variable& target : schema.targets) std::erase(untargeted, target.name);
+  const std::vector<std::string>& offered =
+      schema.offered_columns.empty() ? inputs : schema.offered_columns;
   std::vector<std::string> used = schema.columns;
   std::erase_if(used, [&](const std::string& name) {
-    return std::ranges::count(inputs, name) +
+    return std::ranges::count(offered, name) +
                std::ranges::count(schema.targets, name, &Variable::name) ==
            0;
   });
@@ -110,13 +112,13 @@ Table with_schema_names(const Schema& schema, const Table& table) {
                     "columns. Give all {}, or the inputs alone.",
                     table.source(), table.columns(), schema.columns.size()));
   }
-  for (const auto& names : {untargeted, used, inputs}) {
+  for (const auto& names : {untargeted, used, offered, inputs}) {
     if (names.size() == table.columns()) return table.cells().with_names(names);
   }
   throw InputError(
       fmt::format("{}: it has {} columns with no names. The model takes the {} of its "
                   "training table, or its {} input(s) alone, in order.",
-                  table.source(), table.columns(), schema.columns.size(), inputs.size()));
+                  table.source(), table.columns(), schema.columns.size(), offered.size()));
 }
 
 Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn) {

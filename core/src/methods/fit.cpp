@@ -124,7 +124,7 @@ Fitted fit(const Table& table, const FitOptions& options) {
   const auto shared = cluster == nullptr ? nullptr : share_rows(plain, *cluster);
   const Backend& whole = shared ? *shared : plain;
   const auto cancellable = options.cancelled ? watched(whole, stop_if_cancelled) : nullptr;
-  const Job job{kept, schema, rows, cancellable ? *cancellable : whole, options, cluster};
+  const Job job{kept, schema, rows, cancellable ? *cancellable : whole, options, cluster, &table};
   if (cluster != nullptr) require_agreement(*cluster, job);
 
   auto [model, reason, history, estimates, teacher_gap] = std::visit(

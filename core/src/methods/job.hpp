@@ -19,6 +19,8 @@ struct Job {
   const FitOptions& options;
   /// Null for one process. The back end already shares the rows out.
   Cluster* cluster = nullptr;
+  /// The table as the user gave it, before any row was left out.
+  const Table* given = &table;
 
   size_t threads() const { return options.hardware.thread_count(); }
   /// The most rows to hold in memory.

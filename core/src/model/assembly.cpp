@@ -61,6 +61,8 @@ Model assemble_model(const Schema& schema, const CurvedNetwork& network) {
   Model model{schema, {}};
   model.schema.inputs.clear();
   for (const Source& source : sources) model.schema.inputs.push_back(source.variable);
+  if (model.schema.input_columns() != schema.input_columns())
+    model.schema.offered_columns = schema.input_columns();
   const auto& [shape, old] = network.network;
   const PlacedLayer& layer = shape.layers()[0];
   std::vector<double>& weights = model.network.weights;

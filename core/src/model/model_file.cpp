@@ -164,6 +164,12 @@ Schema read_schema(const Field& root) {
   if (root.has("columns")) {
     for (const Field& name : root["columns"].items()) schema.columns.push_back(name.text());
   }
+  if (root.has("offered_columns")) {
+    for (const Field& name : root["offered_columns"].items()) {
+      schema.offered_columns.push_back(name.text());
+      name.require(std::ranges::count(schema.columns, name.text()) == 1, "one of the columns");
+    }
+  }
   std::set<std::string> labels;
   for (const Field& label : root["classes"].items()) {
     schema.classes.push_back(label.text());
@@ -222,6 +228,7 @@ std::string model_to_text(const Model& model) {
                     {"version", format.version()},
                     {"task", schema.task == Task::classify ? "classify" : "regress"},
                     {"columns", schema.columns},
+                    {"offered_columns", schema.offered_columns},
                     {"inputs", to_json(schema.inputs)},
                     {"targets", std::move(targets)},
                     {"classes", schema.classes},

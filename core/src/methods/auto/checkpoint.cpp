@@ -111,7 +111,8 @@ Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& 
 Checkpoint::Checkpoint(const AutomaticMethod& method, const Job& job)
     : job_(job), path_(method.checkpoint) {
   if (!method.checkpoint) return;
-  contents_ = {fingerprint_of(job.table), options_of(method, job.options)};
+  const Table labelled = rows_with_targets(job.schema, with_schema_names(job.schema, *job.given));
+  contents_ = {fingerprint_of(labelled), options_of(method, job.options)};
   std::error_code unreadable;
   if (std::filesystem::exists(*method.checkpoint, unreadable)) resume();
   if (job.cluster != nullptr && !job.cluster->agree(contents_.steps.size())) {

@@ -21,7 +21,8 @@ Race::Race(Session& session, const Schema& schema, const Split& split, size_t fo
 
 /// Without numbers to bend, a recipe of curves and no layers is only the linear model.
 bool Race::suits(const Recipe& recipe) const {
-  return (!recipe.hidden.empty() || !maker_.distributions().curvable().empty()) &&
+  return (recipe.hidden.empty() ? !maker_.distributions().curvable().empty()
+                                : !session_.has_few_units()) &&
          (!recipe.log_target || log_target_);
 }
 
@@ -127,7 +128,7 @@ void Race::refit() {
 }
 
 void Race::train_on_table() {
-  if (session_.out_of_time()) return;
+  if (session_.has_few_units() || session_.out_of_time()) return;
   engine_.reset();
   const Job& job = session_.job();
   std::vector<Contestant> streamed;

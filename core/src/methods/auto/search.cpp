@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "features/asinh_transform.hpp"
-#include "methods/auto/finalists.hpp"
 #include "methods/auto/column_choice.hpp"
+#include "methods/auto/finalists.hpp"
 #include "methods/auto/finish.hpp"
 #include "methods/auto/growth.hpp"
 #include "methods/auto/made_up_rows.hpp"
@@ -99,11 +99,17 @@ class Search {
                            settings_.choice.negligible_per_root_row / std::sqrt(rows));
   }
 
-  /// Within a very tight limit, growth alone does as well, unless even two units read too much.
+  bool growth_is_stuck() const {
+    return job_.options.max_units != 0 && growth_ &&
+           growth_->choice().parameters() == plain_.outputs();
+  }
+
+  /// Within a very tight limit, growth alone does as well, unless it finds nothing or even two
+  /// units read too much.
   bool races() const {
     const size_t two_units = 2 * (plain_.inputs.size() + 1) + 3 * plain_.outputs();
     return !settings_.race.recipes.empty() && split_.parts[0].table.rows() > 0 &&
-           job_.options.max_units.value_or(SIZE_MAX) >= settings_.students.fewest_units &&
+           (!session_.has_few_units() || growth_is_stuck()) &&
            parameter_limit() > 2 * plain_.outputs() + 2 &&
            (parameter_limit() >= settings_.students.fewest_parameters ||
             parameter_limit() < two_units);
@@ -154,9 +160,15 @@ class Search {
 
   /// The constant or the linear model, if the teacher is not measurably better.
   const Trial* simplest_that_suffices(const Trial& constant, const Trial& linear) {
+    // On all rows, a linear model will gain about this share over its fit of growth's sample.
+    const auto share = [&](size_t rows) {
+      return static_cast<double>(linear.parameters()) / static_cast<double>(rows);
+    };
+    const double handicap = std::clamp(4 * (share(growth_split_.rows()) - share(job_.table.rows())),
+                                       0.0, settings_.choice.most_handicap);
     for (const Trial* trial : {&constant, &linear}) {
       if (teacher_ && trial->parameters() <= parameter_limit() &&
-          !growth_->measurably_worse(beside_teacher(*trial), *teacher_, negligible(1)))
+          !growth_->measurably_worse(beside_teacher(*trial), *teacher_, negligible(1) + handicap))
         return trial;
     }
     return nullptr;
@@ -166,11 +178,11 @@ class Search {
     const Trial& choice = simple != nullptr ? *simple : growth_->choice();
     const auto add = [&](const Trial& trial, double loss) {
       finalists_.push_back({{growth_->schema(), trial.networks[trial.best_fold]},
-                             loss,
-                             trial.held_out.error,
-                             trial.held_out.log_loss,
-                             &trial,
-                             &trial == &choice});
+                            loss,
+                            trial.held_out.error,
+                            trial.held_out.log_loss,
+                            &trial,
+                            &trial == &choice});
     };
     double loss = choice.loss();
     if (teacher_ && simple == nullptr) {

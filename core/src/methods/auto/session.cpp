@@ -100,12 +100,14 @@ std::optional<StopReason> Session::early_end() const {
                                                       : StopReason::time_limit;
 }
 
-std::string Session::next_key(std::span<const std::vector<double>> starts) {
+std::string Session::next_key(std::span<const std::vector<double>> starts,
+                              std::span<const double> lessons) {
   Fingerprint hash;
   hash.add(std::uint64_t{trainings_++});
   for (size_t k = 0; k < starts.size() && checkpoint_.enabled(); ++k) {
     for (const double number : starts[k]) hash.add(number);
   }
+  for (size_t i = 0; i < lessons.size() && checkpoint_.enabled(); ++i) hash.add(lessons[i]);
   return fmt::format("{:016x}", hash.value());
 }
 
@@ -227,7 +229,7 @@ void Session::train(std::span<Trainee> members, const Course& course) {
     return numbers;
   };
   const std::vector<std::vector<double>> starts = all_numbers();
-  const std::string key = next_key(starts);
+  const std::string key = next_key(starts, members[0].teacher_outputs);
   const Checkpoint::Step* recalled = recall(key, starts);
   for (size_t k = 0; recalled != nullptr && k < members.size(); ++k)
     restore(members[k], recalled->weights[k], recalled->losses[k].training);

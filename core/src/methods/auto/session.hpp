@@ -26,6 +26,10 @@ class Session {
   const Job& job() const { return job_; }
   const Settings& settings() const { return settings_; }
   bool classifies() const { return job_.schema.task == Task::classify; }
+  /// Whether the user's limit on units is too tight for a teacher with hidden layers to be of use.
+  bool has_few_units() const {
+    return job_.options.max_units.value_or(SIZE_MAX) < settings_.students.fewest_units;
+  }
   Precision precision() const { return job_.options.precision.value_or(Precision::mixed); }
   Random random(std::string_view purpose) const { return Random(job_.options.seed).fork(purpose); }
   /// Whether the checkpoint comes from a release whose default fit was growth alone.
@@ -53,8 +57,10 @@ class Session {
                 size_t evaluations, double noise);
   double seconds_left() const;
   void shorten_to_fit(std::span<Trainee> members, double seconds_per_work);
-  /// Each training has a key, from its place in the fit and the numbers that it starts from.
-  std::string next_key(std::span<const std::vector<double>> starts);
+  /// Each training has a key, from its place in the fit and the numbers that it starts from,
+  /// and the answers of any teacher.
+  std::string next_key(std::span<const std::vector<double>> starts,
+                       std::span<const double> lessons = {});
   const Checkpoint::Step* recall(const std::string& key,
                                  std::span<const std::vector<double>> starts) const;
   bool recall_unkeyed(const Workbench& bench, std::span<Learner> learners, Objective objective);

@@ -103,8 +103,8 @@ void deepen(Settings& settings) {
   settings.race.held_out_rows = 15'000;
   settings.race.survivors = 4;
   settings.race.elimination_errors = 3;
-  settings.race.blend_picks = 10;
-  settings.race.refits = 10;
+  settings.race.blend_picks = 12;
+  settings.race.refits = 12;
   for (Recipe& recipe : settings.race.streamed_recipes) recipe.length *= 2.5;
   StudentSettings& students = settings.students;
   students.lessons_per_row = 40;

@@ -68,8 +68,8 @@ struct RaceSettings {
   double elimination_errors = 2;
   size_t survivors = 3;
   /// Picks of the greedy blend, and networks that its recipes then train on all rows.
-  size_t blend_picks = 6;
-  size_t refits = 4;
+  size_t blend_picks = 8;
+  size_t refits = 6;
   /// A larger table is raced on a sample of this many rows. It then streams, through recipes of its
   /// own, and past `most_raced_rows` those alone compete.
   size_t sample_rows = 64'000;
@@ -190,6 +190,8 @@ struct ChoiceSettings {
   double constant_errors = 2.5;
   double linear_errors = 1.5;
   double layer_errors = 0.25;
+  /// The most that is allowed for their having seen only a sample of the rows.
+  double most_handicap = 0.005;
   /// For the same reason a grown network must beat the students by a standard error, or by this
   /// share.
   double growth_margin = 0.15;
