@@ -161,7 +161,7 @@ def test_checkpoints_of_every_format_version_are_resumed_from(sh, version):
     assert sh.run(*fit, "c.json", "-o", "m.json").stderr == ""
     resumed = json.loads(saved.read_text())
     assert (resumed["version"], resumed["steps"][: len(steps)]) == (2, steps)
-    # Steps that were trained again would stand twice. Another processor's rounding spoils later ones.
+    # A step that was trained again would stand twice. Later ones depend on the processor.
     assert len(resumed["steps"]) < len(steps) + steps_in(sh.folder / "fresh.json")
     error = sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"]
     assert error == pytest.approx(fresh["train_error"], rel=0.05)

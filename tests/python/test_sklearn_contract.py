@@ -9,8 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (
-        "A row of weight 2 falls into one minibatch, where two copies of it may fall into "
-        "two."
+        "A row of weight 2 falls into one minibatch, where two copies of it may fall into two."
     )
 }
 

@@ -16,7 +16,7 @@ def test_a_function_is_imitated_and_y_is_not():
     def simulator(rows):
         return np.sin(3 * rows[:, 0]) * rows[:, 1]
 
-    model = GrowMLPRegressor(teacher=simulator, **QUICK).fit(X, draw.normal(size=len(X)))
+    model = GrowMLPRegressor(teacher=simulator, **QUICK).fit(X, np.zeros(len(X)))
     error = np.sqrt(np.mean((model.predict(new) - simulator(new)) ** 2))
     assert error < 0.03
     assert model.summary_["teacher_gap"] == pytest.approx(error, abs=0.02)

@@ -6,7 +6,7 @@
 namespace growmlp::automatic {
 
 const Finalist& choose(std::span<const Finalist> finalists, double negligible,
-                        std::optional<double> max_error) {
+                       std::optional<double> max_error) {
   double least = INFINITY;
   for (const Finalist& each : finalists)
     least = each.recommended ? std::min(least, each.loss) : least;

@@ -22,7 +22,7 @@ struct Finalist {
 /// The smallest whose error is at most `max_error`, if there is one. Otherwise the smallest that is
 /// recommended and within `negligible` of the least loss.
 const Finalist& choose(std::span<const Finalist> finalists, double negligible,
-                        std::optional<double> max_error);
+                       std::optional<double> max_error);
 
 /// The best finalist of each size, with its network if it is smaller than the chosen one.
 std::vector<CurvePoint> curve_of(std::span<const Finalist> finalists, const Finalist& chosen);

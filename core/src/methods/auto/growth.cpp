@@ -130,7 +130,8 @@ void Growth::try_smooth_stack(double rival_loss) {
       trainer_.rows() * schema().outputs() > settings_.most_smooth_numbers)
     return;
   // A narrow layer that leads, and that more units did not improve, has met the noise.
-  if (best().loss() <= settings_.near * rival_loss && choice().units() <= settings_.noise_width) return;
+  if (best().loss() <= settings_.near * rival_loss && choice().units() <= settings_.noise_width)
+    return;
   std::vector<Trial> trials = trainer_.start({layer, layer, layer}, false, std::array{1.0}, folds_);
   if (!affordable(trials[0].shape()) || trials[0].parameters() > settings_.most_smooth_parameters)
     return;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/text.hpp"
+#include "table/column_statistics.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -40,49 +41,65 @@ Teacher ask_model(const Model& model, const Job& job) {
   };
 }
 
-/// Appends one row's answers as a network's outputs.
-void add_outputs(const Schema& schema, std::span<const double> answers,
-                 std::vector<double>& outputs) {
-  // A certain answer would need an infinite logit.
-  constexpr double kLeastProbability = 1e-6;
-  for (size_t c = 0; c < answers.size(); ++c) {
-    const bool classifies = schema.task == Task::classify;
-    if (!std::isfinite(answers[c]) || (classifies && (answers[c] < 0 || answers[c] > 1.001))) {
-      throw InputError(fmt::format("The teacher answered {}, which is not a {}.", answers[c],
-                                   classifies ? "probability" : "finite number"));
-    }
-    outputs.push_back(classifies ? std::log(answers[c] + kLeastProbability)
-                                 : schema.targets[c].scaled(answers[c]));
-  }
-  if (schema.classes.size() != 2) return;
-  outputs.end()[-2] = outputs.back() - outputs.end()[-2];
-  outputs.pop_back();
-}
-
 }  // namespace
 
-Labeller own_teacher(const AutomaticMethod& method, const Job& job) {
+OwnTeacher::OwnTeacher(const AutomaticMethod& method, const Job& job) : schema_(job.schema) {
   const auto* model = std::get_if<Model>(&method.teacher.value());
-  const Teacher ask =
-      model != nullptr ? ask_model(*model, job) : std::get<Teacher>(*method.teacher);
-  if (!ask) throw InputError("The teacher is an empty function.");
-  return [ask, &schema = job.schema](Predictor& rows) {
-    const size_t width = result_names(schema).size();
-    std::vector<double> outputs;
-    for (const Part& part : rows.parts()) {
-      const size_t count = part.table.rows();
-      if (count == 0) continue;
-      const std::vector<double> answers = ask(part.table);
-      if (answers.size() != count * width) {
-        throw InputError(
-            fmt::format("The teacher gave {} numbers for {} rows, and not {} for each.",
-                        answers.size(), count, width));
-      }
-      for (size_t row = 0; row < count; ++row)
-        add_outputs(schema, std::span(answers).subspan(row * width, width), outputs);
+  ask_ = model != nullptr ? ask_model(*model, job) : std::get<Teacher>(*method.teacher);
+  if (!ask_) throw InputError("The teacher is an empty function.");
+}
+
+std::vector<double> OwnTeacher::answers(std::span<const Part> rows) const {
+  const size_t width = result_names(schema_).size();
+  const bool classifies = schema_.task == Task::classify;
+  std::vector<double> all;
+  for (const Part& part : rows) {
+    const size_t count = part.table.rows();
+    const std::vector<double> own = count == 0 ? std::vector<double>{} : ask_(part.table);
+    if (own.size() != count * width) {
+      throw InputError(fmt::format("The teacher gave {} numbers for {} rows, and not {} for each.",
+                                   own.size(), count, width));
     }
-    return outputs;
-  };
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  for (const double answer : all) {
+    // A probability that was summed in float32 can pass 1 a little.
+    if (std::isfinite(answer) && (!classifies || (answer >= 0 && answer < 1.001))) continue;
+    throw InputError(fmt::format("The teacher answered {}, which is not a {}.", answer,
+                                 classifies ? "probability" : "finite number"));
+  }
+  return all;
+}
+
+std::vector<Variable> OwnTeacher::target_scales(std::span<const Part> rows) const {
+  const std::vector<double> all = answers(rows);
+  std::vector<Variable> targets = schema_.targets;
+  for (size_t c = 0; c < targets.size(); ++c) {
+    std::vector<double> own;
+    for (size_t i = c; i < all.size(); i += targets.size()) own.push_back(all[i]);
+    Table table("the teacher's answers");
+    table.add_column(targets[c].name, std::move(own));
+    const std::array<size_t, 1> column{0};
+    const Moments moments = measure_columns(table, column, column_statistics(table, column))[0];
+    targets[c] = {targets[c].name, moments.mean, moments.deviation};
+  }
+  return targets;
+}
+
+std::vector<double> OwnTeacher::outputs(const Schema& schema, std::span<const Part> rows) const {
+  // A certain answer would need an infinite logit.
+  constexpr double kLeastProbability = 1e-6;
+  std::vector<double> all = answers(rows);
+  for (size_t i = 0; i < all.size(); ++i) {
+    all[i] = schema.task == Task::classify
+                 ? std::log(all[i] + kLeastProbability)
+                 : schema.targets[i % schema.targets.size()].scaled(all[i]);
+  }
+  if (schema.classes.size() != 2) return all;
+  std::vector<double> differences(all.size() / 2);
+  for (size_t row = 0; row < differences.size(); ++row)
+    differences[row] = all[2 * row + 1] - all[2 * row];
+  return differences;
 }
 
 }  // namespace growmlp::automatic

@@ -109,6 +109,7 @@ class Search {
   bool races() const {
     const size_t two_units = 2 * (plain_.inputs.size() + 1) + 3 * plain_.outputs();
     return !settings_.race.recipes.empty() && split_.parts[0].table.rows() > 0 &&
+           plain_.inputs.size() <= settings_.race.most_inputs &&
            (!session_.has_few_units() || growth_is_stuck()) &&
            parameter_limit() > 2 * plain_.outputs() + 2 &&
            (parameter_limit() >= settings_.students.fewest_parameters ||
@@ -258,8 +259,16 @@ class Search {
 
   /// With a teacher of the user's own, there is nothing to race.
   Outcome imitate() {
-    Lessons lessons(session_, asinh_, split_, own_teacher(method_, job_));
-    const JoinedRows rows(asinh_, split_.final_rows());
+    const OwnTeacher teacher(method_, job_);
+    std::vector<Part> parts = split_.final_rows();
+    if (!session_.classifies()) {
+      // The table's targets may be mere placeholders, so the teacher's answers set the scale.
+      asinh_.targets = teacher.target_scales(parts);
+      for (Part& part : parts) part.targets = TableRows::Targets::zero;
+    }
+    Lessons lessons(session_, asinh_, split_,
+                    [&](Predictor& rows) { return teacher.outputs(asinh_, rows.parts()); });
+    const JoinedRows rows(asinh_, parts);
     const TraineeMaker maker(session_, asinh_, rows);
     // Nothing says how noisy the truth is, so a gap is negligible beside the constant's.
     const CurvedNetwork constant = maker.constant();

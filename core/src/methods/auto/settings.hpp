@@ -61,6 +61,9 @@ struct TrainingSettings {
 
 struct RaceSettings {
   std::vector<Recipe> recipes{};
+  /// With more inputs than this, the race would take minutes and gigabytes. Growth then works
+  /// alone.
+  size_t most_inputs = 2500;
   /// Folds are added until this many rows have been held out.
   size_t held_out_rows = 6000;
   /// A recipe drops out once it is this many standard errors behind the leader, or this many others

@@ -19,6 +19,7 @@ std::vector<size_t> within_unit_limit(std::vector<size_t> hidden, const Session&
   const size_t limit = session.job().options.max_units.value_or(SIZE_MAX);
   const size_t units = std::reduce(hidden.begin(), hidden.end());
   if (units <= limit) return hidden;
+  if (limit == 0) return {};
   for (size_t& width : hidden) width = width * limit / units;
   // A last layer that is narrower than the outputs could not tell them apart.
   return hidden.back() < session.job().schema.outputs() ? std::vector{limit} : hidden;
@@ -116,7 +117,8 @@ class Distillation {
   size_t next_budget(const Student& student) const {
     // A student with accuracy to spare, or far over the limit, can lose more at once.
     const bool leaps = student.gap.loss < settings_.leap_gap * teacher_.negligible_gap ||
-                       student.parameters / 8 > limit_ || student.parameters > settings_.leap_parameters;
+                       student.parameters / 8 > limit_ ||
+                       student.parameters > settings_.leap_parameters;
     const double most = static_cast<double>(student.parameters) * (leaps ? 0.35 : 0.7);
     const double unit = limit_ == SIZE_MAX ? 1 : static_cast<double>(limit_);
     const auto budget = static_cast<size_t>(unit * std::exp2(std::floor(std::log2(most / unit))));
