@@ -75,7 +75,7 @@ TEST(PrunedModel, PredictionAgreesWithTheReleasedFunctions) {
     const Architecture& shape = model.network.shape;
     ASSERT_EQ(gains_from_sparsity(shape), kept < 0.5);
     EXPECT_EQ(shape.parameter_count(),
-              std::ranges::count(shape.mask(), 1) + 3 * 129 + 2 * 2 + 2 * 12);
+              std::ranges::count(shape.mask(), 1) + 3L * 129 + 2L * 2 + 2L * 12);
     std::vector<double> outputs;
     std::vector<double> states;
     for (size_t row = 0; row < table.rows(); ++row) {
@@ -111,9 +111,10 @@ TEST(PrunedModel, TheSparseTanhIsAccurateAtEverySize) {
   Network network(Architecture(1, {{1, Activation::tanh}}));
   network.weights = {0, 1};
   const std::vector<double> states = sparse_forward(rows, network, 0, 1);
-  for (size_t row = 0; row < rows.rows(); ++row)
+  for (size_t row = 0; row < rows.rows(); ++row) {
     ASSERT_NEAR(states[row] / std::tanh(rows.inputs_of(row)[0]), 1, 2e-15)
         << rows.inputs_of(row)[0];
+  }
 }
 
 TEST(PrunedModel, EveryKindOfNetworkIsSavedExactly) {

@@ -69,9 +69,10 @@ TEST_F(Pruning, TheKnotsThatStayAreThoseWhereTheCurveBends) {
 
 TEST_F(Pruning, ACommonValueTakesOnlyOneKnot) {
   MemoryRows rows(5, 2);
-  for (size_t row = 0; row < 1000; ++row)
+  for (size_t row = 0; row < 1000; ++row) {
     rows.add(std::vector<double>(5, row < 900 ? 0 : static_cast<double>(row)),
              std::array{0.0, 0.0});
+  }
   EXPECT_GE(InputDistributions(schema_, rows).knots(0, 16).size(), 13);
 }
 

@@ -99,9 +99,10 @@ class DeepMarquardt {
     Member member{solution, &fold, {std::max((penalty_ + damping) / outputs, kLeastRidge), 0}};
     backend_.load(jacobian_, nullptr)
         ->evaluate({weights.size(), {{1, Activation::linear}}}, {.gradient = false}, {&member, 1});
-    for (size_t i = 0; i < weights.size(); ++i)
+    for (size_t i = 0; i < weights.size(); ++i) {
       weights[i] =
           member.losses.failed() ? NAN : (1 - shrink) * weights[i] + units_[i] * solution[1 + i];
+    }
     for (size_t c = 0; c < rows_.targets(); ++c)
       weights[shape_.output().row(c)] += solution[0] + fold.offsets[0];
     return weights;

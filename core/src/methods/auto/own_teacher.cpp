@@ -18,9 +18,10 @@ std::vector<std::string> result_names(const Schema& schema) {
 Teacher ask_model(const Model& model, const Job& job) {
   const std::vector<std::string> own = result_names(model.schema);
   const bool classifies = job.schema.task == Task::classify;
-  if (model.schema.task != job.schema.task)
+  if (model.schema.task != job.schema.task) {
     throw InputError(
         fmt::format("The teacher must predict {}.", classifies ? "classes" : "numbers"));
+  }
   std::vector<size_t> places;
   for (const std::string& name : result_names(job.schema)) {
     // One target needs no name.

@@ -57,9 +57,10 @@ void Race::run() {
     const size_t end = folds_run_ < 2 ? folds_run_ + 1 : folds;
     std::vector<Trainee> members;
     for (const size_t index : running_) {
-      for (size_t f = folds_run_; f < end; ++f)
+      for (size_t f = folds_run_; f < end; ++f) {
         members.push_back(
             new_member(contestants_[index], session_.random("fold").fork(f), split_.folds[f]));
+      }
     }
     session_.train(members, {[&]() -> Engine& { return *engine_; }});
     // A later fold that was cut off would only spoil the earlier ones.

@@ -187,9 +187,10 @@ void Session::train(const Workbench& bench, std::span<Learner> learners, Objecti
   const std::vector<std::vector<double>> starts = weights_of(learners);
   const std::string key = next_key(starts);
   if (const Checkpoint::Step* step = recall(key, starts)) {
-    for (size_t k = 0; k < learners.size(); ++k)
+    for (size_t k = 0; k < learners.size(); ++k) {
       std::tie(learners[k].network.weights, learners[k].losses) =
           std::tie(step->weights[k], step->losses[k]);
+    }
     return;
   }
   if (!hurried_ && recall_unkeyed(bench, learners, objective)) return;

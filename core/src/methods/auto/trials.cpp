@@ -70,9 +70,10 @@ void TrialTrainer::advance(std::vector<Trial>& trials, size_t units) {
   if (units > 0) add_units(learners, units, noise);
   const Objective objective = objective_for(learners[0].network.shape);
   // A classifier that cannot be solved for goes straight to cross-entropy.
-  if (objective == Objective::criterion || !classifies)
+  if (objective == Objective::criterion || !classifies) {
     session_.train(bench_, learners, objective,
                    classifies ? settings_.criterion_evaluations : evaluations, noise);
+  }
   std::vector<Learner> classifiers;
   if (classifies) {
     classifiers = as_classifiers(learners);
