@@ -167,7 +167,8 @@ Schema read_schema(const Field& root) {
   if (root.has("offered_columns")) {
     for (const Field& name : root["offered_columns"].items()) {
       schema.offered_columns.push_back(name.text());
-      name.require(std::ranges::count(schema.columns, name.text()) == 1, "one of the columns");
+      name.require(schema.columns.empty() || std::ranges::count(schema.columns, name.text()) == 1,
+                   "one of the columns");
     }
   }
   std::set<std::string> labels;
