@@ -28,9 +28,9 @@ Model smaller_model(const Model& model, size_t max_parameters) {
   }
   Model smaller{model.schema, std::move(chosen->network)};
   smaller.schema.inputs = std::move(chosen->inputs);
-  if (model.schema.offered_columns.empty() &&
-      smaller.schema.input_columns() != model.schema.input_columns())
-    smaller.schema.offered_columns = model.schema.input_columns();
+  std::vector<std::string>& offered = smaller.schema.offered_columns;
+  if (offered.empty()) offered = model.schema.input_columns();
+  if (offered == smaller.schema.input_columns()) offered.clear();
   // The inputs may have changed, and with them which of the points need their own.
   for (const CurvePoint& point : model.curve) {
     CurvePoint& copy =
