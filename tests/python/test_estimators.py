@@ -142,6 +142,8 @@ def test_the_states_the_curve_and_an_export(tmp_path):
 def test_a_fit_lets_threads_run_shows_progress_and_answers_ctrl_c(capsys):
     endless = {"epochs": 10**8, "rate": 1e-9}
     model = GrowMLPRegressor(method="backprop", method_options=endless)
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread needs the GIL.
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
