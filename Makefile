@@ -17,9 +17,16 @@ demo:
 	build/bin/growmlp fit examples/concrete.train.csv --test examples/concrete.test.csv \
 	  -o build/concrete.json
 
-# Adds the libraries that a machine with no network may lack, so that build/ can be copied to it.
+# Gathers all that bench/gpu-check needs on a machine with no network and no compiler.
+PORTABLE := build/portable
 portable: build
-	ldd build/bin/* | awk '/lib(fmt|utf8proc|benchmark|gomp)/ {print $$3}' | grep -v "^$(CURDIR)" | sort -u | xargs -r cp -t build/lib
+	rm -rf $(PORTABLE) && mkdir $(PORTABLE)
+	cp --parents bench/gpu-check bench/*torch*.py $(TABLES)/breast_cancer.csv \
+	  build/lib/libgrowmlp_cuda.so $(addprefix build/bin/growmlp,-bench -gpu-tests) \
+	  build/bin/growmlp $(PORTABLE)
+	ldd $(PORTABLE)/build/bin/* | awk '/lib(fmt|utf8proc|benchmark|gomp)/ {print $$3}' | sort -u | \
+	  xargs -r cp -t $(PORTABLE)/build/lib
+	strip $(PORTABLE)/build/bin/* $(PORTABLE)/build/lib/libgrowmlp_cuda.so
 
 test: build
 	$(call install,test)

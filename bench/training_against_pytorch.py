@@ -10,7 +10,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median
 
@@ -76,24 +76,27 @@ def best_peer(shape: Shape, compiled: bool, device: str) -> tuple[int, Callable[
     def timer(step: Callable[[], None], members: int) -> float:
         return seconds(step, device) / members
 
-    counts = {1, max(1, shape.members // 4), shape.members}
+    counts = {shape.members} | ({1, max(1, shape.members // 4)} if device == "cpu" else set())
     timers = {n: partial(timer, pytorch_step(shape, n, compiled, device), n) for n in counts}
     return min(timers.items(), key=lambda entry: min(entry[1](), entry[1]()))
 
 
 def compare(name: str, device: str, round_count: int) -> None:
-    shape = SHAPES[name]
+    # A GPU is for large populations.
+    crowded = device == "cuda" and name != "large"
+    shape = replace(SHAPES[name], members=256) if crowded else SHAPES[name]
     timers = {}
     for form, compiled in [("eager", False), ("torch.compile", True)]:
         members, timer = best_peer(shape, compiled, device)
         timers[f"{form}, {members} at once"] = timer
-    plain = f"train/{device}/plain/{name}/"
+    plain = f"train/{device}/plain/{'256_' if crowded else ''}{name}/"
     timers["ours"] = partial(seconds_an_item, plain, 1)
-    timers["ours, two threads"] = partial(seconds_an_item, plain, 2)
+    if device == "cpu":
+        timers["ours, two threads"] = partial(seconds_an_item, plain, 2)
     timers["ours, preconditioned"] = partial(
         seconds_an_item, plain.replace("plain", "preconditioned"), 1
     )
-    if name == "medium":
+    if name == "medium" and not crowded:
         timers["ours, ten times the members"] = partial(
             seconds_an_item, plain.replace(name, "10x_members"), 1
         )
@@ -112,6 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES))
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     arguments = parser.parse_args()
     if "GLIBC_TUNABLES" not in os.environ:
         os.execve(sys.executable, sys.orig_argv, {**os.environ, "GLIBC_TUNABLES": KEEP_MEMORY})
@@ -120,7 +124,7 @@ def main() -> None:
     print(f"PyTorch {torch.__version__}, medians of {arguments.rounds} rounds")
     for name in arguments.shapes:
         torch.compiler.reset()
-        compare(name, "cpu", arguments.rounds)
+        compare(name, arguments.device, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ struct Batch {
   size_t chunk_rows = 0;
   /// Columns of ones, inputs, targets and row weights.
   LinesOf<Real> data;
-  const std::uint8_t* parts = nullptr;
+  std::uint8_t* parts = nullptr;
   Lines records;
   /// In float64, those in the records. In float32, a copy.
   LinesOf<Real> weights;

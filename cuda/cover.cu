@@ -23,7 +23,7 @@ __device__ double measure_rows(const Lines& equations, size_t unknowns, double* 
 /// meet as in a round-robin tournament, so that the pairs of a round can rotate at once.
 __global__ void solve_by_rotations(Lines equations, size_t unknowns, Lines units) {
   const size_t member = blockIdx.z;
-  double* squares = shared_memory() + kBlockThreads;
+  double* squares = shared_memory() + kBlockThreads + kPartialSums;
   const double floor = kNoiseRow * kNoiseRow * measure_rows(equations, unknowns, squares);
   const size_t rounds = equations.count + equations.count % 2 - 1;
   for (size_t sweep = 0; sweep < kMostSweeps; ++sweep) {
@@ -75,7 +75,8 @@ __global__ void compare_with_targets(Batch<double> batch, Lines outputs,
 
 void solve_blocks(const Context<double>& context, const Lines& equations,
                   const PlacedLayer& layer) {
-  const Extent extent{kBlockThreads, 1, context.batch.members, kBlockThreads + equations.count};
+  Extent extent = summing_blocks(1, context.batch.members);
+  extent.shared_doubles += equations.count;
   launch(context.stream, extent, solve_by_rotations, equations, layer.width,
          context.batch.weights_of(layer));
 }

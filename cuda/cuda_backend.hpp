@@ -4,7 +4,10 @@
 
 namespace growmlp {
 
-/// A CUDA device. Throws std::runtime_error, with the reason, if there is none.
+/// Throws std::runtime_error, with the reason, if there is none.
+size_t gpu_count();
+
+/// A CUDA device, counted round again past the last. Throws as `gpu_count` does.
 /// `threads` are the host's. Without `allow_fused`, small problems take the general path too.
 std::unique_ptr<Backend> make_cuda_backend(size_t threads, bool allow_fused = true, size_t gpu = 0);
 

@@ -13,6 +13,14 @@ namespace {
                            ". --device cpu does the same work without it.");
 }
 
+size_t device_attribute(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), "describing the device");
+  check(cudaDeviceGetAttribute(&value, attribute, device), "describing the device");
+  return value;
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* action) {
@@ -39,21 +47,46 @@ size_t free_device_bytes() {
   return free;
 }
 
+// If a switch fails, so does the first use of one of the device's streams, which reports it.
+DeviceScope::DeviceScope(int device) noexcept {
+  int current = 0;
+  if (cudaGetDevice(&current) == cudaSuccess && current != device &&
+      cudaSetDevice(device) == cudaSuccess)
+    previous_ = current;
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ >= 0) cudaSetDevice(previous_);
+}
+
 Queue::Queue() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   stream_.reset(stream);
 }
 
-Stream::Stream() {
-  cublasHandle_t blas = nullptr;
-  check(cublasCreate(&blas), "starting cuBLAS");
-  blas_.reset(blas);
-  check(cublasSetStream(blas, get()), "starting cuBLAS");
-  cusolverDnHandle_t solver = nullptr;
-  check(cusolverDnCreate(&solver), "starting cuSOLVER");
-  solver_.reset(solver);
-  check(cusolverDnSetStream(solver, get()), "starting cuSOLVER");
+Stream::Stream()
+    : multiprocessors_(device_attribute(cudaDevAttrMultiProcessorCount)),
+      shared_bytes_(device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {}
+
+cublasHandle_t Stream::blas() const {
+  if (!blas_) {
+    cublasHandle_t blas = nullptr;
+    check(cublasCreate(&blas), "starting cuBLAS");
+    blas_.reset(blas);
+    check(cublasSetStream(blas, get()), "starting cuBLAS");
+  }
+  return blas_.get();
+}
+
+cusolverDnHandle_t Stream::solver() const {
+  if (!solver_) {
+    cusolverDnHandle_t solver = nullptr;
+    check(cusolverDnCreate(&solver), "starting cuSOLVER");
+    solver_.reset(solver);
+    check(cusolverDnSetStream(solver, get()), "starting cuSOLVER");
+  }
+  return solver_.get();
 }
 
 void Queue::copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {

@@ -6,6 +6,7 @@
 #include <cusolverDn.h>
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <type_traits>
 
@@ -23,6 +24,19 @@ int narrow(size_t count);
 constexpr size_t divide_up(size_t value, size_t step) { return (value + step - 1) / step; }
 
 size_t free_device_bytes();
+
+/// Selects a device, and then gives the thread back its own: the caller may use CUDA too.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device) noexcept;
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  /// Negative if there is nothing to restore.
+  int previous_ = -1;
+};
 
 template <class Handle, auto Destroy>
 struct Destroyer {
@@ -59,17 +73,38 @@ class Queue {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
 };
 
-/// A stream, and the library handles that work in it.
+/// If a call throws, its queued copies must end before their memory goes.
+class Drain {
+ public:
+  explicit Drain(const Queue& stream) : stream_(stream) {}
+  Drain(const Drain&) = delete;
+  Drain& operator=(const Drain&) = delete;
+  ~Drain() {
+    if (std::uncaught_exceptions() > exceptions_) cudaStreamSynchronize(stream_.get());
+  }
+
+ private:
+  const Queue& stream_;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+/// A stream on the current device, and the library handles that work in it.
 class Stream : public Queue {
  public:
   Stream();
 
-  cublasHandle_t blas() const { return blas_.get(); }
-  cusolverDnHandle_t solver() const { return solver_.get(); }
+  /// A handle takes milliseconds to make, so each waits until it is wanted.
+  cublasHandle_t blas() const;
+  cusolverDnHandle_t solver() const;
+  size_t multiprocessors() const { return multiprocessors_; }
+  /// The most shared memory that a block may ask for.
+  size_t shared_bytes() const { return shared_bytes_; }
 
  private:
-  Owned<cublasHandle_t, cublasDestroy> blas_;
-  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  size_t multiprocessors_;
+  size_t shared_bytes_;
+  mutable Owned<cublasHandle_t, cublasDestroy> blas_;
+  mutable Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
 };
 
 enum class Place { device, pinned_host };

@@ -38,12 +38,17 @@ DeviceRows<Real>::DeviceRows(const RowSource& source, size_t threads)
   if (rows_in(free / 2) < padded_rows_) slot_rows_ = rows_in(std::min(free / 8, kUploadBytes));
   values_.reserve<Real>(columns_ * stride());
   parts_.reserve<std::uint8_t>(stride());
+}
+
+template <class Real>
+void DeviceRows<Real>::upload_all() {
   if (!resident()) return;
-  const size_t step = rows_in(kUploadBytes);
+  const size_t step =
+      std::max<size_t>(kUploadBytes / (chunk_rows_ * columns_ * sizeof(Real)), 1) * chunk_rows_;
   for (size_t first = 0; first < padded_rows_; first += step)
     upload(first, std::min(step, padded_rows_ - first), first);
-  staged_values_.release();
-  staged_parts_.release();
+  staged_values_ = std::vector<Real>();
+  staged_parts_ = std::vector<std::uint8_t>();
 }
 
 template <class Real>
@@ -56,11 +61,18 @@ void DeviceRows<Real>::select(size_t place, size_t count, Batch<Real>& batch) co
 
 template <class Real>
 void DeviceRows<Real>::upload(size_t first, size_t count, size_t place) {
-  Real* values = staged_values_.reserve<Real>(columns_ * count);
-  auto* parts = staged_parts_.reserve<std::uint8_t>(count);
+  staged_values_.resize(columns_ * count);
+  staged_parts_.resize(count);
+  Real* values = staged_values_.data();
+  std::uint8_t* parts = staged_parts_.data();
   stage(first, count, values, parts);
-  for (size_t c = 0; c < columns_; ++c)
-    copies_.upload(values_.data<Real>() + c * stride() + place, values + c * count, count);
+  for (size_t row = 0; row < count; ++row)
+    present_parts_ |= values[(columns_ - 1) * count + row] > 0 ? 1U << parts[row] : 0;
+  // Whole columns lie one after another, and go in one copy.
+  const size_t together = count == stride() ? columns_ : 1;
+  for (size_t c = 0; c < columns_; c += together)
+    copies_.upload(values_.data<Real>() + c * stride() + place, values + c * count,
+                   together * count);
   copies_.upload(parts_.data<std::uint8_t>() + place, parts, count);
   copies_.wait();
 }

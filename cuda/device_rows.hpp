@@ -13,8 +13,11 @@ namespace growmlp::cuda {
 template <class Real>
 class DeviceRows {
  public:
-  /// The host's `threads` read the source.
+  /// The host's `threads` read the source. Resident rows are not there until `upload_all`.
   DeviceRows(const RowSource& source, size_t threads);
+  void upload_all();
+  /// The parts that have an uploaded row of some weight.
+  std::uint32_t present_parts() const { return present_parts_; }
 
   bool resident() const { return slot_rows_ == padded_rows_; }
   size_t padded_rows() const { return padded_rows_; }
@@ -64,8 +67,10 @@ class DeviceRows {
   Queue copies_;
   Buffer values_;
   Buffer parts_;
-  Buffer staged_values_{Place::pinned_host};
-  Buffer staged_parts_{Place::pinned_host};
+  std::uint32_t present_parts_ = 0;
+  /// Not pinned: that is slow, and encoding rows takes longer than copying them.
+  std::vector<Real> staged_values_;
+  std::vector<std::uint8_t> staged_parts_;
 };
 
 }  // namespace growmlp::cuda

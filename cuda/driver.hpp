@@ -14,6 +14,7 @@ class Driver {
  public:
   Driver(const RowSource& source, Reduction* reduction, size_t threads)
       : source_(source), reduction_(reduction), threads_(threads), rows_(source, threads) {
+    rows_.upload_all();
     workspace_.reset();
   }
 
@@ -29,6 +30,7 @@ class Driver {
       if (!narrow_rows_) {
         workspace_.reset();
         narrow_rows_.emplace(source_, threads_);
+        fill_narrow_rows(*narrow_rows_);
         workspace_.reset();
       }
       return *narrow_rows_;
@@ -101,6 +103,15 @@ class Driver {
   }
 
  private:
+  void fill_narrow_rows(DeviceRows<float>& narrow) const {
+    if (!rows_.resident() || !narrow.resident()) return narrow.upload_all();
+    Batch<double> from;
+    Batch<float> to;
+    rows_.select_slot(from);
+    narrow.select_slot(to);
+    narrow_rows(stream_, from, to);
+  }
+
   /// Processes differ in rows and free memory, but must hand the reduction the same groups.
   size_t smallest_group(size_t members) const {
     std::vector<double> votes(members);

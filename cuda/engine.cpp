@@ -1,42 +1,43 @@
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
 
 #include "cover.hpp"
 #include "cuda_backend.hpp"
 #include "driver.hpp"
 #include "engine/contract.hpp"
-#include "fused.hpp"
-#include "loss.hpp"
+#include "evaluator.hpp"
 #include "moments.hpp"
+#include "population/trainer.hpp"
 #include "products.hpp"
 #include "ranking.hpp"
-#include "scatter.hpp"
 
 namespace growmlp::cuda {
 namespace {
 
 class CudaEngine final : public Engine {
  public:
-  CudaEngine(const RowSource& source, Reduction* reduction, size_t threads, size_t fused_bytes)
-      : source_(source),
+  CudaEngine(const RowSource& source, Reduction* reduction, size_t threads, int device,
+             bool allow_fused)
+      : device_(device),
+        source_(source),
         reduction_(reduction),
-        fused_bytes_(reduction == nullptr ? fused_bytes : 0),
+        allow_fused_(allow_fused),
         driver_(source, reduction, threads) {}
+  CudaEngine(const CudaEngine&) = delete;
+  CudaEngine& operator=(const CudaEngine&) = delete;
+  ~CudaEngine() override { closing_.emplace(device_); }
 
   void evaluate(const Architecture& shape, const Request& request,
                 std::span<Member> members) override {
+    const DeviceScope scope(device_);
     check_batch(source_, shape, members);
     check_request(shape, request, members);
-    if (request.precision == Precision::mixed) {
-      evaluate_in<float>(shape, request, members);
-    } else {
-      evaluate_in<double>(shape, request, members);
-    }
+    evaluator_.evaluate(shape, request, members);
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
                                 std::span<const double> units, size_t keep) override {
+    const DeviceScope scope(device_);
     check_batch(source_, shape, members);
     const CandidateLayout layout = candidate_layout(shape, members.size(), units.size(), keep);
     const Scatter scatter{shape.output().reads(), shape.output().units, layout.per_member};
@@ -52,10 +53,11 @@ class CudaEngine final : public Engine {
       const Lines weights = workspace_.matrix(kCandidates, layout.per_member, layout.width);
       const Lines gains = workspace_.matrix(kResults, 1, layout.per_member);
       stream_.upload(weights.data, &units[first * needs[kCandidates]], count * needs[kCandidates]);
-      sum_scatter(context, shape, scatter);
+      evaluator_.sum_scatter(context, shape, scatter);
       solve_probes(context, scatter, weights, gains);
       stream_.download(best.data() + first * keep,
-                       rank_candidates(context, gains.data, layout.per_member, keep), count * keep);
+                       rank_candidates(context, gains.data, layout.per_member, keep, sorting_),
+                       count * keep);
       stream_.wait();
     });
     return best;
@@ -63,6 +65,7 @@ class CudaEngine final : public Engine {
 
   std::vector<double> drop_costs(const Architecture& shape,
                                  std::span<const Member> members) override {
+    const DeviceScope scope(device_);
     check_batch(source_, shape, members);
     const PlacedLayer& layer = growing_layer(shape);
     const Scatter scatter{shape.output().reads(), shape.output().units, 0, layer.units};
@@ -73,7 +76,7 @@ class CudaEngine final : public Engine {
     std::vector<double> costs(members.size() * layer.units);
     driver_.for_each_group(needs, members, [&](Context<double>& context, size_t first) {
       const Lines results = workspace_.matrix(kResults, 1, layer.units);
-      sum_scatter(context, shape, scatter);
+      evaluator_.sum_scatter(context, shape, scatter);
       solve_probes(context, scatter, context.batch.weights_of(layer), results);
       stream_.download(costs.data() + first * layer.units, results.data,
                        context.batch.members * layer.units);
@@ -84,6 +87,7 @@ class CudaEngine final : public Engine {
 
   std::vector<double> derivative_moments(const Architecture& shape,
                                          std::span<const Member> members) override {
+    const DeviceScope scope(device_);
     check_batch(source_, shape, members);
     const size_t order = moment_order(shape);
     Needs needs = driver_.basic_needs(shape);
@@ -108,6 +112,7 @@ class CudaEngine final : public Engine {
   }
 
   Cover cover(const CoverRequest& request) override {
+    const DeviceScope scope(device_);
     const size_t length = block_length(source_, request);
     const Architecture shape(source_.inputs(), {{source_.targets(), request.activation}});
     const PlacedLayer& layer = shape.output();
@@ -160,6 +165,7 @@ class CudaEngine final : public Engine {
   }
 
   std::vector<double> forward(const Network& network, size_t layer) override {
+    const DeviceScope scope(device_);
     check_forward(source_, network, layer);
     const Architecture& shape = network.shape;
     const PlacedLayer& wanted = shape.layers()[layer];
@@ -187,130 +193,105 @@ class CudaEngine final : public Engine {
     return states;
   }
 
- private:
-  template <class Real>
-  void evaluate_in(const Architecture& shape, const Request& request, std::span<Member> members) {
-    const PlacedLayer& output = shape.output();
-    const bool solves = request.objective == Objective::criterion;
-    // A member's results: two losses, its gradient, each target's criterion, and its read-out.
-    const size_t sums =
-        2 + (request.gradient ? (solves ? output.offset : shape.weight_count()) : 0);
-    const DeviceRows<Real>& rows = driver_.rows<Real>();
-    const auto fused = plan_fused(shape, rows.padded_rows(), sizeof(Real),
-                                  rows.resident() && request.batches == 1 ? fused_bytes_ : 0);
-    Needs needs = driver_.basic_needs(shape);
-    needs[kResults] = sums + (solves ? output.units * (1 + output.width) : 0);
-    if (fused) {
-      needs[kStates] = 0;
+  bool minimise(const Architecture& shape, const Request& request, std::span<Member> members,
+                const SearchPlan& plan) override {
+    const DeviceScope scope(device_);
+    check_batch(source_, shape, members);
+    check_search(shape, request, plan);
+    return evaluator_.minimise(shape, request, members, plan);
+  }
+
+  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    const DeviceScope scope(device_);
+    check_trainees(source_, members);
+    if (precision == Precision::mixed) {
+      trainer().advance<float>(members, steps);
     } else {
-      needs[kNarrowWeights] = std::is_same_v<Real, float> ? shape.weight_count() : 0;
-      need_loss(shape, needs);
-      if (solves) need_scatter({output.reads(), output.units}, needs);
+      trainer().advance<double>(members, steps);
     }
-
-    driver_.for_each_group<Real>(needs, members, [&](Context<Real>& context, size_t first) {
-      const size_t count = context.batch.members;
-      const Lines results = workspace_.matrix(kResults, 1, needs[kResults]);
-      if (fused) {
-        evaluate_fused(context, *fused, request, results, sums);
-      } else {
-        evaluate_by_libraries(context, shape, request, results, sums);
-      }
-      double* fetched = driver_.fetch(results.data, count * results.stride);
-      for (size_t k = 0; k < count && reduction_ != nullptr; ++k)
-        reduction_->sum({fetched + k * results.stride, sums});
-      driver_.on_host_threads(count, results.stride, [&](size_t k) {
-        Member& member = members[first + k];
-        const double* result = fetched + k * results.stride;
-        member.losses = {result[0], result[1], 0};
-        std::copy(result + 2, result + sums, member.gradient.begin());
-        if (solves) {
-          const double* readout = result + sums + output.units;
-          member.losses.criterion = std::accumulate(result + sums, readout, 0.0);
-          std::copy(readout, result + results.stride, &member.weights[output.offset]);
-        }
-        finish_member(shape, request, member);
-      });
-    });
+    return true;
   }
 
-  template <class Real>
-  void evaluate_by_libraries(Context<Real>& context, const Architecture& shape,
-                             const Request& request, const Lines& results, size_t sums) {
-    const bool solves = request.objective == Objective::criterion;
-    stream_.zero(results.data, context.batch.members * results.stride);
-    narrow_weights(context);
-    if (solves) {
-      const Scatter scatter{shape.output().reads(), shape.output().units};
-      sum_scatter(context, shape, scatter);
-      solve_readouts(context, shape.output(), scatter, results.from(sums));
-      narrow_weights(context);
+  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                             Precision precision) override {
+    const DeviceScope scope(device_);
+    check_curved(source_, network);
+    return precision == Precision::mixed ? trainer().outputs<float>(network)
+                                         : trainer().outputs<double>(network);
+  }
+
+ private:
+  Trainer& trainer() {
+    if (trainer_) return *trainer_;
+    const DeviceRows<double>& rows = driver_.rows<double>();
+    if (!rows.resident()) {
+      throw std::runtime_error(
+          "The GPU has too little free memory for the rows of minibatch training. Lower --memory, "
+          "or use --device cpu.");
     }
-    driver_.for_each_tile(
-        context,
-        [&](size_t /*first_row*/) {
-          if (!solves || !driver_.has_one_tile<Real>()) compute_hidden(context, shape);
-          add_loss(context, shape, request, results);
-        },
-        request);
+    Batch<double> all;
+    rows.select_slot(all);
+    const ResidentRows resident{all.data.slice(1, all.data.count - 1), all.parts, source_.rows(),
+                                static_cast<unsigned>(source_.inputs()),
+                                static_cast<unsigned>(source_.targets())};
+    return trainer_.emplace(stream_, resident, rows.present_parts(), allow_fused_);
   }
 
-  template <class Real>
-  void sum_scatter(Context<Real>& context, const Architecture& shape, const Scatter& scatter) {
-    double* sums = workspace_.data(kSums);
-    const size_t count = context.batch.members * scatter.size();
-    stream_.zero(sums, count);
-    driver_.for_each_tile(context, [&](size_t /*first_row*/) {
-      compute_hidden(context, shape);
-      add_scatter(context, shape, scatter);
-    });
-    if (reduction_ == nullptr) return;
-    double* fetched = driver_.fetch(sums, count);
-    reduction_->sum({fetched, count});
-    stream_.upload(sums, fetched, count);
-    stream_.wait();
-  }
-
+  /// First, so that it outlives all that is freed on the device.
+  std::optional<DeviceScope> closing_;
+  int device_;
   const RowSource& source_;
   Reduction* reduction_;
-  /// Zero with a reduction, which must come between the two sums.
-  size_t fused_bytes_;
+  bool allow_fused_;
   Driver driver_;
   const Stream& stream_ = driver_.stream();
   const Workspace& workspace_ = driver_.workspace();
+  Evaluator evaluator_{driver_, reduction_, allow_fused_};
+  std::optional<Trainer> trainer_;
   Buffer unmarked_;
+  Buffer sorting_;
 };
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(size_t threads, size_t gpu, bool allow_fused) : threads_(threads) {
-    int count = 0;
-    const cudaError_t status = cudaGetDeviceCount(&count);
-    if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-    device_ = static_cast<int>(gpu % static_cast<size_t>(std::max(count, 1)));
+  CudaBackend(size_t threads, size_t gpu, bool allow_fused)
+      : threads_(threads), device_(static_cast<int>(gpu % gpu_count())), allow_fused_(allow_fused) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, device_), "describing the device");
-    fused_bytes_ = allow_fused ? properties.sharedMemPerBlockOptin : 0;
-    description_ = std::string(properties.name) + ", " +
-                   std::to_string(properties.totalGlobalMem >> 20U) + " MiB";
+    memory_ = properties.totalGlobalMem;
+    description_ = std::string(properties.name) + ", " + std::to_string(memory_ >> 20U) + " MiB";
   }
 
   std::string name() const override { return "cuda"; }
   std::string description() const override { return description_; }
+  /// Of all its memory and not what is free, so that a fit does not depend on its neighbours.
+  size_t accelerator_bytes() const override { return memory_ / 4; }
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
-    check(cudaSetDevice(device_), "choosing a device");
-    return std::make_unique<CudaEngine>(rows, reduction, threads_, fused_bytes_);
+    const DeviceScope scope(device_);
+    int current = -1;
+    check(cudaGetDevice(&current), "choosing a device");
+    // The scope keeps quiet about a failure, so ask again for its reason.
+    if (current != device_) check(cudaSetDevice(device_), "choosing a device");
+    return std::make_unique<CudaEngine>(rows, reduction, threads_, device_, allow_fused_);
   }
 
  private:
   size_t threads_;
   int device_;
-  size_t fused_bytes_;
+  bool allow_fused_;
+  size_t memory_ = 0;
   std::string description_;
 };
 
 }  // namespace
 }  // namespace growmlp::cuda
+
+size_t growmlp::gpu_count() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+  return std::max(count, 1);
+}
 
 std::unique_ptr<growmlp::Backend> growmlp::make_cuda_backend(size_t threads, bool allow_fused,
                                                              size_t gpu) {

@@ -24,9 +24,11 @@ void launch(const Stream& stream, const Extent& extent, void (*kernel)(Parameter
             std::type_identity_t<Parameters>... arguments) {
   if (extent.x == 0 || extent.y == 0 || extent.z == 0) return;
   constexpr size_t kWithoutAsking = size_t{48} << 10U;
-  if (const size_t bytes = extent.shared_doubles * sizeof(double); bytes > kWithoutAsking) {
+  // The allowance belongs to the kernel, which other engines share. So all ask for the same.
+  if (extent.shared_doubles * sizeof(double) > kWithoutAsking) {
     check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
-                               cudaFuncAttributeMaxDynamicSharedMemorySize, narrow(bytes)),
+                               cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               narrow(stream.shared_bytes())),
           "reserving shared memory");
   }
   cudaLaunchConfig_t config{};
@@ -40,20 +42,29 @@ void launch(const Stream& stream, const Extent& extent, void (*kernel)(Parameter
 
 __device__ inline size_t thread_x() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
+/// `block_sum` needs room for this many numbers, beside one for each thread.
+inline constexpr unsigned kPartialSums = 16;
+
 /// One block for each y and z, with the shared memory that `block_sum` needs.
-inline Extent summing_blocks(size_t y, size_t z) { return {kBlockThreads, y, z, kBlockThreads}; }
+inline Extent summing_blocks(size_t y, size_t z, unsigned threads = kBlockThreads) {
+  return {threads, y, z, threads + kPartialSums, threads};
+}
 
 /// The total of every thread's value, added in a fixed order. It uses the front of shared memory.
-__device__ inline double block_sum(double value) {
-  double* sums = shared_memory();
-  sums[threadIdx.x] = value;
+template <class Real>
+__device__ Real block_sum(Real value) {
+  auto* values = reinterpret_cast<Real*>(shared_memory());
+  Real* partials = values + blockDim.x;
+  values[threadIdx.x] = value;
   __syncthreads();
-  for (unsigned half = kBlockThreads / 2; half > 0; half /= 2) {
-    if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
-    __syncthreads();
+  if (threadIdx.x < kPartialSums) {
+    for (unsigned i = threadIdx.x + kPartialSums; i < blockDim.x; i += kPartialSums)
+      value += values[i];
+    partials[threadIdx.x] = value;
   }
-  const double total = sums[0];
   __syncthreads();
+  Real total = 0;
+  for (unsigned i = 0; i < kPartialSums; ++i) total += partials[i];
   return total;
 }
 

@@ -128,7 +128,8 @@ void add_gradient(const Context<Real>& context, const PlacedLayer& layer, const 
   const Batch<Real>& batch = context.batch;
   const Lines gradient = all.rows_of(layer);
   if (layer.activation == Activation::radial) {
-    launch(context.stream, {layer.width * kBlockThreads, layer.units, batch.members, kBlockThreads},
+    launch(context.stream,
+           {layer.width * kBlockThreads, layer.units, batch.members, kBlockThreads + kPartialSums},
            add_radial_gradient<Real>, batch, layer, batch.weights_of(layer), gradient);
     return;
   }
@@ -143,7 +144,19 @@ __global__ void copy_narrowed(Lines from, LinesOf<float> to) {
     to.line(blockIdx.z, 0)[index] = static_cast<float>(from.line(blockIdx.z, 0)[index]);
 }
 
+__global__ void copy_rows_narrowed(Batch<double> from, Batch<float> to) {
+  const size_t row = thread_x();
+  if (row >= to.rows) return;
+  for (size_t c = 0; c < to.data.count; ++c)
+    to.data.line(0, c)[row] = row < from.rows ? static_cast<float>(from.data.line(0, c)[row]) : 0;
+  to.parts[row] = row < from.rows ? from.parts[row] : 0;
+}
+
 }  // namespace
+
+void narrow_rows(const Stream& stream, const Batch<double>& from, const Batch<float>& to) {
+  launch(stream, {to.rows, 1, 1}, copy_rows_narrowed, from, to);
+}
 
 void narrow_weights(const Context<float>& context) {
   const Batch<float>& batch = context.batch;

@@ -4,6 +4,9 @@
 
 namespace growmlp::cuda {
 
+/// Copies resident rows, whose padding may differ.
+void narrow_rows(const Stream& stream, const Batch<double>& from, const Batch<float>& to);
+
 /// Brings the float32 copy of the weights up to date with the records.
 void narrow_weights(const Context<float>& context);
 inline void narrow_weights(const Context<double>& /*context*/) {}

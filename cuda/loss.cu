@@ -9,10 +9,11 @@ namespace {
 
 template <class Real>
 __global__ void compare(Batch<Real> batch, Objective objective, LinesOf<Real> outputs,
-                        LinesOf<Real> pulls, LinesOf<Real> losses) {
+                        LinesOf<Real> pulls, LinesOf<Real> losses, size_t cleared_deltas) {
   const size_t row = thread_x();
   if (row >= batch.rows) return;
   const size_t member = blockIdx.z;
+  for (size_t unit = 0; unit < cleared_deltas; ++unit) batch.deltas.line(member, unit)[row] = 0;
   for (size_t c = 0; c < outputs.count; ++c)
     pulls.line(member, c)[row] = batch.coded_target(member, c, row);
   const Real weight = batch.trains_on(member, row) ? batch.row_weight(row) : 0;
@@ -38,11 +39,11 @@ void add_loss(const Context<Real>& context, const Architecture& shape, const Req
   const PlacedLayer& output = shape.output();
   const LinesOf<Real> losses = context.workspace.template columns<Real>(kRowLosses);
   compute_layer(context, output);
-  if (request.gradient && shape.hidden().size() > 1) {
-    context.stream.zero(batch.deltas.data, batch.members * batch.deltas.member_stride);
-  }
+  // With several hidden layers a unit may have several readers, which all add to its delta.
+  const size_t cleared =
+      request.gradient && shape.hidden().size() > 1 ? output.first_signal - shape.inputs() : 0;
   launch(context.stream, {batch.rows, 1, batch.members}, compare<Real>, batch, request.objective,
-         batch.states_of(output), batch.deltas_of(output), losses);
+         batch.states_of(output), batch.deltas_of(output), losses, cleared);
   cross(context, batch.ones(), losses, sums);
   if (request.gradient) back_propagate(context, shape, request, sums.from(2));
 }

@@ -1,24 +1,12 @@
 #include <algorithm>
 
+#include "blas.hpp"
 #include "launch.cuh"
 #include "products.hpp"
 
 // cuBLAS is column-major, so each of our lines, of whatever kind, is one of its columns.
 namespace growmlp::cuda {
 namespace {
-
-template <class Real>
-struct Blas;
-template <>
-struct Blas<double> {
-  static constexpr auto kStrided = cublasDgemmStridedBatched;
-  static constexpr auto kPointed = cublasDgemmBatched;
-};
-template <>
-struct Blas<float> {
-  static constexpr auto kStrided = cublasSgemmStridedBatched;
-  static constexpr auto kPointed = cublasSgemmBatched;
-};
 
 template <class Real>
 constexpr Real kOne = 1;

@@ -40,12 +40,12 @@ void need_ranking(size_t per_member, Needs& needs) {
 }
 
 const Candidate* rank_candidates(const Context<double>& context, const double* gains,
-                                 size_t per_member, size_t keep) {
+                                 size_t per_member, size_t keep, Buffer& scratch) {
   const size_t count = context.batch.members * per_member;
   const Ranking ranking{gains, per_member};
   auto* order = context.workspace.data<size_t>(kRanking);
   auto* best = reinterpret_cast<Candidate*>(order + count);
-  run_thrust(context.stream.get(), [&](const auto& policy) {
+  run_thrust(context.stream.get(), scratch, [=](const auto& policy) {
     thrust::sequence(policy, order, order + count);
     thrust::sort(policy, order, order + count, ranking);
   });

@@ -48,24 +48,24 @@ if(GROWMLP_HAS_CUDA)
   add_test_program(growmlp-gpu-tests cuda backends/gpu_test.cpp)
   add_dependencies(growmlp-gpu-tests growmlp_cuda)
 
-  # Source properties are per folder, so here the .cu files go to the host compiler.
   find_package(Boost 1.74 REQUIRED COMPONENTS context)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
+  add_library(growmlp_emulator STATIC emulator/grid.cpp emulator/libraries.cpp emulator/runtime.cpp)
+  compile_by_folder(growmlp_emulator)
+  target_include_directories(growmlp_emulator PUBLIC emulator ${PROJECT_SOURCE_DIR}/cuda)
+  target_include_directories(growmlp_emulator SYSTEM PUBLIC ${toolkit_headers} ${toolkit_headers}/cccl)
+  target_compile_definitions(growmlp_emulator PUBLIC
+    THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP __global__= __device__= __host__=)
+  target_link_libraries(growmlp_emulator PRIVATE Boost::context)
+
+  # Source properties are per folder, so here the .cu files go to the host compiler.
   set_source_files_properties(${GROWMLP_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
   add_test_program(growmlp-emulated-tests cuda
-    ${GROWMLP_CUDA_SOURCES}
-    backends/emulated_test.cpp
-    emulator/emulator_test.cpp
-    emulator/grid.cpp
-    emulator/libraries.cpp
-    emulator/runtime.cpp)
-  target_include_directories(growmlp-emulated-tests PRIVATE emulator ${PROJECT_SOURCE_DIR}/cuda)
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
-  target_include_directories(growmlp-emulated-tests SYSTEM PRIVATE
-    ${toolkit_headers} ${toolkit_headers}/cccl)
-  target_compile_definitions(growmlp-emulated-tests PRIVATE
-    THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP __global__= __device__= __host__=)
-  target_link_libraries(growmlp-emulated-tests PRIVATE Boost::context)
+    ${GROWMLP_CUDA_SOURCES} backends/emulated_test.cpp emulator/emulator_test.cpp)
+  target_link_libraries(growmlp-emulated-tests PRIVATE growmlp_emulator)
   add_dependencies(growmlp-emulated-tests growmlp_cuda)
+
+  add_subdirectory(ptx)
 endif()
 
 if(MPI_FOUND)

@@ -54,7 +54,8 @@ void measure_training(benchmark::State& state, const Backend& backend, const Tra
                                     .rate = 0.003,
                                     .decay = 0.01,
                                     .preconditioned = preconditioned},
-                       .seed = k});
+                       .seed = k,
+                       .reports = false});
   }
   if (!engine->advance(members, kSteps, Precision::mixed)) {
     state.SkipWithError("this back end does not offer it");
@@ -69,10 +70,12 @@ void measure_training(benchmark::State& state, const Backend& backend, const Tra
 }  // namespace
 
 void add_training_benchmarks(const Backend& backend) {
-  constexpr std::array<TrainingShape, 4> kSizes{{{"small", 8, 32, 1, 128, 64},
+  constexpr std::array<TrainingShape, 6> kSizes{{{"small", 8, 32, 1, 128, 64},
                                                  {"medium", 17, 64, 5, 256, 32},
                                                  {"large", 54, 256, 7, 1024, 4},
-                                                 {"10x_members", 17, 64, 5, 256, 320}}};
+                                                 {"10x_members", 17, 64, 5, 256, 320},
+                                                 {"256_small", 8, 32, 1, 128, 256},
+                                                 {"256_medium", 17, 64, 5, 256, 256}}};
   for (const bool preconditioned : {false, true}) {
     for (const TrainingShape& size : kSizes) {
       const std::string name =

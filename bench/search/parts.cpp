@@ -26,6 +26,7 @@ Switch of_every_recipe(const char* name, void (*change)(Recipe&)) {
 
 std::vector<Switch> switches() {
   std::vector<Switch> all{
+      {"taking-turns", [](Settings& s) { s.together = true; }},
       {"growth", [](Settings& s) { s.growth.grows_layers = false; }},
       {"smooth-stack", [](Settings& s) { s.growth.most_smooth_numbers = 0; }},
       of_every_recipe("curves", [](Recipe& r) { r.bins = 0; }),
@@ -67,21 +68,24 @@ void measure_parts(std::span<const DevelopmentTable> tables, std::string_view on
   std::vector<std::array<double, 3>> usual;
   for (const DevelopmentTable& table : tables) usual.push_back(fit_with(table, whole));
   fmt::print("Ratios to the whole fit, as geometric means over {} tables\n\n", tables.size());
-  fmt::print("| Without | Loss | Parameters | Time | Worst loss |\n|---|---|---|---|---|\n");
+  fmt::print(
+      "| Without | Loss | Parameters | Time | Best loss | Worst loss "
+      "|\n|---|---|---|---|---|---|\n");
   for (const auto& [name, turn_off] : switches()) {
     if (!name.starts_with(only)) continue;
     Settings settings = whole;
     turn_off(settings);
     std::array means{1.0, 1.0, 1.0};
-    std::pair<double, std::string> worst;
+    std::vector<std::pair<double, std::string>> losses;
     for (size_t t = 0; t < tables.size(); ++t) {
       const std::array own = fit_with(tables[t], settings);
       for (size_t i = 0; i < own.size(); ++i)
         means[i] *= std::pow(own[i] / usual[t][i], 1 / static_cast<double>(tables.size()));
-      worst = std::max(worst, {own[0] / usual[t][0], tables[t].name});
+      losses.emplace_back(own[0] / usual[t][0], tables[t].name);
     }
-    fmt::print("| {} | {:.3f} | {:.2f} | {:.2f} | {:.2f} ({}) |\n", name, means[0], means[1],
-               means[2], worst.first, worst.second);
+    const auto [best, worst] = std::ranges::minmax(losses);
+    fmt::print("| {} | {:.3f} | {:.2f} | {:.2f} | {:.2f} ({}) | {:.2f} ({}) |\n", name, means[0],
+               means[1], means[2], best.first, best.second, worst.first, worst.second);
     static_cast<void>(std::fflush(stdout));
   }
 }

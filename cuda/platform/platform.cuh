@@ -3,6 +3,9 @@
 
 #include <cuda_runtime.h>
 
+/// Before a loop that would take too many registers if it were unrolled.
+#define GROWMLP_KEEP_LOOP _Pragma("unroll 1")
+
 namespace growmlp::cuda {
 
 template <class... Parameters>
@@ -13,7 +16,7 @@ cudaError_t start_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parame
 
 /// The block's dynamic shared memory.
 __device__ inline double* shared_memory() {
-  extern __shared__ double memory[];
+  extern __shared__ __align__(16) double memory[];
   return memory;
 }
 

@@ -1,4 +1,4 @@
-// Minibatch training on each back end that offers it, against the reference.
+// Minibatch training and searches on each back end, against the reference.
 #include "backends/cross_check.hpp"
 #include "reference_backend.hpp"
 #include "support/trainees.hpp"
@@ -11,13 +11,10 @@ constexpr double kTrainedTolerance = 1e-7;
 /// In float32 each step's length is right to 12 bits.
 constexpr double kTrainedMixedTolerance = 5e-3;
 
-bool offers_training(Engine& engine) { return engine.advance({}, 0, Precision::float64); }
-
 void expect_same_training(const Backend& backend, Task task, size_t targets, Precision precision) {
   const MemoryRows rows =
       random_rows({.rows = 301, .inputs = 5, .targets = targets, .task = task, .weighted = true});
   const auto engine = backend.load(rows, nullptr);
-  if (!offers_training(*engine)) GTEST_SKIP() << "minibatch training is not offered";
   const auto reference = make_reference_backend()->load(rows, nullptr);
   const std::vector<double> taught(rows.rows() * targets, 1.0 / 3);
   std::vector<Trainee> actual = varied_trainees(rows, task, taught);
@@ -52,10 +49,72 @@ TEST_P(EveryBackend, TrainsInFloat32AsTheReferenceDoes) {
   expect_same_training(backend(), Task::regress, 2, Precision::mixed);
 }
 
+TEST_P(EveryBackend, TrainsWideAndOddNetworksAsTheReferenceDoes) {
+  const MemoryRows rows = random_rows({.rows = 90, .inputs = 5});
+  const auto population = [&] {
+    std::vector<Trainee> members;
+    // The first three share batched products on a GPU. A constant has a layer of no units.
+    for (const size_t units : {301, 301, 301, 0, 1}) {
+      Network network = random_network({5, {{units}, {2, Activation::linear}}}, members.size());
+      for (double& weight : network.weights) weight /= 8;
+      members.push_back(
+          {.learned = {network},
+           .schedule = {.steps = 3, .batch_rows = units > 1 ? 9U : 150U, .damping = 0.01},
+           .seed = members.size()});
+    }
+    return members;
+  };
+  std::vector<Trainee> actual = population();
+  std::vector<Trainee> expected = population();
+  ASSERT_TRUE(backend().load(rows, nullptr)->advance(actual, 3, Precision::float64));
+  make_reference_backend()->load(rows, nullptr)->advance(expected, 3, Precision::float64);
+  for (size_t k = 0; k < actual.size(); ++k)
+    EXPECT_TRUE(close(numbers_of(actual[k].learned), numbers_of(expected[k].learned), 1e-9)) << k;
+}
+
+TEST_P(EveryBackend, ATraineeGoesOnWithOtherRowsAndReportsWhenAsked) {
+  // More rows than a block of the GPU draws at a time, and more steps than one launch takes.
+  const MemoryRows first = random_rows({.rows = 1500, .inputs = 5, .weighted = true});
+  const MemoryRows second = random_rows({.rows = 37, .inputs = 5}, 2);
+  const auto trained = [&](const Backend& on) {
+    Trainee member = std::move(varied_trainees(first, Task::regress, {}).back());
+    member.schedule = {.steps = 1000, .batch_rows = 7, .preconditioned = false};
+    member.training_parts = 0b0110;
+    member.reports = false;
+    on.load(first, nullptr)->advance({&member, 1}, 260, Precision::float64);
+    const auto engine = on.load(second, nullptr);
+    engine->advance({&member, 1}, 9, Precision::float64);
+    member.reports = true;
+    engine->advance({&member, 1}, 0, Precision::float64);
+    EXPECT_EQ(member.steps_taken, 269);
+    std::vector<double> numbers = numbers_of(member.learned);
+    numbers.push_back(member.loss);
+    return numbers;
+  };
+  EXPECT_TRUE(close(trained(backend()), trained(*make_reference_backend()), 1e-9));
+}
+
+TEST_P(EveryBackend, SearchesAsTheReferenceDoes) {
+  const MemoryRows rows = random_rows({.rows = 64, .weighted = true});
+  const auto engine = backend().load(rows, nullptr);
+  const auto reference = make_reference_backend()->load(rows, nullptr);
+  // Enough steps for L-BFGS to replace its oldest pairs, and few enough for rounding to stay small.
+  for (const Training& training :
+       {Training{.evaluations = 14}, Training{.optimiser = Optimiser::bfgs, .evaluations = 14},
+        Training{.objective = Objective::squared_error, .evaluations = 9, .only_unit = 1},
+        Training{.evaluations = 9, .should_stop = [] { return true; }}}) {
+    Trio actual(rows, Task::regress, {3, {{3}, {2, Activation::linear}}}, training.objective);
+    std::vector<Learner> expected = actual.learners;
+    train({rows, *engine}, actual.learners, training);
+    train({rows, *reference}, expected, training);
+    for (size_t k = 0; k < expected.size(); ++k)
+      EXPECT_TRUE(close(actual.learners[k].network.weights, expected[k].network.weights, 1e-4));
+  }
+}
+
 TEST_P(EveryBackend, ATraineeThatDivergesRetiresAlone) {
   const MemoryRows rows = random_rows({.rows = 100, .inputs = 5});
   const auto engine = backend().load(rows, nullptr);
-  if (!offers_training(*engine)) GTEST_SKIP() << "minibatch training is not offered";
   std::vector<Trainee> calm = varied_trainees(rows, Task::regress, {});
   std::vector<Trainee> members = varied_trainees(rows, Task::regress, {});
   members[0].schedule.rate = 1e30;

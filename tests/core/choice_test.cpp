@@ -4,8 +4,8 @@
 #include <set>
 
 #include "features/wild_values.hpp"
-#include "methods/auto/finalists.hpp"
 #include "methods/auto/ensemble.hpp"
+#include "methods/auto/finalists.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {
@@ -48,7 +48,9 @@ TEST(Choice, TheCurveKeepsTheBestOfEachSizeAndOnlySmallerNetworks) {
   EXPECT_FALSE(curve[0].network || curve[1].with_own_inputs || curve[2].with_own_inputs);
 }
 
-growmlp::Evaluation with_losses(std::vector<double> losses) { return {.row_losses = std::move(losses)}; }
+growmlp::Evaluation with_losses(std::vector<double> losses) {
+  return {.row_losses = std::move(losses)};
+}
 
 TEST(PairedComparison, SeesASmallSteadyGainUnderLargeSharedLosses) {
   std::vector<double> better = random_values(400, 1);

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "devices/choice.hpp"
+#include "devices/forwarding.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {
@@ -32,19 +33,30 @@ class AutomaticDevice : public testing::Test {
   std::string choose(size_t rows, std::optional<Health> gpu) {
     const auto load = [&](const Hardware& /*hardware*/) {
       ++loads_;
-      return gpu ? PluginResult{std::make_unique<FakeGpu>(*gpu), ""}
+      return gpu ? PluginResult{std::make_unique<FakeGpu>(*gpu), "", 2}
                  : PluginResult{nullptr, kNoDriver};
     };
+    const auto seconds = [&](const TypicalCall& call, const Backend& backend) {
+      // The call must run, but its time would make the test depend on the machine.
+      call.seconds_on(backend);
+      return backend.name() == "cuda" ? gpu_seconds_ : 1.0;
+    };
     const auto warn = [&](const std::string& message) { warnings_.push_back(message); };
-    return choose_backend({Device::automatic, 2}, random_rows({rows, 10}), warn, load)->name();
+    return choose_backend(hardware_, {random_rows({rows, 10}), minibatches_}, warn, {load, seconds})
+        ->name();
   }
 
-  static constexpr size_t kMany = 50000;
+  static constexpr size_t kMany = 20000;
+  Hardware hardware_{Device::automatic, 2};
+  bool minibatches_ = false;
+  double gpu_seconds_ = 0.5;
   size_t loads_ = 0;
   std::vector<std::string> warnings_;
 };
 
 TEST_F(AutomaticDevice, LeavesTheGpuUnloadedForSmallWork) {
+  EXPECT_EQ(choose(3000, Health::sound), "cpu");
+  minibatches_ = true;
   EXPECT_EQ(choose(500, Health::sound), "cpu");
   EXPECT_EQ(loads_, 0);
 }
@@ -55,11 +67,74 @@ TEST_F(AutomaticDevice, TakesTheGpuForLargeWorkIfThereIsOne) {
   EXPECT_THAT(warnings_, testing::IsEmpty());
 }
 
+TEST_F(AutomaticDevice, CountsAPopulationsStepsAndNotOnePass) {
+  minibatches_ = true;
+  EXPECT_EQ(choose(3000, Health::sound), "cuda");
+}
+
+TEST_F(AutomaticDevice, KeepsTheCpuIfThatProvesFaster) {
+  gpu_seconds_ = 2;
+  EXPECT_EQ(choose(kMany, Health::sound), "cpu");
+  EXPECT_EQ(loads_, 1);
+  EXPECT_THAT(warnings_, testing::IsEmpty());
+}
+
 TEST_F(AutomaticDevice, FallsBackWithAWarningFromAGpuThatIsWrongOrFails) {
   EXPECT_EQ(choose(kMany, Health::wrong), "cpu");
   EXPECT_EQ(choose(kMany, Health::crashing), "cpu");
   EXPECT_THAT(warnings_, testing::ElementsAre(testing::HasSubstr("differs from the reference"),
                                               testing::HasSubstr("The device is lost.")));
+}
+
+TEST_F(AutomaticDevice, WarnsOfAGpuPastTheLast) {
+  hardware_ = {.device = Device::cuda, .gpu = 1};
+  choose(10, Health::sound);
+  EXPECT_THAT(warnings_, testing::IsEmpty());
+  hardware_.gpu = 5;
+  EXPECT_EQ(choose(10, Health::sound), "cuda");
+  EXPECT_THAT(warnings_,
+              testing::ElementsAre(testing::EndsWith("has 2, counted from 0. Using GPU 1.")));
+}
+
+enum class Part { cross_entropy, batches, deep_networks, minibatches };
+
+/// Is `cpu`, but for one part that it gets slightly wrong.
+class Flawed final : public ForwardingBackend {
+ public:
+  Flawed(const Backend& cpu, Part part) : ForwardingBackend(cpu), part_(part) {}
+  std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
+    return std::make_unique<FlawedEngine>(inner().load(rows, reduction), part_);
+  }
+
+ private:
+  struct FlawedEngine final : ForwardingEngine {
+    FlawedEngine(std::unique_ptr<Engine> cpu, Part flaw) : engine(std::move(cpu)), part(flaw) {}
+    Engine& inner() override { return *engine; }
+    void evaluate(const Architecture& shape, const Request& request,
+                  std::span<Member> members) override {
+      engine->evaluate(shape, request, members);
+      if ((part == Part::cross_entropy && request.objective == Objective::cross_entropy) ||
+          (part == Part::batches && request.batches > 1) ||
+          (part == Part::deep_networks && shape.hidden().size() > 1))
+        members[0].gradient[0] += 1e-4;
+    }
+    bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+      if (part == Part::minibatches) members[0].schedule.decay *= 1.1;
+      return engine->advance(members, steps, precision);
+    }
+
+    std::unique_ptr<Engine> engine;
+    Part part;
+  };
+
+  Part part_;
+};
+
+TEST(SelfCheck, CoversWhatADefaultFitUses) {
+  const auto cpu = open_backend({Device::cpu});
+  for (const Part part :
+       {Part::cross_entropy, Part::batches, Part::deep_networks, Part::minibatches})
+    EXPECT_GT(difference_from_reference(Flawed(*cpu, part)), kAgreement) << static_cast<int>(part);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -30,8 +31,25 @@ struct Counts {
   size_t downloads = 0;
   size_t synchronisations = 0;
   size_t allocations = 0;
+  size_t uploaded_bytes = 0;
+  size_t downloaded_bytes = 0;
+  size_t cleared_bytes = 0;
 };
 Counts& counts();
+
+inline constexpr int kDeviceCount = 2;
+inline constexpr int kMultiprocessors = 3;
+
+/// While it lives, kernels and library calls are counted but not run, and memory starts as zeros.
+class DryRun {
+ public:
+  DryRun() { active() = true; }
+  DryRun(const DryRun&) = delete;
+  DryRun& operator=(const DryRun&) = delete;
+  ~DryRun() { active() = false; }
+
+  static bool& active();
+};
 
 /// Makes the device this large, for as long as the object lives.
 class DeviceSize {
@@ -47,13 +65,17 @@ class DeviceSize {
 
 /// Work runs only when the stream is synchronised, which is the latest that a GPU may run it.
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
-/// Throws a Fault unless the bytes lie within one device allocation.
-void require_on_device(const void* address, size_t bytes, const char* what);
+/// The same for a kernel or a library call.
+cudaError_t enqueue_launch(cudaStream_t stream, std::function<void()> work);
+/// Throws a Fault unless the bytes lie within one device allocation, which it returns.
+std::span<const std::byte> require_on_device(const void* address, size_t bytes, const char* what);
 
 using Snapshot = std::vector<std::byte>;
 Snapshot snapshot_device();
 void restore_device(const Snapshot& snapshot);
 
+/// Whether a GPU would accept the launch.
+bool within_limits(const cudaLaunchConfig_t& config, const void* kernel);
 cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
                         std::function<void()> thread);
 double* shared_memory();

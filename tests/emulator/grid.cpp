@@ -110,18 +110,19 @@ void barrier(int line) {
   *scheduler = std::move(*scheduler).resume();
 }
 
-cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
-                        std::function<void()> thread) {
+bool within_limits(const cudaLaunchConfig_t& config, const void* kernel) {
   const dim3 grid = config.gridDim;
   const dim3 threads = config.blockDim;
-  if (grid.x == 0 || grid.y == 0 || grid.z == 0 || grid.y > kMostBlocksYZ ||
-      grid.z > kMostBlocksYZ || threads.x == 0 || threads.x > kMostThreads ||
-      threads.y * threads.z != 1 ||
-      config.dynamicSmemBytes > std::max(kDefaultSharedBytes, shared_allowances()[kernel])) {
-    return cudaErrorInvalidConfiguration;
-  }
-  ++counts().launches;
-  return enqueue(config.stream, [config, thread = std::move(thread)] {
+  return grid.x > 0 && grid.y > 0 && grid.z > 0 && grid.y <= kMostBlocksYZ &&
+         grid.z <= kMostBlocksYZ && threads.x > 0 && threads.x <= kMostThreads &&
+         threads.y * threads.z == 1 &&
+         config.dynamicSmemBytes <= std::max(kDefaultSharedBytes, shared_allowances()[kernel]);
+}
+
+cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
+                        std::function<void()> thread) {
+  if (!within_limits(config, kernel)) return cudaErrorInvalidConfiguration;
+  return enqueue_launch(config.stream, [config, thread = std::move(thread)] {
     const Snapshot before = snapshot_device();
     run_grid(config, thread, false);
     const Snapshot after = snapshot_device();
@@ -137,7 +138,9 @@ cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  // CUDA would let an allowance fall, and another thread's launch could then fail.
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize ||
+      static_cast<size_t>(value) < emulator::shared_allowances()[kernel] ||
       static_cast<size_t>(value) > emulator::kMostSharedBytes) {
     return cudaErrorInvalidValue;
   }

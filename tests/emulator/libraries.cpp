@@ -52,8 +52,7 @@ T* aligned(T* matrix) {
 
 template <class Work>
 bool enqueue_batch(cudaStream_t stream, int count, Work work) {
-  ++emulator::counts().launches;
-  return emulator::enqueue(stream, [=] {
+  return emulator::enqueue_launch(stream, [=] {
            for (int index = 0; index < count; ++index) work(index);
          }) == cudaSuccess;
 }

@@ -5,11 +5,16 @@
 
 #include "emulator.hpp"
 
+#define GROWMLP_KEEP_LOOP
+
 // NOLINTBEGIN(readability-identifier-naming): CUDA's own names.
 inline uint3 threadIdx;
 inline uint3 blockIdx;
 inline dim3 blockDim;
 inline dim3 gridDim;
+
+#undef __launch_bounds__
+#define __launch_bounds__(...)
 
 inline void __syncthreads(int line = __builtin_LINE()) { emulator::barrier(line); }
 // NOLINTEND(readability-identifier-naming)

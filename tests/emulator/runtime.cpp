@@ -15,6 +15,7 @@
 
 struct CUstream_st {  // NOLINT(readability-identifier-naming): named by the real header.
   std::vector<std::function<void()>> work;
+  int device = 0;
 };
 
 namespace emulator {
@@ -33,8 +34,8 @@ class Allocation {
       : bytes_(bytes),
         mapping_(static_cast<std::byte*>(
             mmap(nullptr, mapped(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-    for (size_t i = 0; i < mapped(); ++i) mapping_[i] = fence_at(i);
-    std::ranges::fill(contents(), kUnsetByte);
+    mend_fences();
+    if (!DryRun::active()) std::ranges::fill(contents(), kUnsetByte);
     open(false);
   }
   Allocation(const Allocation&) = delete;
@@ -70,6 +71,8 @@ struct Device {
   std::map<const std::byte*, std::unique_ptr<Allocation>> allocations;
   std::set<cudaStream_t> streams;
   std::string fault;
+  int current = 0;
+  cudaError_t last_error = cudaSuccess;
 };
 
 Device& device() {
@@ -110,22 +113,34 @@ Counts& counts() {
   return only;
 }
 
+bool& DryRun::active() {
+  static bool only = false;
+  return only;
+}
+
 DeviceSize::DeviceSize(size_t bytes) : previous_(std::exchange(device().size, bytes)) {}
 DeviceSize::~DeviceSize() { device().size = previous_; }
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   // The default stream is refused too: it would not be ordered with a non-blocking one.
-  if (!device().streams.contains(stream)) return cudaErrorInvalidResourceHandle;
+  if (!device().streams.contains(stream) || stream->device != device().current)
+    return cudaErrorInvalidResourceHandle;
   stream->work.push_back(std::move(work));
   return cudaSuccess;
 }
 
-void require_on_device(const void* address, size_t bytes, const char* what) {
+cudaError_t enqueue_launch(cudaStream_t stream, std::function<void()> work) {
+  ++counts().launches;
+  if (DryRun::active()) work = [] {};
+  return enqueue(stream, std::move(work));
+}
+
+std::span<const std::byte> require_on_device(const void* address, size_t bytes, const char* what) {
   const auto* first = static_cast<const std::byte*>(address);
   auto found = device().allocations.upper_bound(first);
   if (found != device().allocations.begin()) {
     const auto contents = (--found)->second->contents();
-    if (first + bytes <= contents.data() + contents.size()) return;
+    if (first + bytes <= contents.data() + contents.size()) return contents;
   }
   throw Fault(std::string(what) + " is out of bounds, or not in device memory");
 }
@@ -163,16 +178,38 @@ const char* cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
+  *count = emulator::kDeviceCount;
   return cudaSuccess;
 }
 
-cudaError_t cudaSetDevice(int index) { return index == 0 ? cudaSuccess : cudaErrorInvalidDevice; }
+const char* cudaGetErrorName(cudaError_t error) { return cudaGetErrorString(error); }
+cudaError_t cudaPeekAtLastError() { return device().last_error; }
+cudaError_t cudaGetLastError() { return std::exchange(device().last_error, cudaSuccess); }
+
+cudaError_t cudaSetDevice(int index) {
+  if (index < 0 || index >= emulator::kDeviceCount)
+    return device().last_error = cudaErrorInvalidDevice;
+  device().current = index;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* index) {
+  *index = device().current;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*index*/) {
+  switch (attribute) {
+    case cudaDevAttrMultiProcessorCount: *value = emulator::kMultiprocessors; break;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = emulator::kMostSharedBytes; break;
+    default: return cudaErrorInvalidValue;
+  }
+  return cudaSuccess;
+}
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
   *properties = {};
   std::ranges::copy("emulator", properties->name);
-  properties->sharedMemPerBlockOptin = emulator::kMostSharedBytes;
   properties->totalGlobalMem = device().size;
   return cudaSuccess;
 }
@@ -216,7 +253,7 @@ cudaError_t cudaFreeHost(void* memory) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  *stream = *device().streams.insert(new CUstream_st).first;
+  *stream = *device().streams.insert(new CUstream_st{{}, device().current}).first;
   return cudaSuccess;
 }
 
@@ -236,6 +273,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   const bool upload = kind == cudaMemcpyHostToDevice;
   if (!upload && kind != cudaMemcpyDeviceToHost) return cudaErrorInvalidValue;
   ++(upload ? counts().uploads : counts().downloads);
+  (upload ? counts().uploaded_bytes : counts().downloaded_bytes) += bytes;
   return emulator::enqueue(stream, [=] {
     emulator::require_on_device(upload ? to : from, bytes, "a copy");
     std::memcpy(to, from, bytes);
@@ -243,8 +281,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 }
 
 cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t stream) {
-  ++counts().launches;
-  return emulator::enqueue(stream, [=] {
+  counts().cleared_bytes += bytes;
+  return emulator::enqueue_launch(stream, [=] {
     emulator::require_on_device(memory, bytes, "a memset");
     std::memset(memory, value, bytes);
   });

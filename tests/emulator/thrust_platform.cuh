@@ -7,12 +7,10 @@
 
 namespace growmlp::cuda {
 
-/// Thrust's own host algorithms, run as stream work. Like its CUDA ones, they block.
+/// Thrust's own host algorithms, run as stream work. The PTX tests run its real kernels.
 template <class Algorithms>
-void run_thrust(cudaStream_t stream, const Algorithms& algorithms) {
-  ++emulator::counts().launches;
-  check(emulator::enqueue(stream, [&] { algorithms(thrust::cpp::par); }), "running Thrust");
-  check(cudaStreamSynchronize(stream), "running Thrust");
+void run_thrust(cudaStream_t stream, Buffer& /*scratch*/, const Algorithms& algorithms) {
+  check(emulator::enqueue_launch(stream, [=] { algorithms(thrust::cpp::par); }), "running Thrust");
 }
 
 }  // namespace growmlp::cuda

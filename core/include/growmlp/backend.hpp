@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -110,6 +111,21 @@ class Reduction {
   virtual void sum(std::span<double> values) = 0;
 };
 
+/// A quasi-Newton search on the logarithm of each member's training loss.
+struct SearchPlan {
+  /// The positions of the weights that may change.
+  std::span<const size_t> free;
+  /// L-BFGS with this many pairs, or BFGS's whole matrix if that is zero.
+  size_t memory = 0;
+  size_t evaluations = 0;
+  /// In mixed precision: a finish in float64 gets this many more, and those left over.
+  size_t finish = 0;
+  /// A member retires once ten steps lower the value by less than this.
+  double tolerance = 0;
+  /// Asked every so many steps, if set. Once true, members keep the best that they have.
+  std::function<bool()> should_stop{};
+};
+
 // See growmlp/population.hpp.
 struct CurvedNetwork;
 struct Trainee;
@@ -159,6 +175,12 @@ class Engine {
   /// The outputs for every row: rows x outputs, row-major. Empty if it is not offered.
   virtual std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
                                                      Precision precision);
+
+  /// Runs whole searches, for a device that would otherwise wait for the host at every step. It
+  /// sets the members' free weights and nothing else. Returns false, having done nothing, if it is
+  /// not offered for these members: `core` then searches through `evaluate`.
+  virtual bool minimise(const Architecture& shape, const Request& request,
+                        std::span<Member> members, const SearchPlan& plan);
 };
 
 class Backend {
@@ -169,6 +191,9 @@ class Backend {
   virtual std::string description() const = 0;
   /// The back end, `rows` and `reduction` must outlive the engine.
   virtual std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const = 0;
+  /// For a GPU, how many bytes of rows an engine can hold. The default fit then trains together
+  /// what it would train in turn. Zero for a back end on which more members take more time.
+  virtual size_t accelerator_bytes() const { return 0; }
 };
 
 }  // namespace growmlp

@@ -7,7 +7,7 @@
 namespace growmlp {
 
 enum class Device : std::uint8_t {
-  /// The GPU if there is one, the work is large enough to gain, and it passes a check. Else `cpu`.
+  /// The GPU if the work is large, a short timing favours it, and it passes a check. Else `cpu`.
   automatic,
   cpu,
   cuda,

@@ -52,8 +52,12 @@ struct Trainee {
   std::uint32_t training_parts = kAllParts;
   /// Decides the order of the rows.
   std::uint64_t seed = 0;
-  /// If not empty, rows x outputs that it learns in place of the rows' targets.
+  /// If not empty, rows x outputs that it learns in place of the rows' targets. A back end may keep
+  /// a copy, so they must not be changed in place while it trains.
   std::span<const double> teacher_outputs{};
+  /// If false, `learned` and `saliency` may lag until its last step, which spares a GPU the copies.
+  /// A call with this set brings them up to date, even one of no steps.
+  bool reports = true;
 
   size_t steps_taken = 0;
   /// The mean over the last call's batches. NaN once it has diverged: it then takes no more steps,

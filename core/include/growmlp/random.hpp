@@ -14,10 +14,10 @@ namespace growmlp {
 /// on draws made for other purposes, or on the standard library's distributions.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : key_(mix(seed + kStep)) {}
+  constexpr explicit Random(std::uint64_t seed) : key_(mix(seed + kStep)) {}
 
   /// An independent stream, such as `random.fork("candidates").fork(member)`.
-  Random fork(std::uint64_t index) const { return Random(key_ ^ mix(index ^ ~kStep)); }
+  constexpr Random fork(std::uint64_t index) const { return Random(key_ ^ mix(index ^ ~kStep)); }
   Random fork(std::string_view purpose) const {
     Random stream = *this;
     for (const char letter : purpose) stream = stream.fork(static_cast<unsigned char>(letter));
@@ -32,7 +32,7 @@ class Random {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
-  std::size_t below(std::size_t count) { return next() % count; }
+  constexpr std::size_t below(std::size_t count) { return next() % count; }
 
   template <class T>
   void shuffle(std::span<T> items) {
@@ -42,12 +42,12 @@ class Random {
  private:
   // The increment and finaliser of SplitMix64 (Steele, Lea and Flood, 2014; Stafford's variant 13).
   static constexpr std::uint64_t kStep = 0x9E3779B97F4A7C15;
-  static std::uint64_t mix(std::uint64_t x) {
+  static constexpr std::uint64_t mix(std::uint64_t x) {
     x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9;
     x = (x ^ (x >> 27U)) * 0x94D049BB133111EB;
     return x ^ (x >> 31U);
   }
-  std::uint64_t next() { return mix(key_ + ++counter_ * kStep); }
+  constexpr std::uint64_t next() { return mix(key_ + ++counter_ * kStep); }
 
   std::uint64_t key_;
   std::uint64_t counter_ = 0;

@@ -14,14 +14,16 @@
 namespace growmlp {
 namespace {
 
-/// Whether one step of a typical fit takes the CPU well over the GPU's cost of starting its
-/// kernels. The figures are estimates: 20 multiply-adds a nanosecond on a core, and 0.2 ms a step.
-bool gpu_would_gain(const RowSource& rows, size_t threads) {
-  constexpr size_t kUnits = 32;
-  constexpr size_t kMembers = 3;
-  constexpr size_t kWorthwhileStep = 20'000'000;
-  const size_t per_unit = 2 * rows.inputs() + 3 * rows.targets() + kUnits;
-  return kMembers * rows.rows() * kUnits * per_unit / threads > kWorthwhileStep;
+void warn_of_missing_gpu(const Hardware& hardware, const PluginResult& loaded,
+                         const WarningHandler& warn) {
+  if (!warn || hardware.gpu < loaded.gpus) return;
+  warn(fmt::format("There is no GPU {}: this machine has {}, counted from 0. Using GPU {}.",
+                   hardware.gpu, loaded.gpus, hardware.gpu % loaded.gpus));
+}
+
+PluginResult required_gpu(PluginResult loaded) {
+  if (!loaded.backend) throw InputError(fmt::format("No GPU can be used: {}.", loaded.reason));
+  return loaded;
 }
 
 }  // namespace
@@ -74,29 +76,36 @@ std::unique_ptr<Backend> open_backend(const Hardware& hardware) {
     return make_cpu_backend(hardware.thread_count(), cpu_instruction_set(),
                             hardware.memory_budget() / 3 * 2);
   }
-  auto [backend, reason] = load_cuda_plugin(hardware);
-  if (!backend) throw InputError(fmt::format("No GPU can be used: {}.", reason));
-  return std::move(backend);
+  return required_gpu(load_cuda_plugin(hardware)).backend;
 }
 
-std::unique_ptr<Backend> choose_backend(
-    const Hardware& hardware, const RowSource& rows, const WarningHandler& warn,
-    const std::function<PluginResult(const Hardware&)>& load_gpu) {
-  if (hardware.device != Device::automatic || !gpu_would_gain(rows, hardware.thread_count())) {
-    return open_backend(hardware);
+std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const TypicalCall& call,
+                                        const WarningHandler& warn, const Machine& machine) {
+  if (hardware.device == Device::cuda) {
+    PluginResult loaded = required_gpu(machine.load_gpu(hardware));
+    warn_of_missing_gpu(hardware, loaded, warn);
+    return std::move(loaded.backend);
   }
-  auto [gpu, fault] = load_gpu(hardware);
+  auto cpu = open_backend(hardware);
+  if (hardware.device != Device::automatic || !call.may_repay_a_gpu(hardware.thread_count()))
+    return cpu;
+  PluginResult loaded = machine.load_gpu(hardware);
+  std::string fault = loaded.reason;
   try {
-    if (gpu) {
-      const double difference = difference_from_reference(*gpu);
-      if (difference <= kAgreement) return std::move(gpu);
+    if (loaded.backend) {
+      if (machine.seconds(call, *loaded.backend) >= machine.seconds(call, *cpu)) return cpu;
+      const double difference = difference_from_reference(*loaded.backend);
+      if (difference <= kAgreement) {
+        warn_of_missing_gpu(hardware, loaded, warn);
+        return std::move(loaded.backend);
+      }
       fault = fmt::format("it differs from the reference by {:.1e} on a small case", difference);
     }
   } catch (const std::exception& error) {
     fault = error.what();
   }
   if (warn && fault != kNoDriver) warn(fmt::format("Using the CPU and not the GPU: {}", fault));
-  return open_backend(hardware);
+  return cpu;
 }
 
 }  // namespace growmlp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/typical_call.hpp"
 #include "engine/plugin.hpp"
 #include "growmlp/model.hpp"
 #include "support/container.hpp"
@@ -19,9 +20,14 @@ std::string cpu_instruction_set();
 /// Loads the CUDA plug-in, if there is a driver for it to use.
 PluginResult load_cuda_plugin(const Hardware& hardware);
 
-/// The back end for a fit on these rows. `load_gpu` is called only if a GPU would be used.
-std::unique_ptr<Backend> choose_backend(
-    const Hardware& hardware, const RowSource& rows, const WarningHandler& warn,
-    const std::function<PluginResult(const Hardware&)>& load_gpu = load_cuda_plugin);
+/// What the choice asks of the machine.
+struct Machine {
+  std::function<PluginResult(const Hardware&)> load_gpu = load_cuda_plugin;
+  std::function<double(const TypicalCall&, const Backend&)> seconds = &TypicalCall::seconds_on;
+};
+
+/// The back end for a fit. The GPU is loaded only if it is asked for, or the work may repay it.
+std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const TypicalCall& call,
+                                        const WarningHandler& warn, const Machine& machine = {});
 
 }  // namespace growmlp

@@ -36,6 +36,10 @@ class ForwardingEngine : public Engine {
                                              Precision precision) override {
     return inner().outputs(network, precision);
   }
+  bool minimise(const Architecture& shape, const Request& request, std::span<Member> members,
+                const SearchPlan& plan) override {
+    return inner().minimise(shape, request, members, plan);
+  }
 
  protected:
   /// The wrapped engine. It is asked for once in each operation.
@@ -49,6 +53,7 @@ class ForwardingBackend : public Backend {
 
   std::string name() const override { return inner_.name(); }
   std::string description() const override { return inner_.description(); }
+  size_t accelerator_bytes() const override { return inner_.accelerator_bytes(); }
 
  protected:
   const Backend& inner() const { return inner_; }

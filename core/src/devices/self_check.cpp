@@ -1,7 +1,9 @@
+// Every operation that a fit can use, on small cases.
 #include <algorithm>
 
 #include "growmlp/devices.hpp"
-#include "growmlp/random.hpp"
+#include "growmlp/population.hpp"
+#include "growmlp/training.hpp"
 #include "reference_backend.hpp"
 
 namespace growmlp {
@@ -9,83 +11,186 @@ namespace {
 
 using Results = std::vector<std::vector<double>>;
 
-std::vector<double> normals(size_t count, Random& random) {
+constexpr size_t kCaseInputs = 3;
+constexpr size_t kCaseMembers = 3;
+constexpr Layer kCaseOutputs{2, Activation::linear};
+
+std::vector<double> normals(size_t count, Random& random, double spread = 1) {
   std::vector<double> values(count);
-  for (double& value : values) value = random.normal();
+  for (double& value : values) value = spread * random.normal();
   return values;
 }
 
-/// Few rows and many take different paths on the GPU.
-Results run_every_operation(const Backend& backend, size_t row_count, Precision precision) {
-  constexpr size_t kInputs = 3;
-  constexpr size_t kMembers = 3;
-  constexpr size_t kCandidates = 5;
+/// The targets add up to 1, so that they suit the cross-entropy too.
+MemoryRows case_rows(size_t count) {
   Random random(0);
-  MemoryRows rows(kInputs, 2);
-  for (size_t row = 0; row < row_count; ++row) {
-    const std::vector<double> x = normals(kInputs, random);
-    rows.add(x, std::vector{std::sin(x[0] * x[1]), x[2] * x[2]}, 0.5 + random.uniform(), row % 4);
+  MemoryRows rows(kCaseInputs, kCaseOutputs.units);
+  for (size_t row = 0; row < count; ++row) {
+    const std::vector<double> x = normals(kCaseInputs, random);
+    const double share = (1 + std::sin(x[0] * x[1] + x[2])) / 2;
+    rows.add(x, std::vector{share, 1 - share}, 0.5 + random.uniform(), row % 4);
   }
-  const Fold fold = centred_fold(rows, Task::regress, 0b0111);
-  Network network(Architecture(kInputs, {{7}, {2, Activation::linear}}));
-  const Architecture& shape = network.shape;
-  std::vector<double> weights = normals(kMembers * shape.weight_count(), random);
-  std::vector<double> gradients(weights.size());
-  std::vector<Member> members;
-  for (size_t first = 0; first < weights.size(); first += shape.weight_count()) {
-    members.push_back({std::span(weights).subspan(first, shape.weight_count()),
-                       &fold,
-                       {1e-4, 1e-4},
-                       std::span(gradients).subspan(first, shape.weight_count())});
-  }
+  return rows;
+}
 
-  const auto engine = backend.load(rows, nullptr);
-  Results results;
-  for (const Objective objective : {Objective::squared_error, Objective::criterion}) {
-    engine->evaluate(shape, {.objective = objective, .held_out = true, .precision = precision},
-                     members);
-    results.insert(results.end(), {weights, gradients});
-    for (const Member& member : members) {
-      results.push_back({member.losses.training, member.losses.held_out, member.losses.criterion});
+struct CaseMembers {
+  Architecture shape;
+  std::vector<double> weights;
+  std::vector<double> gradients;
+  std::vector<Member> members;
+
+  CaseMembers(const std::vector<Layer>& layers, const Fold& fold, Random& random)
+      : shape(kCaseInputs, layers),
+        weights(normals(kCaseMembers * shape.weight_count(), random)),
+        gradients(weights.size()) {
+    for (size_t first = 0; first < weights.size(); first += shape.weight_count()) {
+      members.push_back({std::span(weights).subspan(first, shape.weight_count()),
+                         &fold,
+                         {1e-4, 1e-4},
+                         std::span(gradients).subspan(first, shape.weight_count())});
     }
   }
-  if (precision == Precision::mixed) return results;
-  results.push_back(engine->drop_costs(shape, members));
-  const auto units = normals(kMembers * kCandidates * (1 + kInputs), random);
-  results.emplace_back();
-  for (const Candidate& candidate : engine->screen(shape, members, units, kCandidates)) {
-    results.back().push_back(candidate.gain);
+
+  void evaluate(Engine& engine, const Request& request, Results& results) {
+    engine.evaluate(shape, request, members);
+    results.insert(results.end(), {weights, gradients});
+    for (const Member& member : members)
+      results.push_back({member.losses.training, member.losses.held_out, member.losses.criterion});
   }
-  const std::vector<std::uint8_t> unmarked(row_count, 1);
-  const auto equations = normals(kMembers * (1 + kInputs) * (1 + kInputs + 2), random);
-  const Cover cover = engine->cover({equations, kMembers, unmarked, 2});
+
+  /// Back ends cut batches differently, but agree on their sum.
+  std::vector<double> gradient_by_batches(Engine& engine, Precision precision) {
+    Request request{.objective = Objective::cross_entropy, .precision = precision, .batches = 2};
+    std::vector<double> sum(gradients.size());
+    for (; request.batch < request.batches; ++request.batch) {
+      engine.evaluate(shape, request, members);
+      std::ranges::transform(sum, gradients, sum.begin(), std::plus{});
+    }
+    return sum;
+  }
+};
+
+Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision) {
+  constexpr size_t kCandidates = 5;
+  Random random(1);
+  const Fold centred = centred_fold(rows, Task::regress, 0b0111);
+  const Fold plain = plain_fold(rows, 0b0111);
+  CaseMembers one({{7}, kCaseOutputs}, centred, random);
+  CaseMembers classifiers({{7}, kCaseOutputs}, plain, random);
+  CaseMembers deep({{5}, {4, Activation::smooth_relu}, kCaseOutputs}, plain, random);
+  Results results;
+  Request request{.objective = Objective::cross_entropy, .held_out = true, .precision = precision};
+  classifiers.evaluate(engine, request, results);
+  deep.evaluate(engine, request, results);
+  results.push_back(deep.gradient_by_batches(engine, precision));
+  for (const Objective objective : {Objective::squared_error, Objective::criterion}) {
+    request.objective = objective;
+    one.evaluate(engine, request, results);
+  }
+  if (precision == Precision::mixed) return results;
+
+  results.push_back(engine.drop_costs(one.shape, one.members));
+  results.push_back(engine.derivative_moments(one.shape, std::span(one.members).first(1)));
+  const auto units = normals(kCaseMembers * kCandidates * (1 + kCaseInputs), random);
+  results.emplace_back();
+  for (const Candidate& candidate : engine.screen(one.shape, one.members, units, kCandidates))
+    results.back().push_back(candidate.gain);
+  const std::vector<std::uint8_t> unmarked(rows.rows(), 1);
+  const auto equations = normals(kCaseMembers * (1 + kCaseInputs) * (1 + kCaseInputs + 2), random);
+  const Cover cover = engine.cover({equations, kCaseMembers, unmarked, 2});
   results.push_back(cover.units);
   results.emplace_back(cover.counts.begin(), cover.counts.end());
-  std::ranges::copy(members[0].weights, network.weights.begin());
-  results.push_back(engine->forward(network, 1));
+  Network network(one.shape);
+  std::ranges::copy(one.members[0].weights, network.weights.begin());
+  results.push_back(engine.forward(network, 1));
   return results;
+}
+
+Results search_briefly(Engine& engine, const RowSource& rows, Precision precision) {
+  Random random(2);
+  const Fold fold = centred_fold(rows, Task::regress);
+  Results results;
+  for (const Optimiser optimiser : {Optimiser::lbfgs, Optimiser::bfgs}) {
+    Learner learner{Network({kCaseInputs, {{3}, kCaseOutputs}}), &fold, {1e-3, 1e-3}};
+    learner.network.weights = normals(learner.network.weights.size(), random);
+    train({rows, engine}, {&learner, 1},
+          {.optimiser = optimiser, .evaluations = 8, .precision = precision});
+    results.push_back(learner.network.weights);
+  }
+  return results;
+}
+
+/// Empty if the back end does not offer it. A GPU takes the wide member by another path.
+Results train_in_minibatches(Engine& engine, const RowSource& /*rows*/, Precision precision) {
+  constexpr size_t kSteps = 3;
+  Random random(3);
+  const InputCurve curve{1, {{-1, -0.2, 0.5, 2}, {0.3, -0.1, 0.2, 0}}};
+  std::vector<Trainee> members;
+  for (const std::vector<Layer>& layers :
+       {std::vector<Layer>{{6, Activation::smooth_relu}, {5}, kCaseOutputs},
+        {{301}, kCaseOutputs}}) {
+    Network network({kCaseInputs + 1, layers});
+    network.weights = normals(network.weights.size(), random, 0.3);
+    members.push_back(
+        {.learned = {network, {curve}},
+         .schedule = {.steps = kSteps,
+                      .batch_rows = 21,
+                      .rate = 0.2,
+                      .decay = 0.1,
+                      .scale_rate = 1,
+                      .damping = 0.01},
+         .objective = members.empty() ? Objective::cross_entropy : Objective::squared_error,
+         .training_parts = 0b0111});
+  }
+  if (!engine.advance(members, kSteps, precision)) return {};
+  Results results;
+  for (const Trainee& member : members) {
+    results.insert(
+        results.end(),
+        {member.learned.network.weights, member.learned.curves[0].curve.heights, {member.loss}});
+  }
+  results.push_back(engine.outputs(members[0].learned, precision).value());
+  return results;
+}
+
+double largest_difference(const Results& actual, const Results& expected) {
+  double largest = 0;
+  for (size_t group = 0; group < actual.size(); ++group) {
+    double scale = 0;
+    for (const double value : expected[group]) scale = std::max(scale, std::abs(value));
+    for (size_t i = 0; i < expected[group].size(); ++i) {
+      const double difference = std::abs(actual[group].at(i) - expected[group][i]) / scale;
+      largest = std::max(largest, std::isnan(difference) ? INFINITY : difference);
+    }
+  }
+  return largest;
 }
 
 }  // namespace
 
-// A difference in mixed precision counts for a millionth.
 double difference_from_reference(const Backend& backend) {
+  struct Case {
+    Results (*run)(Engine&, const RowSource&, Precision);
+    /// Few rows and many take different paths on a GPU.
+    size_t rows;
+    /// What a difference counts for, in float64 and in mixed precision. Steps amplify rounding, and
+    /// L-BFGS's pairs may be float32.
+    double weight = 1;
+    double mixed_weight = 1e-6;
+  };
+  const auto reference = make_reference_backend();
   double largest = 0;
-  for (const auto& [rows, precision] : {std::pair{131, Precision::float64},
-                                        {2100, Precision::float64},
-                                        {131, Precision::mixed},
-                                        {2100, Precision::mixed}}) {
-    const double weight = precision == Precision::mixed ? 1e-6 : 1;
-    const Results expected = run_every_operation(*make_reference_backend(), rows, precision);
-    const Results actual = run_every_operation(backend, rows, precision);
-    for (size_t group = 0; group < expected.size(); ++group) {
-      double scale = 0;
-      for (const double value : expected[group]) scale = std::max(scale, std::abs(value));
-      for (size_t i = 0; i < expected[group].size(); ++i) {
-        const double difference =
-            weight * std::abs(actual[group].at(i) - expected[group][i]) / scale;
-        largest = std::max(largest, std::isnan(difference) ? INFINITY : difference);
-      }
+  for (const Case& each :
+       {Case{sum_over_rows, 131}, Case{sum_over_rows, 2100}, Case{search_briefly, 131, 1e-4},
+        Case{train_in_minibatches, 131, 1e-2, 2e-7}}) {
+    const MemoryRows rows = case_rows(each.rows);
+    const auto own = backend.load(rows, nullptr);
+    const auto plain = reference->load(rows, nullptr);
+    for (const Precision precision : {Precision::float64, Precision::mixed}) {
+      const double difference =
+          largest_difference(each.run(*own, rows, precision), each.run(*plain, rows, precision));
+      largest = std::max(
+          largest, difference * (precision == Precision::mixed ? each.mixed_weight : each.weight));
     }
   }
   return largest;

@@ -10,6 +10,16 @@ class WatchedEngine final : public ForwardingEngine {
   WatchedEngine(std::unique_ptr<Engine> engine, const std::function<void()>& on_step)
       : engine_(std::move(engine)), on_step_(on_step) {}
 
+  bool minimise(const Architecture& shape, const Request& request, std::span<Member> members,
+                const SearchPlan& plan) override {
+    SearchPlan watched = plan;
+    watched.should_stop = [&] {
+      on_step_();
+      return plan.should_stop && plan.should_stop();
+    };
+    return inner().minimise(shape, request, members, watched);
+  }
+
  private:
   Engine& inner() override {
     on_step_();

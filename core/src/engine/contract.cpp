@@ -12,6 +12,11 @@ void require(bool condition, const char* message) {
 
 }  // namespace
 
+bool Engine::minimise(const Architecture& /*shape*/, const Request& /*request*/,
+                      std::span<Member> /*members*/, const SearchPlan& /*plan*/) {
+  return false;
+}
+
 void check_batch(const RowSource& rows, const Architecture& shape,
                  std::span<const Member> members) {
   require(shape.inputs() == rows.inputs() && shape.output().units == rows.targets(),
@@ -40,6 +45,16 @@ void check_request(const Architecture& shape, const Request& request,
     require(!request.gradient || member.gradient.size() == shape.weight_count(),
             "a member has no room for its gradient");
   }
+}
+
+void check_search(const Architecture& shape, const Request& request, const SearchPlan& plan) {
+  check_request(shape, request, {});
+  require(request.gradient && request.batches == 1, "a search needs the gradient of all rows");
+  const size_t first = shape.layers()[request.frozen_layers].offset;
+  const size_t end =
+      request.objective == Objective::criterion ? shape.output().offset : shape.weight_count();
+  require(std::ranges::all_of(plan.free, [&](size_t i) { return i >= first && i < end; }),
+          "a free weight is frozen, solved for, or not in the network");
 }
 
 void check_forward(const RowSource& rows, const Network& network, size_t layer) {

@@ -1,11 +1,8 @@
 #include "engine/minibatch.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <functional>
 #include <stdexcept>
-
-#include "growmlp/random.hpp"
 
 namespace growmlp {
 
@@ -53,50 +50,25 @@ void check_trainees(const RowSource& rows, std::span<const Trainee> members) {
   }
 }
 
-StepPlan plan_step(const Schedule& schedule, size_t step) {
-  constexpr double kWarmUp = 20;
-  constexpr size_t kStepsPerObservation = 4;
-  // The eigenvectors move fast at first.
-  constexpr size_t kEarlySteps = 32;
-  const auto count = static_cast<double>(step + 1);
-  const bool early = step < kEarlySteps;
-  const bool turns = early ? std::has_single_bit(step + 1) : (step + 1) % kEarlySteps == 0;
-  return {.rate = schedule.rate * std::min(count / kWarmUp, 1.0) *
-                  (1 - (count - 1) / static_cast<double>(schedule.steps)),
-          .mean_gain = 1 / (1 - std::pow(kMeanMemory, count)),
-          .square_gain = 1 / (1 - std::pow(kSquareMemory, count)),
-          .observes = step < 2 * kStepsPerObservation || (step + 1) % kStepsPerObservation == 0,
-          .power_iterations = turns && schedule.preconditioned ? (early ? 2U : 1U) : 0U};
+void check_has_rows(const Trainee& member, std::uint32_t present_parts) {
+  if ((present_parts & member.training_parts) == 0)
+    throw std::invalid_argument("a member has no rows to train on");
 }
 
 void BatchOrder::next(const Trainee& member, const PartBits& parts,
                       std::span<std::uint32_t> batch) {
-  if ((parts.present() & member.training_parts) == 0)
-    throw std::invalid_argument("a member has no rows to train on");
-  const auto bits = static_cast<unsigned>(std::bit_width(parts.rows() - 1));
-  const std::uint32_t last = (1U << bits) - 1;
-  const unsigned shift = bits / 2 + 1;
+  check_has_rows(member, parts.present());
   const std::uint32_t wanted = member.training_parts;
-  for (size_t filled = 0; filled < batch.size();) {
-    if (pass_ == 0 || counter_ > last) {
-      Random random = Random(member.seed).fork(pass_++);
-      for (std::uint32_t& key : keys_) key = static_cast<std::uint32_t>(random.below(1ULL << 32U));
-      counter_ = 0;
-    }
-    // Copies, which the stores into the batch cannot change.
-    const std::array keys = keys_;
-    std::uint32_t counter = counter_;
-    while (counter <= last && filled < batch.size()) {
-      // Adding, multiplying by an odd number and folding the high bits down are each one-to-one.
-      std::uint32_t row = counter++;
-      for (const std::uint32_t key : keys) {
-        row = ((row + key) * 0x9E3779B1U) & last;
-        row ^= row >> shift;
-      }
-      batch[filled] = row;
+  for (size_t filled = 0;; ++pass, counter = 0) {
+    const Shuffle shuffle(parts.rows(), member.seed, pass);
+    // A copy, which the stores into the batch cannot change.
+    std::uint32_t place = counter;
+    while (place <= shuffle.last() && filled < batch.size()) {
+      const std::uint32_t row = batch[filled] = shuffle(place++);
       filled += static_cast<size_t>((parts[row] & wanted) != 0);
     }
-    counter_ = counter;
+    counter = place;
+    if (filled == batch.size()) return;
   }
 }
 

@@ -8,6 +8,8 @@ namespace growmlp {
 struct PluginResult {
   std::unique_ptr<Backend> backend;
   std::string reason;
+  /// How many the machine has.
+  size_t gpus = 1;
 };
 
 }  // namespace growmlp

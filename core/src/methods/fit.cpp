@@ -42,6 +42,16 @@ Prepared prepared(const Table& table, const FitOptions& options) {
   return {schema, rows_with_targets(schema, with_schema_names(schema, table))};
 }
 
+std::unique_ptr<Backend> backend_for(const RowSource& rows, const FitOptions& options) {
+  const TypicalCall call{rows, std::holds_alternative<AutomaticMethod>(options.method)};
+  auto backend = choose_backend(options.hardware, call, options.on_warning);
+  // Timings differ between processes, which must all choose alike.
+  if (options.cluster != nullptr && options.hardware.device == Device::automatic &&
+      options.cluster->any(backend->name() != "cuda"))
+    return open_backend(options.hardware);
+  return backend;
+}
+
 /// Each process solves for itself, so all must round alike, or they would go different ways.
 void require_agreement(Cluster& cluster, const Job& job) {
   Fingerprint table;
@@ -113,9 +123,7 @@ Fitted fit(const Table& table, const FitOptions& options) {
     // A process that stopped alone would leave the others waiting for its sums.
     if (cluster == nullptr ? own : cluster->any(own)) throw Cancelled();
   };
-  const auto chosen = options.backend == nullptr
-                          ? choose_backend(options.hardware, rows, options.on_warning)
-                          : nullptr;
+  const auto chosen = options.backend == nullptr ? backend_for(rows, options) : nullptr;
   const Backend& given = chosen ? *chosen : *options.backend;
   const auto completed = std::holds_alternative<AutomaticMethod>(options.method)
                              ? with_cpu_training(given, options.hardware)

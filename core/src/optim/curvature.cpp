@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/line_search.hpp"
+
 namespace growmlp {
 namespace {
 
@@ -35,7 +37,7 @@ void Curvature::learn(std::span<const double> step, std::span<const double> chan
   const auto y = view(change.data(), size_);
   const double sy = s.dot(y);
   const double yy = y.squaredNorm();
-  if (!(sy > 1e-10 * std::sqrt(yy * s.squaredNorm()))) return;
+  if (!(sy > kLeastPairCosine * std::sqrt(yy * s.squaredNorm()))) return;
   scale_ = sy / yy;
   if (memory_ > 0) {
     float* pair = &history_[2 * (pairs_++ % memory_) * size_];

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
+#include "engine/line_search.hpp"
 #include "optim/curvature.hpp"
 
 namespace growmlp {
@@ -15,13 +15,13 @@ class QuasiNewton {
   struct Options {
     size_t memory = 0;
     size_t evaluations = 200;
-    /// Stop once `kWindow` steps lower the value by less than this.
+    /// Stop once ten steps lower the value by less than this.
     double tolerance = 1e-4;
   };
 
   QuasiNewton(std::span<const double> start, const Options& options);
 
-  bool running() const { return running_; }
+  bool running() const { return search_.running() && !point_.empty(); }
   std::span<const double> ask() const { return trial_; }
   /// A value that is not finite shortens the step. At the start, it ends the search.
   void tell(double value, std::span<const double> gradient);
@@ -31,26 +31,14 @@ class QuasiNewton {
   void resume(size_t more);
 
  private:
-  static constexpr size_t kWindow = 10;
+  struct Vectors;
 
-  void accept(double value, std::span<const double> gradient);
-  void choose_direction();
-  void propose(double step);
-
-  Options options_;
+  LineSearch search_;
   Curvature curvature_;
   std::vector<double> point_;
   std::vector<double> gradient_;
   std::vector<double> direction_;
   std::vector<double> trial_;
-  std::array<double, kWindow> recent_{};
-  double value_ = 0;
-  double slope_ = 0;
-  double step_ = 0;
-  size_t evaluations_ = 0;
-  size_t steps_ = 0;
-  size_t backtracks_ = 0;
-  bool running_ = true;
 };
 
 }  // namespace growmlp

@@ -18,6 +18,12 @@ constexpr size_t kParallelWeights = 1000;
 /// More pairs converge faster. This many keep the step a small share of an evaluation.
 size_t limited_memory(size_t rows) { return std::clamp<size_t>(rows / 32, 6, 32); }
 
+Request request_for(const Training& training, Precision precision) {
+  return {.objective = training.objective,
+          .frozen_layers = training.frozen_layers,
+          .precision = precision};
+}
+
 /// One learner's search along gradients, over the weights that are free.
 template <class Search>
 class Follower {
@@ -82,11 +88,7 @@ class Followers {
 
   /// Steps all together until each has retired.
   void run(Precision precision) {
-    const Request request{.objective = training_.objective,
-                          .frozen_layers = training_.frozen_layers,
-                          .precision = precision};
-    const bool needs_ridge =
-        precision == Precision::mixed && request.objective == Objective::criterion;
+    const Request request = request_for(training_, precision);
     std::vector<Follower<Search>*> running;
     for (auto& follower : all_) running.push_back(&follower);
     std::vector<Member> members;
@@ -100,8 +102,7 @@ class Followers {
       members.resize(running.size());
       for (size_t k = 0; k < running.size(); ++k) {
         members[k] = running[k]->member();
-        double& ridge = members[k].penalties.ridge;
-        if (needs_ridge) ridge = std::max(ridge, kLeastMixedRidge);
+        members[k].penalties = penalties_for(request, members[k].penalties);
       }
       bench_.engine.evaluate(shape_, request, members);
       const bool parallel = running.size() > 1 && running.size() * free_.size() > kParallelWeights;
@@ -128,6 +129,15 @@ void follow_curvature(const Workbench& bench, std::span<Learner> learners,
       training.precision == Precision::mixed ? training.evaluations / kFinishShare : 0;
   const size_t memory =
       training.optimiser == Optimiser::bfgs ? 0 : limited_memory(bench.rows.rows());
+  const Architecture& shape = shared_shape(learners);
+  const std::vector<size_t> free = free_weights(shape, training);
+  if (free.empty()) return;
+  std::vector<Member> members(learners.size());
+  std::ranges::transform(learners, members.begin(), member_of);
+  if (bench.engine.minimise(shape, request_for(training, training.precision), members,
+                            {free, memory, training.evaluations - finish, finish,
+                             training.tolerance, training.should_stop}))
+    return;
   Followers<QuasiNewton> followers(bench, learners, training,
                                    {memory, training.evaluations - finish, training.tolerance});
   followers.run(training.precision);

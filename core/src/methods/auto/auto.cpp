@@ -19,7 +19,9 @@ void check(const AutomaticMethod& method, const Job& job) {
 }
 
 Outcome run(const AutomaticMethod& method, const Job& job) {
-  return automatic::search(method, job, automatic::settings_for(method.effort));
+  automatic::Settings settings = automatic::settings_for(method.effort);
+  settings.together = job.backend.accelerator_bytes() > 0;
+  return automatic::search(method, job, settings);
 }
 
 }  // namespace growmlp

@@ -37,11 +37,6 @@ class Predictor {
   std::vector<double> outputs(std::span<const Contestant> blend);
 
  private:
-  struct Loaded {
-    std::unique_ptr<RowSource> rows;
-    std::unique_ptr<Engine> engine;
-  };
-
   const Session& session_;
   std::vector<Part> parts_;
   std::map<const Schema*, Loaded> loaded_;

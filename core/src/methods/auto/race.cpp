@@ -54,7 +54,7 @@ void Race::run() {
   }
   while (folds_run_ < folds && !running_.empty() && !session_.out_of_time()) {
     // After two rounds of elimination, all the other folds train together.
-    const size_t end = folds_run_ < 2 ? folds_run_ + 1 : folds;
+    const size_t end = folds_run_ < 2 && !session_.settings().together ? folds_run_ + 1 : folds;
     std::vector<Trainee> members;
     for (const size_t index : running_) {
       for (size_t f = folds_run_; f < end; ++f) {
@@ -139,18 +139,25 @@ void Race::train_on_table() {
     members.push_back(
         maker_.make(recipe, job.table.rows(), session_.random("stream").fork(members.size())));
   }
-  Windows windows(job.table, rows_held_out(split_, job.table), split_.rows(),
-                  session_.random("windows"));
+  const std::vector<bool> held_out = rows_held_out(split_, job.table);
+  // A GPU that can hold all the rows gets them once, as one window.
+  const size_t all = job.table.rows() - std::ranges::count(held_out, true);
+  const size_t row_bytes = sizeof(double) * (rows_.inputs() + rows_.targets() + 3);
+  const bool whole =
+      all <= std::min<size_t>(job.backend.accelerator_bytes() / row_bytes, INT32_MAX);
+  Windows windows(job.table, held_out, whole ? all : split_.rows(), session_.random("windows"));
   const Weighting weighting =
       weighting_of(schema_, {job.table}, session_.method().weights, session_.method().balanced);
   std::optional<TableRows> window;
   std::unique_ptr<Engine> engine;
   const auto next_window = [&]() -> Engine& {
+    if (whole && engine) return *engine;
     engine.reset();
     window.emplace(schema_, windows.next(), TableRows::Targets::read, weighting);
     return *(engine = job.backend.load(*window, nullptr));
   };
-  session_.train(members, {next_window, windows.rows() / members[0].schedule.batch_rows + 1});
+  session_.train(members,
+                 {next_window, whole ? 0 : windows.rows() / members[0].schedule.batch_rows + 1});
   for (size_t k = 0; k < members.size(); ++k) {
     add_fold(streamed[k], std::move(members[k].learned));
     streamed[k].held_out = held_out_.evaluate(streamed[k].outputs);

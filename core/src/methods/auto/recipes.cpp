@@ -94,7 +94,9 @@ Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& rand
                        .preconditioned = recipe.preconditioned,
                        .damping = recipe.damping},
           .objective = session_.classifies() ? Objective::cross_entropy : Objective::squared_error,
-          .seed = random.fork("batches").below(SIZE_MAX)};
+          .seed = random.fork("batches").below(SIZE_MAX),
+          // A time limit may end a schedule between two calls.
+          .reports = session_.method().max_seconds.has_value()};
 }
 
 }  // namespace growmlp::automatic

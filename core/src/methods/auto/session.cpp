@@ -222,6 +222,7 @@ void Session::train(std::span<Trainee> members, const Course& course) {
   // A call takes some tens of milliseconds on a thread, so that a fit can be stopped promptly.
   constexpr double kWorkPerCall = 1e9;
   constexpr double kMostStepsPerCall = 512;
+  constexpr double kStepsPerGpuCall = 128;
   const bool prunes = static_cast<bool>(course.prune);
   const auto all_numbers = [&] {
     std::vector<std::vector<double>> numbers;
@@ -236,16 +237,25 @@ void Session::train(std::span<Trainee> members, const Course& course) {
     restore(members[k], recalled->weights[k], recalled->losses[k].training);
 
   const double work = work_left(members);
+  Engine* engine = nullptr;
   while (std::ranges::any_of(members, &Trainee::running) && !out_of_time()) {
     const auto steps = static_cast<size_t>(
-        std::clamp(kWorkPerCall / work_left(members, 1), 4.0, kMostStepsPerCall));
+        job_.backend.accelerator_bytes() > 0
+            ? kStepsPerGpuCall
+            : std::clamp(kWorkPerCall / work_left(members, 1), 4.0, kMostStepsPerCall));
     const double before = work_left(members);
     const double time_before = seconds_left();
-    course.engine().advance(members, course.steps_per_call > 0 ? course.steps_per_call : steps,
-                            precision());
+    engine = &course.engine();
+    engine->advance(members, course.steps_per_call > 0 ? course.steps_per_call : steps,
+                    precision());
     const double pace = (time_before - seconds_left()) / (before - work_left(members));
     if (method_.max_seconds && before < work) shorten_to_fit(members, pace);
     if (prunes) course.prune();
+  }
+  if (engine != nullptr && std::ranges::any_of(members, &Trainee::running)) {
+    // Those that were cut off may not have reported yet.
+    for (Trainee& member : members) member.reports = true;
+    engine->advance(members, 0, precision());
   }
   Checkpoint::Step step{key, job_.table.rows(), all_numbers()};
   for (Trainee& member : members) {

@@ -173,6 +173,8 @@ struct StudentSettings {
   double pruning_share = 0.5;
   /// At the user's limit every parameter must count, so that student trains so much longer.
   double length_at_limit = 3;
+  /// When all sizes train together, none inherits another's steps, so each trains so much longer.
+  double length_together = 2;
   /// A student is halved, or quartered if its gap is under this many negligible ones or it is huge.
   double leap_gap = 0.15;
   size_t leap_parameters = 50'000;
@@ -222,6 +224,9 @@ struct Settings {
   StudentSettings students{};
   ChoiceSettings choice{};
   TimeShares time{};
+  /// For a GPU, where more members take no more time: every recipe runs on every fold at once, and
+  /// all sizes of student are pruned at once from a dense one.
+  bool together = false;
   /// By the share of a target's variance that is left. Under the first, float32 holds a
   /// quasi-Newton search back and the smooth stack may win. Under the second, Levenberg-Marquardt
   /// is worth its cost.

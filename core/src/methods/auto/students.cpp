@@ -85,7 +85,9 @@ class Distillation {
     const auto excess =
         static_cast<size_t>(static_cast<double>(goal.start - goal.budget) * left * left * left);
     prune_weights(member.learned, member.saliency, goal.budget + excess);
-    if (excess == 0) goal.start = goal.budget;
+    if (excess > 0) return;
+    goal.start = goal.budget;
+    member.reports = session_.method().max_seconds.has_value();
   }
 
   void train_round() {
@@ -98,19 +100,32 @@ class Distillation {
                   static_cast<double>(members_[k].schedule.steps));
       }
     };
-    session_.train(members_, {[&]() -> Engine& { return lessons_.engine(); }, kStepsBetweenPrunings,
-                              prune_all});
-    std::vector<Trainee> trained = std::exchange(members_, {});
+    const bool prunes =
+        std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
+    session_.train(members_, {[&]() -> Engine& { return lessons_.engine(); },
+                              prunes ? kStepsBetweenPrunings : 0, prune_all});
+    std::vector<Trainee> trained;
+    std::vector<bool> dense;
+    for (size_t k = 0; k < members_.size(); ++k) {
+      if (members_[k].failed() || members_[k].steps_taken == 0) continue;
+      trained.push_back(std::move(members_[k]));
+      dense.push_back(goals_[k].budget == SIZE_MAX);
+    }
+    members_.clear();
     goals_.clear();
-    std::erase_if(trained,
-                  [](const Trainee& member) { return member.failed() || member.steps_taken == 0; });
     const size_t first = students_.size();
     for (const Trainee& member : trained) {
       Student student{compacted(member.learned), live_parameters(member.learned), {}};
       student.gap = lessons_.gap_of(student.network);
       students_.push_back(std::move(student));
     }
-    for (size_t k = 0; k < trained.size(); ++k) continue_lineage(trained[k], students_[first + k]);
+    for (size_t k = 0; k < trained.size(); ++k) {
+      if (session_.settings().together) {
+        if (dense[k]) fan_out(trained[k], students_[first + k]);
+      } else {
+        continue_lineage(trained[k], students_[first + k]);
+      }
+    }
   }
 
   /// Sizes are the user's limit, or else one, times powers of two.
@@ -137,18 +152,32 @@ class Distillation {
            student.gap.loss < best->gap.loss + settings_.curve_reach * teacher_.negligible_gap;
   }
 
-  void continue_lineage(Trainee& member, const Student& student) {
+  size_t least_budget() const { return std::min(settings_.fewest_parameters, limit_); }
+
+  void continue_lineage(const Trainee& parent, const Student& student) {
     const size_t budget = next_budget(student);
-    const size_t least = std::min(settings_.fewest_parameters, limit_);
-    if (!settings_.pruning || budget < least || !worth_pruning(student)) return;
-    prune_curves(member.learned, member.saliency, budget, maker_.distributions());
+    if (settings_.pruning && budget >= least_budget() && worth_pruning(student))
+      start_pruning(parent, budget, 1, students_.size());
+  }
+
+  /// Every size that a lineage could pass through, but for those over the user's limit.
+  void fan_out(const Trainee& parent, const Student& student) {
+    if (!settings_.pruning || !worth_pruning(student)) return;
+    for (size_t budget = std::min(next_budget(student), limit_); budget >= least_budget();
+         budget /= 2)
+      start_pruning(parent, budget, settings_.length_together, budget);
+  }
+
+  void start_pruning(const Trainee& parent, size_t budget, double length, size_t stream) {
+    CurvedNetwork network = parent.learned;
+    prune_curves(network, parent.saliency, budget, maker_.distributions());
     Recipe recipe = *settings_.pruning;
-    // At the user's limit, every parameter must count.
-    if (budget == limit_) recipe.length *= settings_.length_at_limit;
-    members_.push_back(maker_.make(recipe, rows_,
-                                   session_.random(recipe.name).fork(students_.size()),
-                                   compacted(member.learned)));
-    goals_.push_back({live_parameters(members_.back().learned), budget});
+    recipe.length *= length * (budget == limit_ ? settings_.length_at_limit : 1);
+    Trainee& member = members_.emplace_back(
+        maker_.make(recipe, rows_, session_.random(recipe.name).fork(stream), compacted(network)));
+    goals_.push_back({live_parameters(member.learned), budget});
+    // Pruning reads the weights and their saliency between calls.
+    member.reports = member.reports || goals_.back().start > budget;
   }
 
   Session& session_;

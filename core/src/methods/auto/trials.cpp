@@ -119,15 +119,23 @@ std::vector<Learner> TrialTrainer::as_classifiers(std::span<const Learner> learn
   return classifiers;
 }
 
+Engine& TrialTrainer::held_out_engine(size_t fold) {
+  Loaded& own = held_out_folds_[fold];
+  if (!own.engine) {
+    own.rows = std::make_unique<RowRange>(rows_, held_out_.start(fold), held_out_.start(fold + 1));
+    own.engine = session_.job().backend.load(*own.rows, nullptr);
+  }
+  return *own.engine;
+}
+
 void TrialTrainer::evaluate(Trial& trial, std::span<const Learner> learners) {
   const size_t width = rows_.targets();
   std::vector<double> outputs;
   trial.networks.clear();
   for (size_t f = 0; f < learners.size(); ++f) {
     const Network& network = trial.networks.emplace_back(decoded(learners[f]));
-    const RowRange held(rows_, held_out_.start(f), held_out_.start(f + 1));
     const std::vector<double> own =
-        session_.job().backend.load(held, nullptr)->forward(network, network.shape.hidden().size());
+        held_out_engine(f).forward(network, network.shape.hidden().size());
     outputs.insert(outputs.end(), own.begin(), own.end());
   }
   trial.held_out = held_out_.evaluate(outputs);

@@ -1,6 +1,8 @@
 // Networks that are grown by the paper's criterion, on several folds at once.
 #pragma once
 
+#include <map>
+
 #include "methods/auto/session.hpp"
 #include "validation/held_out.hpp"
 #include "validation/split.hpp"
@@ -33,6 +35,12 @@ Network with_outputs_scaled(Network network, double factor);
 /// The criterion, unless the read-out has so many inputs that a search for it is cheaper.
 Objective objective_for(const Architecture& shape);
 
+/// Rows, and the engine that holds them.
+struct Loaded {
+  std::unique_ptr<RowSource> rows;
+  std::unique_ptr<Engine> engine;
+};
+
 /// Trains and evaluates trials, all the folds of several in one batch. It decides how, not which.
 class TrialTrainer {
  public:
@@ -53,6 +61,7 @@ class TrialTrainer {
   Penalties penalties(const Trial& trial, const Fold& fold) const;
   void add_units(std::vector<Learner>& learners, size_t units, double noise);
   std::vector<Learner> as_classifiers(std::span<const Learner> learners) const;
+  Engine& held_out_engine(size_t fold);
   void evaluate(Trial& trial, std::span<const Learner> learners);
 
   Session& session_;
@@ -64,6 +73,7 @@ class TrialTrainer {
   Workbench bench_;
   std::vector<Fold> centred_folds_;
   std::vector<Fold> plain_folds_;
+  std::map<size_t, Loaded> held_out_folds_;
 };
 
 }  // namespace growmlp::automatic

@@ -1,0 +1,207 @@
+#include "ptx/call_counts.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "cuda_backend.hpp"
+#include "devices/forwarding.hpp"
+#include "evaluator.hpp"
+#include "growmlp/training.hpp"
+
+namespace growmlp::test {
+namespace {
+
+/// Counts the evaluations of a search on the host, by precision.
+class StepCounter final : public ForwardingEngine {
+ public:
+  explicit StepCounter(Engine& engine) : engine_(engine) {}
+
+  void evaluate(const Architecture& shape, const Request& request,
+                std::span<Member> members) override {
+    if (request.gradient) ++steps[request.precision];
+    engine_.evaluate(shape, request, members);
+  }
+
+  std::map<Precision, size_t> steps;
+
+ private:
+  Engine& inner() override { return engine_; }
+
+  Engine& engine_;
+};
+
+/// The state of a member on each back end.
+struct BothStates final : TrainingState {
+  std::unique_ptr<TrainingState> cpu;
+  std::unique_ptr<TrainingState> gpu;
+};
+
+Trainee twin_of(const Trainee& member, std::unique_ptr<TrainingState> state) {
+  return {member.learned,   member.schedule,
+          member.objective, member.training_parts,
+          member.seed,      member.teacher_outputs,
+          member.reports,   member.steps_taken,
+          member.loss,      {},
+          std::move(state)};
+}
+
+class ShadowedEngine final : public Engine {
+ public:
+  ShadowedEngine(const RowSource& rows, std::unique_ptr<Engine> cpu, std::unique_ptr<Engine> gpu,
+                 FitCounts& counts)
+      : rows_(rows), cpu_(std::move(cpu)), gpu_(std::move(gpu)), counts_(counts) {}
+
+  void evaluate(const Architecture& shape, const Request& request,
+                std::span<Member> members) override {
+    counts_.search_steps += request.gradient ? 1 : 0;
+    std::vector<std::vector<double>> weights;
+    std::vector<Member> twins(members.begin(), members.end());
+    for (Member& twin : twins)
+      twin.weights = weights.emplace_back(twin.weights.begin(), twin.weights.end());
+    gpu_->evaluate(shape, request, twins);
+    cpu_->evaluate(shape, request, members);
+  }
+  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
+                                std::span<const double> units, size_t keep) override {
+    return both(&Engine::screen, shape, members, units, keep);
+  }
+  std::vector<double> drop_costs(const Architecture& shape,
+                                 std::span<const Member> members) override {
+    return both(&Engine::drop_costs, shape, members);
+  }
+  std::vector<double> derivative_moments(const Architecture& shape,
+                                         std::span<const Member> members) override {
+    return both(&Engine::derivative_moments, shape, members);
+  }
+  Cover cover(const CoverRequest& request) override { return both(&Engine::cover, request); }
+  std::vector<double> forward(const Network& network, size_t layer) override {
+    return both(&Engine::forward, network, layer);
+  }
+  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
+                                             Precision precision) override {
+    return both(&Engine::outputs, network, precision);
+  }
+
+  /// A dry search never converges, so it gets the number of steps that the real one took.
+  bool minimise(const Architecture& shape, const Request& request, std::span<Member> members,
+                const SearchPlan& plan) override {
+    std::vector<Learner> learners;
+    for (const Member& member : members) {
+      learners.push_back({Network(shape), member.fold, member.penalties});
+      std::ranges::copy(member.weights, learners.back().network.weights.begin());
+    }
+    StepCounter counter(*cpu_);
+    train({rows_, counter}, learners,
+          {.objective = request.objective,
+           .optimiser = plan.memory == 0 ? Optimiser::bfgs : Optimiser::lbfgs,
+           .evaluations = plan.evaluations + plan.finish,
+           .tolerance = plan.tolerance,
+           .frozen_layers = request.frozen_layers,
+           .precision = request.precision});
+    for (const auto& [precision, steps] : counter.steps) {
+      Request own = request;
+      own.precision = precision;
+      // A dry search in mixed precision would spend its whole budget again on its finish.
+      const size_t before = emulator::counts().synchronisations;
+      const auto past_the_steps = [&, steps = steps] {
+        return (emulator::counts().synchronisations - before) * cuda::kMostStepsBetweenLooks >=
+               steps;
+      };
+      gpu_->minimise(shape, own, members, {plan.free, plan.memory, steps, 0, 0, past_the_steps});
+      counts_.search_steps += steps;
+    }
+    for (size_t k = 0; k < members.size(); ++k)
+      std::ranges::copy(learners[k].network.weights, members[k].weights.begin());
+    return true;
+  }
+
+  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    std::vector<Trainee> twins;
+    bool quiet = true;
+    size_t running = 0;
+    size_t longest = 0;
+    double longest_work = 0;
+    for (Trainee& member : members) {
+      auto* states = static_cast<BothStates*>(member.state.get());
+      twins.push_back(twin_of(member, states != nullptr ? std::move(states->gpu) : nullptr));
+      if (states != nullptr) member.state = std::unique_ptr(std::move(states->cpu));
+      if (!member.running()) continue;
+      const size_t left = member.schedule.steps - member.steps_taken;
+      const size_t own = std::min(steps, left);
+      const auto work = static_cast<double>(own * member.schedule.batch_rows *
+                                            member.learned.network.weights.size());
+      quiet = quiet && states != nullptr && !member.reports && own < left &&
+              member.learned.network.shape.mask().empty();
+      ++running;
+      longest = std::max(longest, own);
+      longest_work = std::max(longest_work, work);
+      counts_.member_steps += own;
+      counts_.all_work += work;
+    }
+    const auto bytes = [] {
+      return emulator::counts().uploaded_bytes + emulator::counts().downloaded_bytes;
+    };
+    const size_t before = bytes();
+    gpu_->advance(twins, steps, precision);
+    counts_.minibatch_steps += longest;
+    counts_.longest_work += longest_work;
+    counts_.most_members = std::max(counts_.most_members, running);
+    counts_.quiet_member_calls += quiet ? running : 0;
+    counts_.quiet_bytes += quiet ? bytes() - before : 0;
+    cpu_->advance(members, steps, precision);
+    for (size_t k = 0; k < members.size(); ++k) {
+      if (!members[k].state) continue;
+      auto states = std::make_unique<BothStates>();
+      states->cpu = std::move(members[k].state);
+      states->gpu = std::move(twins[k].state);
+      members[k].state = std::move(states);
+    }
+    return true;
+  }
+
+ private:
+  template <class Result, class... Parameters, class... Arguments>
+  Result both(Result (Engine::*operation)(Parameters...), const Arguments&... arguments) {
+    (*gpu_.*operation)(arguments...);
+    return (*cpu_.*operation)(arguments...);
+  }
+
+  const RowSource& rows_;
+  std::unique_ptr<Engine> cpu_;
+  std::unique_ptr<Engine> gpu_;
+  FitCounts& counts_;
+};
+
+class ShadowedBackend final : public ForwardingBackend {
+ public:
+  ShadowedBackend(const Backend& gpu, const Backend& cpu, FitCounts& counts)
+      : ForwardingBackend(gpu), cpu_(cpu), counts_(counts) {}
+
+  std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
+    counts_.loaded_rows += rows.rows();
+    return std::make_unique<ShadowedEngine>(rows, cpu_.load(rows, reduction),
+                                            inner().load(rows, reduction), counts_);
+  }
+
+ private:
+  const Backend& cpu_;
+  FitCounts& counts_;
+};
+
+}  // namespace
+
+FitCounts count_calls(const Table& table, FitOptions options) {
+  const emulator::DeviceSize size(80'000'000'000);
+  const emulator::DryRun dry;
+  FitCounts counts;
+  const auto gpu = make_cuda_backend(options.hardware.thread_count());
+  const auto cpu = open_backend({Device::cpu, options.hardware.threads});
+  const ShadowedBackend both(*gpu, *cpu, counts);
+  options.backend = &both;
+  emulator::counts() = {};
+  fit(table, options);
+  counts.device = emulator::counts();
+  return counts;
+}
+
+}  // namespace growmlp::test
