@@ -13,8 +13,12 @@ function(leave_out_cuda reason)
 endfunction()
 
 # A wheel's build may have NVIDIA's packages from PyPI, in place of the toolkit.
-list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13/bin OUTPUT_VARIABLE pip_folders)
-find_program(nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc PATHS ${pip_folders} NO_CACHE)
+if(SKBUILD)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(*sys.path, sep=';', end='')"
+    OUTPUT_VARIABLE pip_folders)
+  list(TRANSFORM pip_folders APPEND /nvidia/cu13/bin)
+endif()
+find_program(nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc PATHS $ENV{CUDA_PATH}/bin ${pip_folders} NO_CACHE)
 if(NOT nvcc)
   leave_out_cuda("there is no nvcc")
   return()
