@@ -156,7 +156,9 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
   exporter.add_option("-o,--output", arguments.output, "Its ending chooses the format")
       ->required()
       ->type_name("NAME.onnx|NAME.h");
-  add_choice<NumberType>(exporter, "--precision", arguments.number_type, "Default: f32");
+  add_choice<NumberType>(exporter, "--precision", arguments.number_type,
+                         "Default: f32. Integers are for a C header");
+  add_json(exporter, arguments);
   command("devices", run_devices, "List the back ends on this machine")
       .add_flag("--check", arguments.check, "Compare each with the reference");
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "commands.hpp"
 #include "console.hpp"
 #include "growmlp/error.hpp"
@@ -83,8 +85,20 @@ void run_export(const Arguments& arguments) {
   check_output(arguments.output.value(), {arguments.model});
   const Model model = load_model(arguments.model);
   const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
+  const bool is_header = exported.flash_bytes > 0;
+  if (arguments.json) {
+    nlohmann::ordered_json json{{"bytes", exported.bytes},
+                                {"largest_difference", exported.largest_difference}};
+    if (is_header)
+      json.update({{"flash_bytes", exported.flash_bytes}, {"stack_bytes", exported.stack_bytes}});
+    return fmt::print("{}\n", json.dump());
+  }
   fmt::print("wrote {}: {} bytes, for about {} bytes of constants\n", *arguments.output,
              exported.bytes, exported.constant_bytes);
+  if (is_header) {
+    fmt::print("on a Cortex-M0+, at most {} bytes of flash and {} of stack\n", exported.flash_bytes,
+               exported.stack_bytes);
+  }
   fmt::print("largest difference in a {} on probe rows: {:.2g}\n",
              model.schema.task == Task::classify ? "probability" : "prediction",
              exported.largest_difference);

@@ -15,12 +15,11 @@ target_include_directories(growmlp_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIR
 target_link_libraries(growmlp_cuda PRIVATE growmlp_base ${GROWMLP_CUDA_LIBRARIES})
 
 # It looks for NVIDIA's libraries in their pip packages beside a wheel, where the toolkit's
-# installer puts them, and then where the builder had them.
+# installer puts them, and then in the builder's own toolkit.
 string(REGEX MATCH "^[0-9]+" major ${CMAKE_CUDA_COMPILER_VERSION})
 set(folders
   $ORIGIN/../nvidia/cu${major}/lib $ORIGIN/../nvidia/cublas/lib $ORIGIN/../nvidia/cusolver/lib
   /usr/local/cuda-${major}/lib64 /usr/local/cuda/lib64 /opt/cuda/lib64)
 set_target_properties(growmlp_cuda PROPERTIES
   CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
-  BUILD_RPATH "${CMAKE_BUILD_RPATH};${folders}" INSTALL_RPATH "${folders}"
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  BUILD_RPATH "${CMAKE_BUILD_RPATH};${folders}" INSTALL_RPATH "${folders}" INSTALL_RPATH_USE_LINK_PATH "${CUDAToolkit_FOUND}")

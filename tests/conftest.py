@@ -4,6 +4,7 @@ import math
 import os
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(os.environ.get("GROWMLP_BIN", ROOT / "build/bin"))
+# The tests build and run exported headers as the benchmarks do.
+sys.path.append(str(ROOT / "bench"))
 
 
 class Shell:

@@ -76,8 +76,9 @@ void bind_fit(nb::module_& module) {
       .def("__init__", make_options, nb::arg("method"), nb::arg("given"), nb::arg("hardware"),
            nb::arg("seed"), nb::arg("max_units").none(), nb::arg("precision").none())
       .def("set_roles", [](FitOptions& options, bool classify, const Names& targets,
-                           const Names& ignored, const Names& categories) {
-        options.roles = {targets, ignored, classify ? Task::classify : Task::regress, categories};
+                           const Names& ignored, const Names& categories, const Names& classes) {
+        options.roles = {targets, ignored, classify ? Task::classify : Task::regress, categories,
+                         classes};
       });
   nb::class_<Table>(module, "Rows")
       .def("numbers", [](const Table& rows,

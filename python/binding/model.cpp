@@ -33,7 +33,8 @@ nb::tuple export_to(const Model& model, const std::string& path, const std::stri
   const auto type = Typed{"--precision", precision}.choice<NumberType>();
   const Exported exported = released(
       warn, [&](const WarningHandler& keep) { return export_model(model, path, type, keep); });
-  return nb::make_tuple(exported.bytes, exported.largest_difference);
+  return nb::make_tuple(exported.bytes, exported.largest_difference, exported.flash_bytes,
+                        exported.stack_bytes);
 }
 
 }  // namespace

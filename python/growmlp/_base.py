@@ -52,6 +52,10 @@ MANUAL = """
         Imitate this, and not y. It is given made-up rows in the form of X. For classes it answers
         with labels, or with probabilities in the order of `classes_`. Wrap a model in
         scikit-learn's FrozenEstimator if this estimator will be cloned.
+    max_flash : int, optional
+        The most bytes of flash that the exported C header may take on a Cortex-M0+.
+    flash_precision : "i16", "i8" or "f32"
+        The export that `max_flash` is for.
 
     Attributes
     ----------
@@ -90,6 +94,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     effort: str = "normal"
     max_error: float | None = None
     teacher: Any = None
+    max_flash: int | None = None
+    flash_precision: str = "i16"
 
     def __init__(
         self,
@@ -107,6 +113,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         effort: str = "normal",
         max_error: float | None = None,
         teacher: Any = None,
+        max_flash: int | None = None,
+        flash_precision: str = "i16",
     ) -> None:
         self.method = method
         self.method_options = method_options
@@ -121,6 +129,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.effort = effort
         self.max_error = max_error
         self.teacher = teacher
+        self.max_flash = max_flash
+        self.flash_precision = flash_precision
 
     def fit(
         self,
@@ -152,7 +162,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 None if self.precision is None else str(self.precision),
             )
             if start is None:
-                options.set_roles(self._classifies, targets, [*beside.values()], table.categories)
+                roles = targets, [*beside.values()], table.categories, fitted.get("_labels", [])
+                options.set_roles(self._classifies, *roles)
             progress = _progress_printer() if self.verbose else None
             teacher = None
             if self.teacher is not None:
@@ -178,14 +189,19 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self._model.save(os.fspath(path))
 
     def export(self, path: FilePath, precision: str = "f32") -> dict[str, float]:
-        """Writes NAME.onnx or a C header NAME.h, with the preprocessing, in "f32" or "f64".
+        """Writes NAME.onnx or a C header NAME.h, with the preprocessing.
 
-        Returns its size in `bytes`, and its `largest_difference` from this model on probe rows.
+        The precision is "f32" or "f64", or for a header "i16" or "i8". Returns the file's `bytes`,
+        its `largest_difference` from this model on probe rows, and a header's `flash_bytes` and
+        `stack_bytes` on a Cortex-M0+.
         """
         check_is_fitted(self)
         with _options.python_errors():
-            size, difference = self._model.export(os.fspath(path), precision, _options.warn)
-        return {"bytes": size, "largest_difference": difference}
+            size, difference, flash, stack = self._model.export(
+                os.fspath(path), precision, _options.warn
+            )
+        footprint = {"flash_bytes": flash, "stack_bytes": stack} if flash else {}
+        return {"bytes": size, "largest_difference": difference, **footprint}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -204,6 +220,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "max_time": self.max_time,
             "max_error": self.max_error,
             "effort": None if self.effort == "normal" else self.effort,
+            "max_flash": self.max_flash,
+            "flash_precision": None if self.flash_precision == "i16" else self.flash_precision,
         }
         return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
 

@@ -23,7 +23,7 @@ class Model:
     @staticmethod
     def load(path: str, /) -> Model: ...
     def save(self, path: str, /) -> None: ...
-    def export(self, path: str, precision: str, warn: _Warn, /) -> tuple[int, float]: ...
+    def export(self, path: str, precision: str, warn: _Warn, /) -> tuple[int, float, int, int]: ...
     def predict(
         self, cells: Cells, hardware: Hardware, warn: _Warn, /
     ) -> tuple[_Reals, NDArray[np.uint64]]: ...
@@ -47,7 +47,13 @@ class FitOptions:
         precision: str | None,
     ) -> None: ...
     def set_roles(
-        self, classify: bool, targets: list[str], ignored: list[str], categories: list[str], /
+        self,
+        classify: bool,
+        targets: list[str],
+        ignored: list[str],
+        categories: list[str],
+        classes: list[str],
+        /,
     ) -> None: ...
 
 class Rows:

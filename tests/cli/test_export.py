@@ -1,6 +1,4 @@
 import csv
-import ctypes
-import itertools
 import json
 import re
 import subprocess
@@ -10,6 +8,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from exported_header import Header
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-Wdouble-promotion", "-O2"]
 SMALL = "--max-units 5 --evaluations 50"
@@ -55,10 +54,7 @@ GENERATED = {
 }
 CALLER = """#include "model.h"
 void predict(const model_real *inputs, model_real *outputs) { model_predict(inputs, outputs); }
-const char *input_name(int index) { return model_input_name(index); }
-const char *output_name(int index) { return model_output_name(index); }
 """
-LEVELS = "double level(int column, const char *text) { return model_level(column, text); }\n"
 
 
 def write_messy(sh, name, seed, colours):
@@ -89,14 +85,8 @@ def fit(sh, table, options):
     return new
 
 
-def compiled(sh, has_levels=False):
-    (sh.folder / "caller.c").write_text(CALLER + (LEVELS if has_levels else ""))
-    library = f"caller{len(list(sh.folder.glob('*.so')))}.so"
-    command = ["cc", *STRICT, "-shared", "-fPIC", "caller.c", "-lm", "-o", library]
-    subprocess.run(command, cwd=sh.folder, check=True)
-    loaded = ctypes.CDLL(sh.folder / library)
-    loaded.input_name.restype = loaded.output_name.restype = ctypes.c_char_p
-    return loaded
+def header_of(sh, precision="f32"):
+    return Header(sh.bin / "growmlp", sh.folder / "m.json", precision, sh.folder)
 
 
 def run_onnx(path, rows, real):
@@ -112,23 +102,7 @@ def run_onnx(path, rows, real):
             if numeric
             else np.array(cells, object)
         )
-    return session.run(None, feed), json.loads(notes.get("categories", "[]"))
-
-
-def run_header(sh, rows, categories, real, width):
-    library = compiled(sh, bool(categories))
-    names = list(itertools.takewhile(bool, map(library.input_name, itertools.count())))
-    if categories:
-        library.level.restype = ctypes.c_double
-    outputs = np.zeros((len(rows), width), real)
-    for row, output in zip(rows, outputs, strict=True):
-        inputs = [
-            library.level(c, row[name].encode()) if name in categories else row[name] or "nan"
-            for c, name in enumerate(map(bytes.decode, names))
-        ]
-        cells = np.array([float(cell) for cell in inputs], real)
-        library.predict(cells.ctypes, output.ctypes)
-    return outputs
+    return session.run(None, feed)
 
 
 def check_exports(sh, new, in_float32):
@@ -152,13 +126,14 @@ def check_exports(sh, new, in_float32):
             said = sh.run("export", "m.json", "-o", name, "--precision", precision).stdout
             assert f"{(sh.folder / name).stat().st_size} bytes" in said
             assert float(said.split()[-1]) < np.max(tolerance)
-        results, categories = run_onnx(sh.folder / "model.onnx", rows, real)
+        results = run_onnx(sh.folder / "model.onnx", rows, real)
         assert (results[-1].dtype, results[-1].shape) == (real, expected.shape)
         assert np.all(np.abs(results[-1] - expected) < tolerance)
         if classes:
             assert list(map(str, results[0])) == [line[0] for line in lines]
-        header = run_header(sh, rows, categories, real, expected.shape[1])
-        assert np.all(np.abs(header - expected) < tolerance)
+        header = header_of(sh, precision)
+        assert np.all(np.abs(header.predict(header.inputs(rows)) - expected) < tolerance)
+        assert header.host.self_test() == 0
 
 
 @pytest.mark.parametrize("kind", FITS)
@@ -217,8 +192,7 @@ def test_the_header_compiles_for_a_cortex_m4_with_no_heap_and_no_doubles(sh):
         ["arm-none-eabi-gcc", *target, *STRICT, "-c", "caller.c"], cwd=sh.folder, check=True
     )
     needs = subprocess.check_output(["arm-none-eabi-nm", "-uj", "caller.o"], cwd=sh.folder)
-    assert {b"expf"} <= set(needs.split()) <= {b"expf", b"asinhf", b"memcpy", b"memset"}
-    assert re.findall("#include.*", (sh.folder / "model.h").read_text()) == ["#include <math.h>"]
+    assert {b"expf"} <= set(needs.split()) <= {b"expf", b"logf", b"sqrtf", b"memcpy", b"memset"}
 
 
 def test_names_stay_text_in_the_header(sh):
@@ -226,10 +200,19 @@ def test_names_stay_text_in_the_header(sh):
     labels = ["%s\\0", '"); exit(1); ("']
     rows = [[i, i % 7, i % 3, labels[i // 20]] for i in range(40)]
     sh.run("fit", sh.write("t.csv", [[*names, "y"], *rows]), "-o", "m.json", *QUICK)
-    sh.run("export", "m.json", "-o", "model.h")
-    library = compiled(sh)
-    assert [library.input_name(i).decode() for i in range(3)] == names
-    assert {library.output_name(i).decode() for i in range(2)} == set(labels)
+    for precision in ("f32", "i16"):
+        header = header_of(sh, precision)
+        assert (header.input_names, set(header.output_names)) == (names, set(labels))
+
+
+def test_levels_and_missing_values_may_be_spelt_as_predict_allows(sh):
+    levels = [
+        {"name": "n", "offset": 0.2, "spread": 0.4, "level": each} for each in ("1", "2.50", "x")
+    ]
+    marked = [*levels, {"name": "n", "offset": 0.1, "spread": 0.3, "missing": True}]
+    generated.write_model(sh.folder / "m.json", inputs=marked)
+    cells = ["1", "1.0", "1.000", "2.5", "2.50", "2.500000e+00", "x", "3", "NA", "nan", ""]
+    check_exports(sh, sh.write("new.csv", [["n", "y"], *[[c, 0] for c in cells]]), in_float32=True)
 
 
 def test_a_column_that_float32_cannot_resolve_is_named(sh):

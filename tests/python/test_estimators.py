@@ -183,3 +183,18 @@ def test_faults_in_a_frame_are_placed():
         model.fit(X.assign(b=[*X["b"][:-1], "oops"]), y)
     with pytest.warns(UserWarning, match='"day" is left out, since it looks like a date'):
         model.fit(X.assign(day=pd.date_range("2020-01-01", periods=60)), y)
+
+
+def test_an_export_has_the_classes_in_the_estimators_order(tmp_path):
+    X, y = wave()
+    model = GrowMLPClassifier(max_units=2).fit(X, np.where(y > 0.5, "5", "10"))
+    model.export(tmp_path / "model.onnx")
+    assert list(model.classes_) == ["10", "5"]
+    assert b'["10","5"]' in (tmp_path / "model.onnx").read_bytes()
+
+
+def test_a_fit_within_a_flash_and_its_export_in_integers(tmp_path):
+    model = GrowMLPRegressor(max_flash=900, flash_precision="i8", effort="quick", random_state=0)
+    X, y = wave()
+    assert model.fit(X, y).score(X, y) > 0.9
+    assert 500 < model.export(tmp_path / "model.h", "i8")["flash_bytes"] <= 900

@@ -15,6 +15,8 @@ struct Roles {
   std::optional<Task> task{};
   /// Columns whose every cell that is not empty is a level or class as typed, even a number or NA.
   std::vector<std::string> categories{};
+  /// The order of the classes. Any others follow: numbers by value, and then words.
+  std::vector<std::string> class_order{};
 };
 
 /// Decides the task, the classes and each input's coding, by the rules of docs/input.md.

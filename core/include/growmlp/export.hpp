@@ -5,8 +5,6 @@
 
 namespace growmlp {
 
-enum class NumberType : std::uint8_t { float32, float64 };
-
 struct Exported {
   size_t bytes = 0;
   /// What its weights and scaling constants take in memory.
@@ -14,10 +12,15 @@ struct Exported {
   /// From the model's predictions or probabilities, when the export's steps are taken in its number
   /// type on random rows within the training range.
   double largest_difference = 0;
+  /// For a C header: upper estimates of what its prediction takes on a Cortex-M0+ at -Os, with the
+  /// library routines that it calls. Zero for ONNX.
+  size_t flash_bytes = 0;
+  size_t stack_bytes = 0;
 };
 
 /// Writes NAME.onnx or a C header NAME.h, with the preprocessing. Warns of a column that float32
-/// cannot resolve.
+/// cannot resolve. Integers are only for a header, and throw InputError for a network that they
+/// cannot hold.
 Exported export_model(const Model& model, const std::filesystem::path& path,
                       NumberType type = NumberType::float32, const WarningHandler& warn = {});
 

@@ -11,6 +11,9 @@ namespace growmlp {
 /// How much the default method searches.
 enum class Effort : std::uint8_t { quick, normal, thorough };
 
+/// What an export computes in. The integer types are those of the weights.
+enum class NumberType : std::uint8_t { float32, float64, int16, int8 };
+
 /// Answers for a table of input columns, laid out as Predictions::values: rows x targets in their
 /// own units, or rows x classes of probabilities, in the order of `infer_schema`'s classes.
 using Teacher = std::function<std::vector<double>(const Table&)>;
@@ -44,6 +47,9 @@ struct AutomaticMethod {
   std::optional<Activation> activation{};
   /// Learn to imitate this, and not the table's targets.
   std::optional<std::variant<Teacher, Model>> teacher{};
+  /// The most `flash_bytes` of the model's C header, in `flash_type`.
+  std::optional<size_t> max_flash{};
+  NumberType flash_type = NumberType::int16;
 };
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are

@@ -1,25 +1,13 @@
-// In the text below, $ stands for the prefix, and @ after a function's name for its float32 suffix.
-#include <fmt/format.h>
-
+// The C header in floating point. CText explains $ and @.
 #include <algorithm>
 
+#include "export/c_text.hpp"
+#include "export/code_sizes.hpp"
+#include "export/probes.hpp"
 #include "export/writers.hpp"
 
 namespace growmlp::exporting {
 namespace {
-
-/// A C string literal, the only form in which a user's text enters the header. The escapes leave no
-/// trigraph, no comment, and neither $ nor @.
-std::string c_string(std::string_view text) {
-  std::string literal = "\"";
-  for (const char letter : text) {
-    const bool plain = letter >= ' ' && letter <= '~' &&
-                       std::string_view("\"\\?*$@").find(letter) == std::string_view::npos;
-    literal += plain ? std::string(1, letter)
-                     : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
-  }
-  return literal + '"';
-}
 
 /// A C expression for the activation of the variable z.
 std::string_view c_activation(Activation activation) {
@@ -36,16 +24,13 @@ std::string_view c_activation(Activation activation) {
   return "z";
 }
 
-constexpr std::string_view kLevelFunction = R"(
-/* The value to pass for a cell of a text column: its level's code, -1 if new, or NAN if empty. */
-static inline $_real $_level(int column, const char *text) {
-  if (!*text) return NAN;
-  for (int code = 0; $_level_name(column, code); ++code) {
-    const char *a = $_level_name(column, code), *b = text;
-    while (*a && *a == *b) ++a, ++b;
-    if (*a == *b) return ($_real)code;
-  }
-  return -1;
+constexpr std::string_view kAsinhFunction = R"(
+/* Not every C library has asinh. */
+static inline $_real $_asinh($_real x) {
+  const $_real size = x < 0 ? -x : x;
+  const $_real y = size > 1000000000 ? log@(size) + ($_real)0.693147180559945309
+                                     : log@(size + sqrt@(size * size + 1));
+  return x < 0 ? -y : y;
 }
 )";
 
@@ -53,21 +38,15 @@ constexpr std::string_view kCurvesFunction = R"(
 /* Piecewise-linear curves of x, flat beyond their ends. The table has the knots, then each curve's heights. */
 static inline void $_curves($_real x, const $_real *table, int knots, int curves, $_real *out) {
   const $_real *k = table;
-  for (int n = knots - 1; n > 1; n -= n / 2) k += x >= k[n / 2] ? n / 2 : 0;
-  const $_real along = x >= k[1] ? 1 : x <= k[0] ? 0 : (x - k[0]) / (k[1] - k[0]);
+  for (int n = knots - 1; n > 1; n -= n / 2) k += x >= $_REAL_AT(k + n / 2) ? n / 2 : 0;
+  const $_real left = $_REAL_AT(k), right = $_REAL_AT(k + 1);
+  const $_real along = x >= right ? 1 : x <= left ? 0 : (x - left) / (right - left);
   for (int c = 0; c < curves; ++c) {
     k += knots;
-    out[c] = k[0] + along * (k[1] - k[0]);
+    out[c] = $_REAL_AT(k) + along * ($_REAL_AT(k + 1) - $_REAL_AT(k));
   }
 }
 )";
-
-/// The narrowest C type that holds every index up to `largest`, and its usual size.
-std::pair<std::string_view, size_t> c_index_type(size_t largest) {
-  if (largest <= UINT8_MAX) return {"unsigned char", 1};
-  if (largest <= UINT16_MAX) return {"unsigned short", 2};
-  return {"unsigned long", 4};
-}
 
 constexpr std::string_view kSoftmax = R"(  int best = 0;
   for (int c = 1; c < $_OUTPUTS; ++c) best = outputs[c] > outputs[best] ? c : best;
@@ -78,170 +57,200 @@ constexpr std::string_view kSoftmax = R"(  int best = 0;
   return best;
 )";
 
+constexpr std::string_view kFloatSelfTest = R"(    $_real inputs[$_INPUTS], outputs[$_OUTPUTS];
+    for (int row = 0; row < {}; ++row) {{
+      for (int i = 0; i < $_INPUTS; ++i) inputs[i] = $_REAL_AT(rows + row * $_INPUTS + i);
+      $_predict(inputs, outputs);
+      for (int c = 0; c < $_OUTPUTS; ++c) {{
+        const $_real error = outputs[c] - $_REAL_AT(answers + row * $_OUTPUTS + c);
+        const $_real allowed = $_REAL_AT(tolerances + c);
+        if (!(error <= allowed && -error <= allowed)) return 1 + row;
+      }}
+    }}
+    return 0;
+}})";
+
+/// The narrowest C type that holds every index up to `largest`, and its size.
+std::pair<std::string_view, size_t> c_index_type(size_t largest) {
+  if (largest <= UINT8_MAX) return {"uint8_t", 1};
+  if (largest <= UINT16_MAX) return {"uint16_t", 2};
+  return {"uint32_t", 4};
+}
+
+/// A layer is written in whichever form takes fewer bytes: a sparse one has an index for each
+/// number.
+struct LayerForm {
+  bool sparse = false;
+  size_t bytes = 0;
+
+  LayerForm(const LayerStep& layer, size_t real_bytes) : bytes(layer.dense_count() * real_bytes) {
+    if (layer.units == 0 || layer.activation == Activation::radial) return;
+    const size_t index_bytes = c_index_type(layer.fan_in(layer.units - 1)).second;
+    const size_t own = (layer.units + layer.sparse().values.size()) * (real_bytes + index_bytes);
+    sparse = own < bytes;
+    bytes = std::min(bytes, own);
+  }
+};
+
+/// The columns as two lists, which one loop reads. That takes far less code than a line for each.
+struct ColumnLists {
+  static constexpr unsigned kCategory = 1;
+  static constexpr unsigned kMarksMissing = 2;
+  static constexpr unsigned kScaled = 4;
+  static constexpr unsigned kAsinh = 8;
+
+  /// For each column: its flags, then a category's levels and indicators, or a number's inputs and
+  /// sets of curves, and each set's knots, curves and first input.
+  std::vector<size_t> counts;
+  std::vector<double> numbers;
+  unsigned used = 0;
+  bool has_curves = false;
+
+  explicit ColumnLists(const Program& program) {
+    if (!program.reads_columns()) return;
+    for (const EncodeStep* column : program.columns()) {
+      const unsigned flags =
+          (column->is_category() ? kCategory : 0) | (column->marks_missing() ? kMarksMissing : 0) |
+          (column->numbers > 0 ? kScaled : 0) | (column->variables[0].taming ? kAsinh : 0);
+      used |= flags;
+      counts.push_back(flags);
+      if (column->is_category())
+        counts.insert(counts.end(), {column->level_names.size(), column->level_variables()});
+      if (column->numbers > 0) add_number(*column, program.float32);
+      for (size_t k = 0; k < column->on.size(); ++k)
+        numbers.insert(numbers.end(), {column->off[k], column->on[k]});
+    }
+  }
+
+  std::pair<std::string_view, size_t> count_type() const {
+    return c_index_type(counts.empty() ? 0 : std::ranges::max(counts));
+  }
+
+ private:
+  void add_number(const EncodeStep& column, bool float32) {
+    const ScalingConstants by(column.variables[0], float32);
+    numbers.insert(numbers.end(), {by.origin, by.residue, by.scale});
+    if (by.asinh) numbers.insert(numbers.end(), {by.offset, by.gain});
+    counts.insert(counts.end(), {column.numbers, column.curves.size()});
+    for (const CurveSet& set : column.curves) {
+      has_curves = true;
+      counts.insert(counts.end(), {set.knots.size(), set.heights.size(), set.first - column.first});
+      numbers.insert(numbers.end(), set.knots.begin(), set.knots.end());
+      for (const auto& heights : set.heights)
+        numbers.insert(numbers.end(), heights.begin(), heights.end());
+    }
+  }
+};
+
 class HeaderWriter {
  public:
   explicit HeaderWriter(const Program& program)
       : program_(program),
-        columns_(program.columns()),
-        classifies_(program.schema.task == Task::classify),
-        outputs_(classifies_ ? program.schema.classes : program.schema.target_columns()) {}
+        lists_(program),
+        text_(program, "-ffast-math would break its handling of missing values and of offsets.") {}
 
-  std::string write() {
-    line("/* A neural network from growmlp. It is C99, and needs only math.h and no heap.");
-    line("   -ffast-math would break its handling of missing values and of offsets. */");
-    line("#ifndef $_INCLUDED\n#define $_INCLUDED\n\n#include <math.h>\n");
-    line("typedef {} $_real;", program_.float32 ? "float" : "double");
-    line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", columns_.size(), outputs_.size());
-    add_names();
-    if (program_.schema.curve_parameters() > 0) text_ += kCurvesFunction;
-    line("\n/* A missing input is NAN. {} */",
-         classifies_ ? "Writes each class's probability, and returns the likeliest."
-                     : "Writes each target's prediction.");
-    line("static inline {} $_predict(const $_real *inputs, $_real *outputs) {{",
-         classifies_ ? "int" : "void");
-    line("  $_real s[{}];", program_.signals);
-    for (const Step& step : program_.steps) std::visit([this](const auto& s) { add(s); }, step);
-    line("}}\n\n#endif");
-    return text_;
+  std::string write(const std::string& prefix) {
+    if ((lists_.used & ColumnLists::kAsinh) != 0) text_.add(kAsinhFunction);
+    if (lists_.has_curves) text_.add(kCurvesFunction);
+    text_.line("\n/* A missing input is NAN. {} */",
+               program_.classifies() ? "Writes each class's probability, and returns the likeliest."
+                                     : "Writes each target's prediction.");
+    text_.line("static inline {} $_predict(const $_real *inputs, $_real *outputs) {{",
+               program_.classifies() ? "int" : "void");
+    text_.line("  $_real s[{}];", program_.signals);
+    add_columns();
+    for (const LayerStep& layer : layer_steps(program_.model.network)) add(layer);
+    std::visit([this](const auto& step) { add(step); }, output_step(program_.model));
+    text_.line("}}");
+    add_self_test();
+    return text_.finished(prefix);
   }
-  size_t layer_bytes() const { return layer_bytes_; }
 
  private:
-  template <class... Values>
-  void line(fmt::format_string<Values...> form, Values&&... values) {
-    text_ += fmt::format(form, std::forward<Values>(values)...) + '\n';
-  }
-
-  std::string number(double value) const {
-    std::string text =
-        program_.float32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
-    if (text.find_first_of(".e") == std::string::npos) text += ".0";
-    return text + (program_.float32 ? "f" : "");
-  }
-
-  void add_list(std::string_view declaration, const std::vector<std::string>& items) {
-    constexpr size_t kPerLine = 5;
-    text_ += fmt::format("    static const {}[] = {{", declaration);
-    for (size_t i = 0; i < items.size(); ++i)
-      text_ += (i % kPerLine == 0 ? "\n      " : " ") + items[i] + ',';
-    line("}};");
-  }
-  void add_numbers(std::string_view name, const std::vector<double>& values) {
-    std::vector<std::string> items(values.size());
-    std::ranges::transform(values, items.begin(), [&](double value) { return number(value); });
-    add_list(fmt::format("$_real {}", name), items);
-  }
-  void add_lookup(std::vector<std::string> names) {
-    for (std::string& name : names) name = c_string(name);
-    add_list("char *const names", names);
-    line("    return index >= 0 && index < {} ? names[index] : 0;", names.size());
-  }
-
-  void add_names() {
-    line(
-        "\n/* Names in UTF-8, or null past the last. */\nstatic inline const char "
-        "*$_input_name(int index) {{");
-    add_lookup(program_.schema.input_columns());
-    line("}}\nstatic inline const char *$_output_name(int index) {{");
-    add_lookup(outputs_);
-    line("}}");
-    if (std::ranges::none_of(columns_, &EncodeStep::is_category)) return;
-    line("static inline const char *$_level_name(int column, int index) {{");
-    for (const EncodeStep* column : columns_) {
-      if (!column->is_category()) continue;
-      line("  if (column == {}) {{", column->position);
-      add_lookup(column->level_names);
-      line("  }}");
+  void add_columns() {
+    if (!program_.reads_columns()) return text_.line("  (void)inputs;");
+    const std::string_view type = lists_.count_type().first;
+    const std::string next = fmt::format("(int)$_AT({}, c++)", type);
+    text_.line("  {{");
+    text_.add_integers(type, "counts", lists_.counts);
+    text_.add_reals("numbers", lists_.numbers);
+    text_.line("    const {} *c = counts;\n    const $_real *n = numbers;\n    $_real *x = s;",
+               type);
+    text_.line("    for (int i = 0; i < $_INPUTS; ++i) {{\n      const $_real cell = inputs[i];");
+    text_.line("      const int flags = {}, missing = isnan(cell) ? 1 : 0;", next);
+    text_.line("      int known = 1;");
+    if ((lists_.used & ColumnLists::kCategory) != 0) {
+      text_.line("      if (flags & {}) {{ /* A category */", ColumnLists::kCategory);
+      text_.line("        const int levels = {};\n        const int indicators = {};", next, next);
+      text_.line("        const int code = cell >= 0 && cell < ($_real)levels ? (int)cell : -1;");
+      text_.line("        known = missing ? flags & {} : code >= 0;", ColumnLists::kMarksMissing);
+      text_.line("        for (int k = 0; k < indicators; ++k, n += 2)");
+      text_.line("          *x++ = known ? $_REAL_AT(n + (k == code)) : 0;\n      }}");
     }
-    line("  return 0;\n}}");
-    text_ += kLevelFunction;
+    if ((lists_.used & ColumnLists::kScaled) != 0) add_numbers(next);
+    text_.line("      if (flags & {}) {{ /* The mark of a missing value */",
+               ColumnLists::kMarksMissing);
+    text_.line("        *x++ = known ? $_REAL_AT(n + missing) : 0;\n        n += 2;\n      }}");
+    text_.line("    }}\n  }}");
   }
 
-  void add(const EncodeStep& column) {
-    const std::string cell = fmt::format("inputs[{}]", column.position);
-    if (column.is_category()) return add_category(column, cell);
-    if (column.numbers > 0) {
-      const ScalingConstants by(column.variables[0], program_.float32);
-      const std::string residue = by.residue == 0 ? "" : " - " + number(by.residue);
-      std::string value =
-          fmt::format("({} - {}{}) * {}", cell, number(by.origin), residue, number(by.scale));
-      if (by.asinh)
-        value = fmt::format("(asinh@({}) - {}) * {}", value, number(by.offset), number(by.gain));
-      line("  s[{}] = isnan({}) ? 0 : {};", column.first, cell, value);
+  void add_numbers(const std::string& next) {
+    text_.line("      if (flags & {}) {{ /* A number */", ColumnLists::kScaled);
+    text_.line(
+        "        $_real scaled = (cell - $_REAL_AT(n) - $_REAL_AT(n + 1)) * $_REAL_AT(n + 2);");
+    text_.line("        n += 3;");
+    if ((lists_.used & ColumnLists::kAsinh) != 0) {
+      text_.line("        if (flags & {}) {{", ColumnLists::kAsinh);
+      text_.line("          scaled = ($_asinh(scaled) - $_REAL_AT(n)) * $_REAL_AT(n + 1);");
+      text_.line("          n += 2;\n        }}");
     }
-    if (column.marks_missing()) {
-      line("  s[{}] = isnan({}) ? {} : {};", column.first + column.numbers, cell,
-           number(column.on[0]), number(column.off[0]));
+    text_.line("        *x = scaled = missing ? 0 : scaled;\n        const int width = {};", next);
+    if (lists_.has_curves) {
+      text_.line("        for (int sets = {}; sets > 0; --sets) {{", next);
+      text_.line("          const int knots = {};\n          const int curves = {};", next, next);
+      text_.line("          $_curves(scaled, n, knots, curves, x + {});", next);
+      text_.line("          n += knots * (1 + curves);\n        }}");
+    } else {
+      text_.line("        ++c;");
     }
+    text_.line("        x += width;\n      }}");
   }
 
-  void add_category(const EncodeStep& column, const std::string& cell) {
-    line("  {{");
-    add_numbers("on", column.on);
-    add_numbers("off", column.off);
-    line("    const int known = {0} >= 0 && {0} < {1}, code = known ? (int){0} : -1;", cell,
-         column.level_names.size());
-    line("    const int missing = {};",
-         column.marks_missing() ? fmt::format("isnan({})", cell) : "0");
-    line("    for (int k = 0; k < {}; ++k)", column.on.size());
-    line(
-        "      s[{} + k] = !known && !missing ? 0 : (k < {} ? k == code : missing) ? on[k] : "
-        "off[k];\n  }}",
-        column.first, column.level_variables());
-  }
-
-  void add(const CurveStep& step) {
-    std::vector<double> table(step.knots.begin(), step.knots.end());
-    for (const auto& heights : step.heights)
-      table.insert(table.end(), heights.begin(), heights.end());
-    line("  {{");
-    add_numbers("table", table);
-    line("    $_curves(s[{}], table, {}, {}, s + {});\n  }}", step.source, step.knots.size(),
-         step.heights.size(), step.first);
-  }
-
-  /// In whichever form takes fewer bytes: a sparse layer needs an index beside each number.
   void add(const LayerStep& layer) {
     if (layer.units == 0) return;
-    const size_t dense_bytes = layer.dense_count() * program_.real_bytes();
-    if (layer.activation != Activation::radial) {
-      const SparseWeights weights = layer.sparse();
-      const auto [index_type, index_bytes] = c_index_type(layer.fan_in(layer.units - 1));
-      const size_t bytes =
-          (layer.units + weights.values.size()) * (program_.real_bytes() + index_bytes);
-      if (bytes < dense_bytes) {
-        layer_bytes_ += bytes;
-        return add_sparse(layer, weights, index_type);
-      }
+    text_.line("  {{");
+    if (LayerForm(layer, program_.real_bytes()).sparse) {
+      add_sparse(layer);
+    } else {
+      add_dense(layer);
     }
-    layer_bytes_ += dense_bytes;
-    add_dense(layer);
+    text_.line("      s[u] = {};\n    }}\n  }}", c_activation(layer.activation));
   }
 
   /// Two lists run side by side: for each unit its bias beside its count of weights, then each
   /// weight beside the signal that it reads.
-  void add_sparse(const LayerStep& layer, const SparseWeights& weights,
-                  std::string_view index_type) {
+  void add_sparse(const LayerStep& layer) {
+    const SparseWeights weights = layer.sparse();
+    const std::string_view type = c_index_type(layer.fan_in(layer.units - 1)).first;
     std::vector<double> numbers;
-    std::vector<std::string> indices;
+    std::vector<size_t> indices;
     for (size_t unit = 0; unit < layer.units; ++unit) {
       numbers.push_back(layer.unit(unit)[0]);
-      indices.push_back(std::to_string(weights.fan_in(unit)));
+      indices.push_back(weights.fan_in(unit));
       for (size_t entry = weights.starts[unit]; entry < weights.starts[unit + 1]; ++entry) {
         numbers.push_back(weights.values[entry]);
-        indices.push_back(std::to_string(weights.reads[entry]));
+        indices.push_back(weights.reads[entry]);
       }
     }
-    line("  {{");
-    add_numbers("weights", numbers);
-    add_list(fmt::format("{} reads", index_type), indices);
-    line("    const $_real *w = weights, *x = s + {};", layer.first_read);
-    line("    const {} *r = reads;", index_type);
-    line("    for (int u = {}; u < {}; ++u) {{", layer.first_signal,
-         layer.first_signal + layer.units);
-    line("      $_real z = *w++;");
-    line("      for (int n = (int)*r++; n > 0; --n) z += x[*r++] * *w++;");
-    line("      s[u] = {};\n    }}\n  }}", c_activation(layer.activation));
+    text_.add_reals("weights", numbers);
+    text_.add_integers(type, "reads", indices);
+    text_.line("    const $_real *w = weights, *x = s + {};", layer.first_read);
+    text_.line("    const {} *r = reads;", type);
+    text_.line("    for (int u = {}; u < {}; ++u) {{", layer.first_signal,
+               layer.first_signal + layer.units);
+    text_.line("      $_real z = $_REAL_AT(w++);");
+    text_.line("      for (int n = (int)$_AT({0}, r++); n > 0; --n)", type);
+    text_.line("        z += x[$_AT({0}, r++)] * $_REAL_AT(w++);", type);
   }
 
   void add_dense(const LayerStep& layer) {
@@ -257,66 +266,105 @@ class HeaderWriter {
     for (size_t k = 0; !by_unit && k < layer.width; ++k) {
       for (size_t unit = 0; unit < layer.units; ++unit) weights.push_back(layer.unit(unit)[k]);
     }
-    line("  {{");
-    add_numbers("weights", weights);
-    line("    const $_real *w = weights;");
+    text_.add_reals("weights", weights);
+    text_.line("    const $_real *w = weights;");
     const std::string units = fmt::format("for (int u = {}; u < {}; ++u)", layer.first_signal,
                                           layer.first_signal + layer.units);
     const std::string reads = fmt::format("for (int k = {}; k < {}; ++k)", layer.first_read,
                                           layer.cascade ? "u" : std::to_string(layer.first_signal));
     if (radial) {
-      line("    {} {{\n      const $_real sharpness = *w++;\n      $_real z = 0;", units);
-      line(
-          "      {} {{\n        z += (s[k] - *w) * (s[k] - *w);\n        ++w;\n      }}\n      z "
-          "*= sharpness;",
-          reads);
+      text_.line("    {} {{\n      const $_real sharpness = $_REAL_AT(w++);", units);
+      text_.line("      $_real z = 0;\n      {} {{", reads);
+      text_.line("        const $_real gap = s[k] - $_REAL_AT(w++);\n        z += gap * gap;");
+      text_.line("      }}\n      z *= sharpness;");
     } else if (by_unit) {
-      line("    {} {{\n      $_real z = *w++;\n      {} z += s[k] * *w++;", units, reads);
+      text_.line("    {} {{\n      $_real z = $_REAL_AT(w++);", units);
+      text_.line("      {} z += s[k] * $_REAL_AT(w++);", reads);
     } else {
-      line("    {} s[u] = *w++;", units);
-      line("    {} {{\n      const $_real x = s[k];\n      {} s[u] += x * *w++;\n    }}", reads,
-           units);
-      line("    {} {{\n      const $_real z = s[u];", units);
+      text_.line("    {} s[u] = $_REAL_AT(w++);", units);
+      text_.line("    {} {{\n      const $_real x = s[k];", reads);
+      text_.line("      {} s[u] += x * $_REAL_AT(w++);\n    }}", units);
+      text_.line("    {} {{\n      const $_real z = s[u];", units);
     }
-    line("      s[u] = {};\n    }}\n  }}", c_activation(layer.activation));
   }
 
   void add(const DecodeStep& step) {
-    for (size_t c = 0; c < step.targets.size(); ++c) {
-      line("  outputs[{}] = s[{}] * {} + {};", c, step.first_signal + c,
-           number(step.targets[c].spread), number(step.targets[c].offset));
-    }
+    std::vector<double> scalings;
+    for (const Variable& target : step.targets)
+      scalings.insert(scalings.end(), {target.spread, target.offset});
+    text_.add_reals("targets", scalings);
+    text_.line("  for (int c = 0; c < $_OUTPUTS; ++c)");
+    text_.line(
+        "    outputs[c] = s[{} + c] * $_REAL_AT(targets + 2 * c) + $_REAL_AT(targets + 2 * c + 1);",
+        step.first_signal);
   }
 
   void add(const SoftmaxStep& step) {
     const size_t implied = step.classes.size() - step.logits;
-    if (implied > 0) line("  outputs[0] = 0;");
-    line("  for (int c = 0; c < {}; ++c) outputs[{} + c] = s[{} + c] * {};", step.logits, implied,
-         step.first_signal, number(step.inverse_temperature));
-    text_ += kSoftmax;
+    if (implied > 0) text_.line("  outputs[0] = 0;");
+    text_.line("  for (int c = 0; c < {}; ++c) outputs[{} + c] = s[{} + c] * {};", step.logits,
+               implied, step.first_signal, text_.number(step.inverse_temperature));
+    text_.add(kSoftmax);
+  }
+
+  /// C libraries round differently, so an answer may be off by a thousandth of its spread, and by
+  /// several times what float32 loses here.
+  void add_self_test() {
+    constexpr double kShareOfSpread = 1e-3;
+    constexpr double kRoundings = 8;
+    const Program exact(program_.model, NumberType::float64);
+    const std::vector<Row> rows = self_test_rows(program_);
+    std::vector<double> cells;
+    std::vector<double> answers;
+    std::vector<double> tolerances(program_.output_names().size());
+    for (const Row& row : rows) {
+      const std::vector<double> own = simulate(program_, row);
+      const std::vector<double> truth = simulate(exact, row);
+      cells.insert(cells.end(), row.begin(), row.end());
+      answers.insert(answers.end(), own.begin(), own.end());
+      for (size_t c = 0; c < own.size(); ++c) {
+        const double spread = program_.classifies() ? 1 : program_.schema.targets[c].spread;
+        tolerances[c] = std::max(
+            tolerances[c], kShareOfSpread * spread + kRoundings * std::abs(own[c] - truth[c]));
+      }
+    }
+    text_.line(
+        "\n/* Returns 0 if the stored rows give the stored answers, or else the row that fails. "
+        "*/");
+    text_.line("static inline int $_self_test(void) {{");
+    text_.add_reals("rows", cells);
+    text_.add_reals("answers", answers);
+    text_.add_reals("tolerances", tolerances);
+    text_.line(kFloatSelfTest, rows.size());
   }
 
   const Program& program_;
-  std::vector<const EncodeStep*> columns_;
-  bool classifies_;
-  /// The names of the classes or the targets.
-  std::vector<std::string> outputs_;
-  std::string text_;
-  size_t layer_bytes_ = 0;
+  ColumnLists lists_;
+  CText text_;
 };
 
 }  // namespace
 
-ExportFile to_c_header(const Program& program, const std::string& prefix) {
-  HeaderWriter writer(program);
-  std::string header;
-  for (const char letter : writer.write()) {
-    header += letter == '$'     ? prefix
-              : letter != '@'   ? std::string(1, letter)
-              : program.float32 ? "f"
-                                : "";
+std::string to_c_header(const Program& program, const std::string& prefix) {
+  return HeaderWriter(program).write(prefix);
+}
+
+Footprint float_footprint(const Program& program) {
+  const ColumnLists lists(program);
+  const size_t real = program.real_bytes();
+  size_t constants = lists.counts.size() * lists.count_type().second + lists.numbers.size() * real +
+                     (program.classifies() ? 0 : 2 * program.schema.targets.size() * real);
+  CodeParts code{.categories = (lists.used & ColumnLists::kCategory) != 0,
+                 .numbers = (lists.used & ColumnLists::kScaled) != 0,
+                 .asinh = (lists.used & ColumnLists::kAsinh) != 0,
+                 .curves = lists.has_curves,
+                 .softmax = program.classifies()};
+  for (const LayerStep& layer : layer_steps(program.model.network)) {
+    constants += LayerForm(layer, real).bytes;
+    if (layer.units > 0) code.layers.push_back(layer.activation);
   }
-  return {std::move(header), writer.layer_bytes()};
+  const Footprint own = code_footprint(code, program.type);
+  return {own.flash + constants, own.stack + program.signals * real, constants};
 }
 
 }  // namespace growmlp::exporting

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "export/integer/header.hpp"
+#include "export/probes.hpp"
 #include "export/writers.hpp"
 #include "growmlp/error.hpp"
 #include "support/files.hpp"
@@ -12,37 +14,28 @@ namespace growmlp {
 namespace {
 
 using exporting::Program;
+using exporting::Row;
 
-std::pair<double, double> range_of(const Variable& variable) {
-  return variable.range.value_or(
-      std::pair(variable.offset - 2 * variable.spread, variable.offset + 2 * variable.spread));
-}
-
-/// Between the export and `predict`, on random rows within the training range.
-double largest_difference(const Model& model, const Program& program) {
+/// Between the export's answers and `predict`, on random rows within the training range.
+double largest_difference(const Program& program,
+                          const std::function<std::vector<double>(const Row&)>& answer) {
   constexpr size_t kProbes = 200;
-  Random random(0);
+  const std::vector<Row> rows = even_rows(program, kProbes, Random(0));
   Table table("the probe rows");
-  std::vector<std::vector<double>> rows(kProbes);
   for (const EncodeStep* column : program.columns()) {
-    const auto [least, most] = range_of(column->variables[0]);
     std::vector<std::string> cells;
-    for (std::vector<double>& row : rows) {
-      if (!column->is_category()) {
-        cells.push_back(fmt::format("{}", row.emplace_back(random.uniform(least, most))));
-      } else {
-        const size_t code = random.below(column->level_names.size());
-        row.push_back(static_cast<double>(code));
-        cells.push_back(column->level_names[code]);
-      }
+    for (const Row& row : rows) {
+      const double cell = row[column->position];
+      cells.push_back(column->is_category() ? column->level_names[static_cast<size_t>(cell)]
+                                            : fmt::format("{}", cell));
     }
     table.add_text_column(column->name(), cells);
   }
-  const std::vector<double> expected = predict(model, table, {Device::cpu, 1}).values;
+  const std::vector<double> expected = predict(program.model, table, {Device::cpu, 1}).values;
   double largest = 0;
   const double* next = expected.data();
-  for (const std::vector<double>& row : rows) {
-    for (const double result : simulate(program, row)) {
+  for (const Row& row : rows) {
+    for (const double result : answer(row)) {
       const double difference = std::abs(result - *next++);
       largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
     }
@@ -88,6 +81,28 @@ std::string c_prefix(std::string stem) {
   return is_letter(stem[0]) ? stem : "model_" + stem;
 }
 
+Exported write_header(const std::filesystem::path& path, const std::string& text,
+                      const exporting::Footprint& size, double difference) {
+  replace_file(path, text);
+  return {text.size(), size.constants, difference, size.flash, size.stack};
+}
+
+Exported export_integers(const Program& program, const std::filesystem::path& path,
+                         const WarningHandler& warn) {
+  constexpr double kLargeShare = 0.25;
+  exporting::IntegerNetwork network(program);
+  network.round_weights();
+  const double difference =
+      largest_difference(program, [&](const Row& row) { return network.predict(row); });
+  const double spread = std::ranges::max(program.schema.targets, {}, &Variable::spread).spread;
+  if (warn && difference > kLargeShare * (program.classifies() ? 1 : spread) && spread > 0) {
+    warn(fmt::format("Rounding to integers changes an answer by up to {:.2g}. Try --precision {}.",
+                     difference, program.type == NumberType::int8 ? "i16" : "f32"));
+  }
+  return write_header(path, to_c_header(network, c_prefix(path.stem().string())),
+                      integer_footprint(network), difference);
+}
+
 }  // namespace
 
 Exported export_model(const Model& model, const std::filesystem::path& path, NumberType type,
@@ -95,15 +110,25 @@ Exported export_model(const Model& model, const std::filesystem::path& path, Num
   const bool onnx = path.extension() == ".onnx";
   if (!onnx && path.extension() != ".h")
     throw InputError(path.string() + ": an export's name must end in .onnx or .h.");
+  if (onnx && exporting::is_integer(type))
+    throw InputError("Integers are only for a C header. ONNX takes --precision f32 or f64.");
   const Program program(model, type);
-  const double difference = largest_difference(model, program);
+  if (exporting::is_integer(type)) {
+    warn_of_coarse_columns(model.schema, warn);
+    return export_integers(program, path, warn);
+  }
+  const double difference =
+      largest_difference(program, [&](const Row& row) { return simulate(program, row); });
   if (std::isinf(difference)) {
     throw InputError(
         "The model's numbers overflow in this type. Export it in float64: --precision f64.");
   }
   if (program.float32) warn_of_coarse_columns(model.schema, warn);
-  const auto [contents, layer_bytes] =
-      onnx ? to_onnx(program) : to_c_header(program, c_prefix(path.stem().string()));
+  if (!onnx) {
+    return write_header(path, to_c_header(program, c_prefix(path.stem().string())),
+                        float_footprint(program), difference);
+  }
+  const auto [contents, layer_bytes] = to_onnx(program);
   replace_file(path, contents);
   return {contents.size(), layer_bytes + scaling_numbers(program) * program.real_bytes(),
           difference};

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "export/onnx_curves.hpp"
+#include "export/spellings.hpp"
 #include "export/writers.hpp"
 
 namespace growmlp::exporting {
@@ -47,7 +48,7 @@ class OnnxWriter {
   explicit OnnxWriter(const Program& program)
       : program_(program), graph_(program.float32 ? Type::float32 : Type::float64) {}
 
-  ExportFile write() {
+  OnnxFile write() {
     for (const Step& step : program_.steps) std::visit([this](const auto& s) { add(s); }, step);
     return {graph_.finish(), layer_bytes_};
   }
@@ -162,9 +163,13 @@ class OnnxWriter {
     Indicators all;
     for (const EncodeStep* step : steps) {
       std::vector<std::string> keys = step->level_names;
-      if (step->marks_missing()) keys.emplace_back();
       Integers codes(keys.size());
       std::iota(codes.begin(), codes.end(), 0);
+      for (const auto& [text, level] : other_spellings(step->level_names)) {
+        if (!level && !step->marks_missing()) continue;
+        keys.push_back(text);
+        codes.push_back(level.value_or(step->level_names.size()));
+      }
       for (size_t k = 0; k < step->on.size(); ++k) all.add(*step, coded.size(), k);
       coded.push_back(
           graph_.codes(columns(cells, {static_cast<std::int64_t>(coded.size())}), keys, codes));
@@ -294,7 +299,8 @@ class OnnxWriter {
         graph_.node("Gather",
                     {numbers.empty() ? graph_.texts(classes) : graph_.integers(numbers), best}),
         numbers.empty() ? Type::text : Type::int64, 0);
-    graph_.describe("probabilities", nlohmann::json(classes).dump());
+    for (const char* key : {"probabilities", "classes"})
+      graph_.describe(key, nlohmann::json(classes).dump());
     graph_.output("probabilities", graph_.node("Softmax", {logits}, {across()}), graph_.real(),
                   classes.size());
   }
@@ -314,6 +320,6 @@ class OnnxWriter {
 
 }  // namespace
 
-ExportFile to_onnx(const Program& program) { return OnnxWriter(program).write(); }
+OnnxFile to_onnx(const Program& program) { return OnnxWriter(program).write(); }
 
 }  // namespace growmlp::exporting

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/row_loss.hpp"
+#include "export/probes.hpp"
 #include "export/writers.hpp"
 
 namespace growmlp::exporting {
@@ -20,12 +21,12 @@ class Simulation {
  private:
   void take(const EncodeStep& column) {
     const auto cell = Real(cells_[column.position]);
-    if (column.numbers > 0)
-      signals_[column.first] = ScalingConstants(column.variables[0], program_.float32)(cell);
-    for (size_t k = 0; k < column.on.size(); ++k) {
-      const bool holds = k < column.level_variables() && cell == static_cast<Real>(k);
-      signals_[column.first + column.numbers + k] = Real(holds ? column.on[k] : column.off[k]);
+    if (column.numbers > 0) {
+      signals_[column.first] =
+          std::isnan(cell) ? 0 : ScalingConstants(column.variables[0], program_.float32)(cell);
     }
+    for (size_t k = 0; k < column.on.size(); ++k)
+      signals_[column.first + column.numbers + k] = Real(indicator_value(column, k, cell));
   }
 
   void take(const CurveStep& step) {
@@ -78,7 +79,7 @@ class Simulation {
 
 }  // namespace
 
-std::vector<double> simulate(const Program& program, std::span<const double> cells) {
+std::vector<double> simulate(const Program& program, const Row& cells) {
   return program.float32 ? Simulation<float>(program, cells).run()
                          : Simulation<double>(program, cells).run();
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "features/inputs.hpp"
@@ -181,6 +182,11 @@ Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler
   if (schema.task == Task::classify) {
     if (targets.size() > 1) throw InputError("Classes take one target column, not several.");
     schema.classes = find_classes(table, targets[0], statistics, as_typed, warn);
+    std::map<std::string, size_t> ranks;
+    for (const std::string& label : roles.class_order) ranks.emplace(label, ranks.size());
+    std::ranges::stable_sort(schema.classes, {}, [&](const std::string& label) {
+      return ranks.contains(label) ? ranks.at(label) : SIZE_MAX;
+    });
   }
 
   const Table kept = rows_with_targets(schema, table, warn);

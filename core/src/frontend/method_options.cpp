@@ -106,6 +106,8 @@ std::vector<MethodOption> list_options() {
                             return draft.iro.optimiser == Optimiser::evolution ||
                                    draft.iro.optimiser == Optimiser::batched_evolution;
                           }};
+  const Condition limits_flash{
+      "--max-flash", [](const Draft& draft) { return draft.automatic.max_flash.has_value(); }};
   const Condition prunes{"--prune", [](const Draft& draft) { return draft.iro.prune; }};
   const Condition descends{
       "--finish", [](const Draft& draft) { return draft.method != "di" || draft.finishes; }};
@@ -122,6 +124,15 @@ std::vector<MethodOption> list_options() {
        {"auto"},
        sets(&Auto::max_error),
        "Keep the smallest network with at most this held-out error"},
+      {"--max-flash",
+       {"auto"},
+       sets(&Auto::max_flash),
+       "The most bytes of flash that the C header may take"},
+      {"--flash-precision",
+       {"auto"},
+       sets(&Auto::flash_type),
+       "The export that --max-flash is for (default: i16)",
+       {limits_flash}},
       {"--max-time",
        {"auto"},
        sets(&Auto::max_seconds),

@@ -39,7 +39,10 @@ std::vector<Source> column_sources(const Schema& schema, const CurvedNetwork& ne
   if (sources.size() > 1 && !is_read(shape, first)) sources.erase(sources.begin());
   for (size_t input = first + 1; input < end; ++input)
     sources.push_back({schema.inputs[input], input});
-  const auto read = [&](const Source& source) { return is_read(shape, source.signal); };
+  // An input with no spread is always zero.
+  const auto read = [&](const Source& source) {
+    return source.variable.spread != 0 && is_read(shape, source.signal);
+  };
   return std::ranges::any_of(sources, read) ? sources : std::vector<Source>{};
 }
 

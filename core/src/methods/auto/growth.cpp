@@ -1,6 +1,10 @@
 #include "methods/auto/growth.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "growmlp/error.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -38,6 +42,11 @@ Growth::Growth(Session& session, const Schema& schema, const Split& split, size_
       folds_(std::min(most_folds, split.folds_for(settings_.held_out_rows))),
       unit_limit_(session.job().options.max_units.value_or(settings_.most_units)) {
   std::vector<Trial> constant = trainer_.start({hidden_layer()}, false, std::array{1.0}, folds_);
+  const SizeLimit limit = session.size_limit();
+  if (const Model least{schema, Network(constant[0].shape())}; !limit.allows(least)) {
+    throw InputError(fmt::format("--max-flash must be at least {}, which even a constant takes.",
+                                 limit.flash_of(least)));
+  }
   advance(constant, 0);
   std::vector<Trial> linear = trainer_.start({}, false, settings_.linear_decays, folds_);
   // A regression's ridge follows its loss down, and an exact fit needs a few rounds of that.
@@ -165,7 +174,7 @@ Layer Growth::hidden_layer() const {
 }
 
 bool Growth::affordable(const Architecture& shape) const {
-  return shape.parameter_count() <= session_.method().max_parameters.value_or(SIZE_MAX) &&
+  return session_.size_limit().allows({schema(), Network(shape)}) &&
          shape.output().first_signal - shape.inputs() <=
              session_.job().options.max_units.value_or(SIZE_MAX);
 }

@@ -27,6 +27,7 @@ class Lessons {
  public:
   Lessons(Session& session, const Schema& schema, const Split& split, const Labeller& teacher);
 
+  const Schema& schema() const { return schema_; }
   Engine& engine() { return training_->engine(schema_); }
   std::span<const double> answers() const { return answers_; }
   Gap gap_of(const CurvedNetwork& network);

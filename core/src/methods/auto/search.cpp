@@ -75,8 +75,10 @@ class Search {
     add_grown_finalists(simple);
     if (teacher_ && (simple == nullptr || method_.max_error) && !growth_suffices()) add_students();
 
-    const Finalist& chosen =
-        choose(finalists_, negligible(teacher_ ? teacher_->loss : 0), method_.max_error);
+    // A user whose limit binds has said how small is small enough, and wants the best within it.
+    const bool binds = std::isfinite(least_loss_over_limit_);
+    const Finalist& chosen = choose(
+        finalists_, binds ? 0 : negligible(teacher_ ? teacher_->loss : 0), method_.max_error);
     Outcome outcome = conclude(chosen);
     if (split_.parts[0].table.rows() == 0) {
       job_.warn(
@@ -90,7 +92,7 @@ class Search {
   }
 
  private:
-  size_t parameter_limit() const { return method_.max_parameters.value_or(SIZE_MAX); }
+  size_t parameter_limit() const { return session_.size_limit().parameters(); }
 
   /// A loss this close to another is not worth a larger network. More rows can measure less.
   double negligible(double loss) const {
@@ -168,7 +170,7 @@ class Search {
     const double handicap = std::clamp(4 * (share(growth_split_.rows()) - share(job_.table.rows())),
                                        0.0, settings_.choice.most_handicap);
     for (const Trial* trial : {&constant, &linear}) {
-      if (teacher_ && trial->parameters() <= parameter_limit() &&
+      if (teacher_ && session_.size_limit().allows({growth_->schema(), Network(trial->shape())}) &&
           !growth_->measurably_worse(beside_teacher(*trial), *teacher_, negligible(1) + handicap))
         return trial;
     }
@@ -229,7 +231,7 @@ class Search {
           distil(session_, race_->maker(), lessons,
                  {bins, negligible(teacher_->loss), outlearned ? leader.networks.data() : nullptr});
     }
-    for (const auto& [network, parameters, gap] : students) {
+    for (const auto& [network, parameters, limit, gap] : students) {
       const bool classes = session_.classifies();
       offer(
           {assemble_model(asinh_, network), teacher_->loss + gap.loss,
@@ -250,7 +252,7 @@ class Search {
     const Architecture& shape = finalist.model.network.shape;
     if (shape.output().first_signal - shape.inputs() > job_.options.max_units.value_or(SIZE_MAX))
       return;
-    if (finalist.parameters() > parameter_limit()) {
+    if (!session_.size_limit().allows(finalist.model)) {
       least_loss_over_limit_ = std::min(least_loss_over_limit_, finalist.loss);
     } else if (std::isfinite(finalist.loss)) {
       finalists_.push_back(std::move(finalist));
@@ -278,7 +280,7 @@ class Search {
     double least = whole.loss;
     for (const Student& student : distil(session_, maker, lessons, {SIZE_MAX, small})) {
       offer({assemble_model(asinh_, student.network), student.gap.loss, student.gap.error});
-      least = student.parameters <= parameter_limit() ? std::min(least, student.gap.loss) : least;
+      least = student.parameters <= student.limit ? std::min(least, student.gap.loss) : least;
     }
     const Finalist& chosen =
         choose(finalists_, small + settings_.choice.imitation_slack * least, method_.max_error);

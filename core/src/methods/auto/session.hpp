@@ -3,6 +3,7 @@
 #include "growmlp/population.hpp"
 #include "methods/auto/checkpoint.hpp"
 #include "methods/auto/settings.hpp"
+#include "methods/auto/size_limit.hpp"
 
 namespace growmlp::automatic {
 
@@ -23,6 +24,7 @@ class Session {
       : method_(method), job_(job), settings_(settings), checkpoint_(method, job) {}
 
   const AutomaticMethod& method() const { return method_; }
+  SizeLimit size_limit() const { return SizeLimit(method_); }
   const Job& job() const { return job_; }
   const Settings& settings() const { return settings_; }
   bool classifies() const { return job_.schema.task == Task::classify; }

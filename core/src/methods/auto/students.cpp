@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "growth/pruning.hpp"
+#include "model/assembly.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 struct Goal {
   size_t start = 0;
   size_t budget = SIZE_MAX;
+  /// Whether the budget follows from a limit on flash, which shows only as the network shrinks.
+  bool fills_flash = false;
 };
 
 /// The recipe's layers, narrowed to the user's limit on units.
@@ -34,7 +37,7 @@ class Distillation {
         maker_(maker),
         lessons_(lessons),
         teacher_(teacher),
-        limit_(session.method().max_parameters.value_or(SIZE_MAX)),
+        size_limit_(session.size_limit()),
         rows_(std::clamp(session.job().table.rows(), settings_.least_rows, settings_.most_rows)) {}
 
   std::vector<Student> run() {
@@ -48,7 +51,7 @@ class Distillation {
       goals_.emplace_back();
     } else {
       start_lineage(settings_.first);
-      if (limit_ <= settings_.narrow_limit) start_lineage(settings_.narrow);
+      if (size_limit_.parameters() <= settings_.narrow_limit) start_lineage(settings_.narrow);
     }
     for (size_t round = 0; !members_.empty(); ++round) {
       // Each round may take a third of the time that is left.
@@ -75,17 +78,35 @@ class Distillation {
         *std::ranges::min_element(students_, {}, [](const Student& s) { return s.gap.loss; });
     const std::vector<size_t>& hidden = settings_.wide->hidden;
     return best.gap.loss > settings_.wide_gap * teacher_.negligible_gap &&
-           best.parameters < limit_ && within_unit_limit(hidden, session_) == hidden;
+           best.parameters < best.limit && within_unit_limit(hidden, session_) == hidden;
+  }
+
+  size_t limit_for(const CurvedNetwork& network) const {
+    if (!size_limit_.limits_flash()) return size_limit_.parameters();
+    return size_limit_.parameters(assemble_model(lessons_.schema(), compacted(network)));
+  }
+
+  /// As the curves go on training, their rounded forms may need a few more knots.
+  void prune_to_fit(Trainee& member) const {
+    const size_t spare = lessons_.schema().outputs() + member.learned.curves.size() / 2;
+    for (size_t live = SIZE_MAX; live > live_parameters(member.learned);) {
+      live = live_parameters(member.learned);
+      const size_t limit = limit_for(member.learned);
+      if (live + spare > limit)
+        prune_weights(member.learned, member.saliency, limit - std::min(limit, spare));
+    }
   }
 
   /// The budget falls fast at first, and is met halfway, which leaves time to recover.
   void prune(Trainee& member, Goal& goal, double done) const {
     if (goal.start <= goal.budget || member.saliency.empty()) return;
     const double left = std::max(0.0, 1 - done / settings_.pruning_share);
+    if (goal.fills_flash) goal.budget = std::min(limit_for(member.learned), goal.start - 1);
     const auto excess =
         static_cast<size_t>(static_cast<double>(goal.start - goal.budget) * left * left * left);
     prune_weights(member.learned, member.saliency, goal.budget + excess);
     if (excess > 0) return;
+    if (goal.fills_flash) prune_to_fit(member);
     goal.start = goal.budget;
     member.reports = session_.method().max_seconds.has_value();
   }
@@ -115,7 +136,10 @@ class Distillation {
     goals_.clear();
     const size_t first = students_.size();
     for (const Trainee& member : trained) {
-      Student student{compacted(member.learned), live_parameters(member.learned), {}};
+      Student student{compacted(member.learned),
+                      live_parameters(member.learned),
+                      limit_for(member.learned),
+                      {}};
       student.gap = lessons_.gap_of(student.network);
       students_.push_back(std::move(student));
     }
@@ -130,14 +154,15 @@ class Distillation {
 
   /// Sizes are the user's limit, or else one, times powers of two.
   size_t next_budget(const Student& student) const {
+    const size_t limit = student.limit;
     // A student with accuracy to spare, or far over the limit, can lose more at once.
     const bool leaps = student.gap.loss < settings_.leap_gap * teacher_.negligible_gap ||
-                       student.parameters / 8 > limit_ ||
+                       student.parameters / 8 > limit ||
                        student.parameters > settings_.leap_parameters;
     const double most = static_cast<double>(student.parameters) * (leaps ? 0.35 : 0.7);
-    const double unit = limit_ == SIZE_MAX ? 1 : static_cast<double>(limit_);
+    const double unit = limit == SIZE_MAX ? 1 : static_cast<double>(std::max<size_t>(limit, 1));
     const auto budget = static_cast<size_t>(unit * std::exp2(std::floor(std::log2(most / unit))));
-    return student.parameters > limit_ ? std::max(budget, limit_) : budget;
+    return student.parameters > limit ? std::max(budget, limit) : budget;
   }
 
   /// Whether a smaller student could be chosen, or would add to the curve of size against error.
@@ -145,37 +170,41 @@ class Distillation {
     const Student* best = nullptr;
     for (const Student& other : students_) {
       if (other.parameters <= student.parameters && other.gap.loss < student.gap.loss) return false;
-      if (other.parameters <= limit_ && (best == nullptr || other.gap.loss < best->gap.loss))
+      if (other.parameters <= other.limit && (best == nullptr || other.gap.loss < best->gap.loss))
         best = &other;
     }
-    return student.parameters > limit_ || session_.method().max_error ||
+    return student.parameters > student.limit || session_.method().max_error ||
            student.gap.loss < best->gap.loss + settings_.curve_reach * teacher_.negligible_gap;
   }
 
-  size_t least_budget() const { return std::min(settings_.fewest_parameters, limit_); }
+  size_t least_budget(const Student& student) const {
+    return std::clamp<size_t>(student.limit, 1, settings_.fewest_parameters);
+  }
 
   void continue_lineage(const Trainee& parent, const Student& student) {
     const size_t budget = next_budget(student);
-    if (settings_.pruning && budget >= least_budget() && worth_pruning(student))
-      start_pruning(parent, budget, 1, students_.size());
+    if (settings_.pruning && budget >= least_budget(student) && worth_pruning(student))
+      start_pruning(parent, student, budget, 1, students_.size());
   }
 
   /// Every size that a lineage could pass through, but for those over the user's limit.
   void fan_out(const Trainee& parent, const Student& student) {
     if (!settings_.pruning || !worth_pruning(student)) return;
-    for (size_t budget = std::min(next_budget(student), limit_); budget >= least_budget();
-         budget /= 2)
-      start_pruning(parent, budget, settings_.length_together, budget);
+    for (size_t budget = std::min(next_budget(student), student.limit);
+         budget >= least_budget(student); budget /= 2)
+      start_pruning(parent, student, budget, settings_.length_together, budget);
   }
 
-  void start_pruning(const Trainee& parent, size_t budget, double length, size_t stream) {
+  void start_pruning(const Trainee& parent, const Student& student, size_t budget, double length,
+                     size_t stream) {
     CurvedNetwork network = parent.learned;
     prune_curves(network, parent.saliency, budget, maker_.distributions());
     Recipe recipe = *settings_.pruning;
-    recipe.length *= length * (budget == limit_ ? settings_.length_at_limit : 1);
+    recipe.length *= length * (budget == student.limit ? settings_.length_at_limit : 1);
     Trainee& member = members_.emplace_back(
         maker_.make(recipe, rows_, session_.random(recipe.name).fork(stream), compacted(network)));
-    goals_.push_back({live_parameters(member.learned), budget});
+    goals_.push_back({live_parameters(member.learned), budget,
+                      budget == student.limit && size_limit_.limits_flash()});
     // Pruning reads the weights and their saliency between calls.
     member.reports = member.reports || goals_.back().start > budget;
   }
@@ -185,7 +214,7 @@ class Distillation {
   const TraineeMaker& maker_;
   Lessons& lessons_;
   TeacherTraits teacher_;
-  size_t limit_;
+  SizeLimit size_limit_;
   /// The table's, as far as they set a student's steps.
   size_t rows_;
   std::vector<Trainee> members_;

@@ -9,6 +9,8 @@ namespace growmlp::automatic {
 struct Student {
   CurvedNetwork network;
   size_t parameters = 0;
+  /// The most that the user allows a network like it.
+  size_t limit = SIZE_MAX;
   Gap gap;
 };
 

@@ -1,0 +1,165 @@
+#include "export/c_text.hpp"
+
+#include <algorithm>
+
+#include "export/spellings.hpp"
+
+namespace growmlp::exporting {
+namespace {
+
+/// A C string literal, the only form in which a user's text enters the header. The escapes leave no
+/// trigraph, no comment, and neither $ nor @.
+std::string c_string(std::string_view text) {
+  std::string literal = "\"";
+  for (const char letter : text) {
+    const bool plain = letter >= ' ' && letter <= '~' &&
+                       std::string_view("\"\\?*$@").find(letter) == std::string_view::npos;
+    literal += plain ? std::string(1, letter)
+                     : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+  }
+  return literal + '"';
+}
+
+constexpr std::string_view kOpening = R"(#ifndef $_INCLUDED
+#define $_INCLUDED
+
+#include <math.h>
+#include <stdint.h>
+
+/* An AVR would copy constants into its small RAM, and has its own instructions to read flash. */
+#ifdef __AVR__
+#include <avr/pgmspace.h>
+#define $_FLASH PROGMEM
+#define $_AT(type, place) \
+  (sizeof(type) == 1 ? (type)pgm_read_byte(place) : sizeof(type) == 2 ? (type)pgm_read_word(place) \
+                                                                      : (type)pgm_read_dword(place))
+#define $_REAL_AT(place) pgm_read_float(place)
+#else
+#define $_FLASH
+#define $_AT(type, place) ((type)*(place))
+#define $_REAL_AT(place) (*(place))
+#endif
+
+)";
+
+constexpr std::string_view kSameText = R"(static inline int $_same(const char *a, const char *b) {
+  while (*a && *a == *b) ++a, ++b;
+  return *a == *b;
+}
+
+/* The value to pass for a cell of a text column: its level's code, -1 if new, or NAN if missing. */
+static inline $_real $_level(int column, const char *text) {
+  for (int code = 0; $_level_name(column, code); ++code) {
+    if ($_same($_level_name(column, code), text)) return ($_real)code;
+  }
+)";
+
+}  // namespace
+
+CText::CText(const Program& program, std::string_view summary) : float32_(program.float32) {
+  const std::vector<const EncodeStep*> columns = program.columns();
+  line("/* A neural network from growmlp. It is C99 and C++, and needs no heap.\n   {} */",
+       summary);
+  add(kOpening);
+  line("typedef {} $_real;", float32_ ? "float" : "double");
+  if (!float32_) {
+    line("/* If this fails, a double has 32 bits here. Export with --precision f32 or i16. */");
+    line("typedef char $_needs_a_64_bit_double[sizeof(double) >= 8 ? 1 : -1];");
+  }
+  line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", columns.size(), program.output_names().size());
+  line("\n/* Names in UTF-8, or null past the last. */");
+  line("static inline const char *$_input_name(int index) {{");
+  add_lookup(program.schema.input_columns());
+  line("}}\nstatic inline const char *$_output_name(int index) {{");
+  add_lookup(program.output_names());
+  line("}}");
+  if (std::ranges::any_of(columns, &EncodeStep::is_category)) add_levels(columns);
+}
+
+void CText::add_levels(const std::vector<const EncodeStep*>& columns) {
+  line("static inline const char *$_level_name(int column, int index) {{");
+  // Most columns have the same other spellings: the marks of a missing value.
+  std::map<decltype(other_spellings({})), std::vector<std::string>> conditions;
+  for (const EncodeStep* column : columns) {
+    if (!column->is_category()) continue;
+    line("  if (column == {}) {{", column->position);
+    add_lookup(column->level_names);
+    line("  }}");
+    conditions[other_spellings(column->level_names)].push_back(
+        fmt::format("column == {}", column->position));
+  }
+  line("  return 0;\n}}");
+  add(kSameText);
+  for (const auto& [spellings, columns_of] : conditions) {
+    std::vector<std::string> texts;
+    std::vector<double> codes;
+    for (const auto& [text, level] : spellings) {
+      texts.push_back(c_string(text));
+      codes.push_back(level ? static_cast<double>(*level) : NAN);
+    }
+    line("  if ({}) {{", fmt::join(columns_of, " || "));
+    add_list("char *const spellings[]", texts);
+    add_reals("codes", codes);
+    line("    for (int i = 0; i < {}; ++i) {{", texts.size());
+    line("      if ($_same(spellings[i], text)) return $_REAL_AT(codes + i);\n    }}\n  }}");
+  }
+  line("  return -1;\n}}");
+}
+
+std::string CText::number(double value) const {
+  if (std::isnan(value)) return "($_real)NAN";
+  std::string text =
+      float32_ ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return text + (float32_ ? "f" : "");
+}
+
+std::string CText::integer(std::int64_t value) {
+  return value == INT32_MIN ? "INT32_MIN" : std::to_string(value) + (value > INT32_MAX ? "u" : "");
+}
+
+void CText::add_list(std::string_view declaration, const std::vector<std::string>& items) {
+  constexpr size_t kLineLength = 90;
+  text_ += fmt::format("    static const {} = {{", declaration);
+  size_t length = kLineLength;
+  for (const std::string& item : items) {
+    const bool wraps = (length += item.size() + 2) > kLineLength;
+    if (wraps) length = item.size() + 2;
+    text_ += (wraps ? "\n      " : " ") + item + ',';
+  }
+  // C has no empty arrays.
+  line("{}}};", items.empty() ? "0" : "");
+}
+
+void CText::add_array(std::string_view type, std::string_view name,
+                      const std::vector<std::string>& items) {
+  add_list(fmt::format("{} {}[] $_FLASH", type, name), items);
+}
+
+void CText::add_reals(std::string_view name, std::span<const double> values) {
+  std::vector<std::string> items(values.size());
+  std::ranges::transform(values, items.begin(), [&](double value) { return number(value); });
+  add_array("$_real", name, items);
+}
+
+void CText::add_lookup(std::vector<std::string> names) {
+  for (std::string& name : names) name = c_string(name);
+  add_list("char *const names[]", names);
+  line("    return index >= 0 && index < {} ? names[index] : 0;", names.size());
+}
+
+std::string CText::finished(const std::string& prefix) const {
+  std::string header;
+  for (const char letter : text_) {
+    if (letter == '$') {
+      header += prefix;
+    } else if (letter != '@') {
+      header += letter;
+    } else if (float32_) {
+      header += 'f';
+    }
+  }
+  return header + "\n#endif\n";
+}
+
+}  // namespace growmlp::exporting

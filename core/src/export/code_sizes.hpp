@@ -1,0 +1,26 @@
+// What the code of a header takes, so that `export` needs no cross-compiler.
+#pragma once
+
+#include "export/program.hpp"
+
+namespace growmlp::exporting {
+
+/// The parts that a header has.
+struct CodeParts {
+  bool categories = false;
+  bool numbers = false;
+  bool asinh = false;
+  bool curves = false;
+  bool softmax = false;
+  bool dense = false;
+  bool sparse = false;
+  /// A large frame on the stack takes longer instructions to reach.
+  size_t signals = 0;
+  /// Of each layer that has units.
+  std::vector<Activation> layers{};
+};
+
+/// Without the constants, and without the signals on the stack.
+Footprint code_footprint(const CodeParts& parts, NumberType type);
+
+}  // namespace growmlp::exporting

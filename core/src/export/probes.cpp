@@ -1,0 +1,90 @@
+#include "export/probes.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace growmlp::exporting {
+namespace {
+
+double typical_cell(const EncodeStep& column, Random& random) {
+  // An indicator's offset is the share of the rows where it holds.
+  if (column.marks_missing() && random.uniform() < column.variables.back().offset) return NAN;
+  if (column.is_category()) {
+    double left =
+        random.uniform() * (1 - (column.marks_missing() ? column.variables.back().offset : 0));
+    size_t level = 0;
+    while (level + 1 < column.level_names.size() && (left -= column.variables[level].offset) > 0)
+      ++level;
+    return static_cast<double>(level);
+  }
+  // Knots start at quantiles.
+  constexpr size_t kTellingKnots = 8;
+  double scaled = random.normal();
+  if (!column.curves.empty() && column.curves[0].knots.size() >= kTellingKnots) {
+    const std::span<const double> knots = column.curves[0].knots;
+    const size_t left = random.below(knots.size() - 1);
+    scaled = random.uniform(knots[left], knots[left + 1]);
+    // They understate a common value, as a rule at one end. Its share brings the mean back to 0.
+    const double mean = std::reduce(knots.begin(), knots.end()) / static_cast<double>(knots.size());
+    const double end = mean > 0 ? knots.front() : knots.back();
+    if (random.uniform() < mean / (mean - end)) scaled = end;
+  }
+  const auto [least, most] = range_of(column.variables[0]);
+  return std::clamp(unscaled(column.variables[0], scaled), least, most);
+}
+
+}  // namespace
+
+double unscaled(const Variable& variable, double scaled) {
+  const double value = variable.offset + scaled * variable.spread;
+  return variable.taming ? variable.taming->centre + variable.taming->width * std::sinh(value)
+                         : value;
+}
+
+std::pair<double, double> range_of(const Variable& variable) {
+  constexpr double kSpreads = 5;
+  return variable.range.value_or(
+      std::pair(unscaled(variable, -kSpreads), unscaled(variable, kSpreads)));
+}
+
+double indicator_value(const ColumnEncoding& column, size_t k, double cell) {
+  const bool missing = std::isnan(cell);
+  const bool known = missing
+                         ? column.marks_missing()
+                         : !column.is_category() ||
+                               (cell >= 0 && cell < static_cast<double>(column.level_names.size()));
+  const bool holds = k < column.level_variables() ? cell == static_cast<double>(k) : missing;
+  return !known ? 0 : holds ? column.on[k] : column.off[k];
+}
+
+std::vector<Row> even_rows(const Program& program, size_t count, Random random) {
+  std::vector<Row> rows(count);
+  for (const EncodeStep* column : program.columns()) {
+    const auto [least, most] = range_of(column->variables[0]);
+    for (Row& row : rows) {
+      row.push_back(column->is_category()
+                        ? static_cast<double>(random.below(column->level_names.size()))
+                        : random.uniform(least, most));
+    }
+  }
+  return rows;
+}
+
+std::vector<Row> typical_rows(const Program& program, size_t count, Random random) {
+  std::vector<Row> rows(count);
+  for (const EncodeStep* column : program.columns()) {
+    for (Row& row : rows) row.push_back(typical_cell(*column, random));
+  }
+  return rows;
+}
+
+std::vector<Row> self_test_rows(const Program& program) {
+  std::vector<Row> rows = typical_rows(program, 3, Random(0));
+  for (size_t c = 0; c < rows[2].size(); c += 2) rows[2][c] = NAN;
+  for (Row& row : rows) {
+    for (double& cell : row) cell = program.float32 ? static_cast<float>(cell) : cell;
+  }
+  return rows;
+}
+
+}  // namespace growmlp::exporting

@@ -1,0 +1,24 @@
+// Made-up rows. A model keeps none of its training rows, but it knows something of each column.
+#pragma once
+
+#include "export/program.hpp"
+#include "growmlp/random.hpp"
+
+namespace growmlp::exporting {
+
+/// The training range of a number, or a generous one if the model has none.
+std::pair<double, double> range_of(const Variable& variable);
+/// The cell that scales to this, before any curve.
+double unscaled(const Variable& variable, double scaled);
+/// The scaled value of the column's k-th indicator. A negative cell is a new level.
+double indicator_value(const ColumnEncoding& column, size_t k, double cell);
+
+/// Every value in the training range, and every level, is as likely as any other.
+std::vector<Row> even_rows(const Program& program, size_t count, Random random);
+/// Each column by itself is distributed about as in training, with its missing values.
+std::vector<Row> typical_rows(const Program& program, size_t count, Random random);
+
+/// The rows that a header's self-test stores. One has missing values.
+std::vector<Row> self_test_rows(const Program& program);
+
+}  // namespace growmlp::exporting

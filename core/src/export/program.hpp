@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+
+#include "growmlp/export.hpp"
+#include "model/steps.hpp"
+
+namespace growmlp::exporting {
+
+inline bool is_integer(NumberType type) {
+  return type == NumberType::int16 || type == NumberType::int8;
+}
+
+/// A model's steps, and the number type to take them in. The model must outlive it.
+struct Program {
+  Program(const Model& source, NumberType number_type)
+      : model(source),
+        schema(source.schema),
+        steps(steps_of(source)),
+        signals(source.network.shape.signal_count()),
+        type(number_type),
+        float32(number_type != NumberType::float64) {}
+
+  const Model& model;
+  const Schema& schema;
+  std::vector<Step> steps;
+  size_t signals;
+  NumberType type;
+  /// An integer header takes and gives float32 too.
+  bool float32;
+
+  bool classifies() const { return schema.task == Task::classify; }
+  /// A constant does not, and its header has no code for them.
+  bool reads_columns() const {
+    return std::ranges::any_of(model.network.shape.layers(), [](const PlacedLayer& layer) {
+      return layer.units > 0 && layer.reads() > 0;
+    });
+  }
+  /// The names of the classes or the targets.
+  std::vector<std::string> output_names() const {
+    return classifies() ? schema.classes : schema.target_columns();
+  }
+  size_t real_bytes() const { return float32 ? sizeof(float) : sizeof(double); }
+  std::vector<const EncodeStep*> columns() const {
+    std::vector<const EncodeStep*> found;
+    for (const Step& step : steps) {
+      if (const auto* column = std::get_if<EncodeStep>(&step)) found.push_back(column);
+    }
+    return found;
+  }
+};
+
+/// A cell for each of a program's columns: a number or the index of a level, and NaN if missing.
+using Row = std::vector<double>;
+
+/// What a C header's prediction takes on a Cortex-M0+, at most.
+struct Footprint {
+  size_t flash = 0;
+  size_t stack = 0;
+  /// The part of the flash that holds the model's numbers.
+  size_t constants = 0;
+};
+
+}  // namespace growmlp::exporting
