@@ -88,7 +88,8 @@ class Contestants:
         model.fit(self._ranks[: self._rows], self._y[: self._rows])
         code = emlearn.convert(model, method=method).save(name="peer")
         result = "int32_t" if self._classifies else "float"
-        code += f"\n{result} run(const int16_t *x) {{ return peer_predict(x, {model.n_features_in_}); }}"
+        call = f"peer_predict(x, {model.n_features_in_})"
+        code += f"\n{result} run(const int16_t *x) {{ return {call}; }}"
         guesses = model.predict(self._ranks[self._rows :])
         name = f"{trees} × {leaves} leaves, {'extra trees, ' if extra else ''}{method}"  # noqa: RUF001
         return self._measured(name, code, guesses, self._ranks[-1].astype(np.int16))
@@ -105,7 +106,8 @@ class Contestants:
             model.fit(self._scaled[: self._rows], (y - centre) / spread)
         task, call = ("classifier", "predict") if self._classifies else ("regressor", "regress1")
         code = emlearn.convert(model, method="loadable", return_type=task).save(name="peer")
-        code += f"\nfloat run(const float *x) {{ return eml_net_{call}(&peer, x, {model.n_features_in_}); }}"
+        call = f"eml_net_{call}(&peer, x, {model.n_features_in_})"
+        code += f"\nfloat run(const float *x) {{ return {call}; }}"
         guesses = model.predict(self._scaled[self._rows :]) * spread + centre
         name = f"network of {layers} × {units} units"  # noqa: RUF001
         return self._measured(name, code, guesses, self._scaled[-1].astype(np.float32))

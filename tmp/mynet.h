@@ -1,18 +1,18 @@
 
 #include <eml_net.h>
-static const float mynet_layer_0_biases[2] = { 0.689511f, 0.227218f };
-static const float mynet_layer_0_weights[16] = { 0.872561f, -0.385281f, 0.727914f, -0.226555f, 0.253777f, -0.139336f, -0.373089f, 0.064878f, 0.293864f, 0.036535f, 0.100799f, -0.055043f, 0.133123f, -0.079796f, 0.070247f, -1.732387f };
-static const float mynet_layer_1_biases[2] = { -0.723595f, 1.161263f };
-static const float mynet_layer_1_weights[4] = { 0.451775f, 1.284435f, 1.369721f, 0.371062f };
-static const float mynet_layer_2_biases[1] = { -0.614717f };
-static const float mynet_layer_2_weights[2] = { -1.477269f, 0.691080f };
-static float mynet_buf1[8];
-static float mynet_buf2[8];
+static const float mynet_layer_0_biases[2] = { 1.414772f, 0.965032f };
+static const float mynet_layer_0_weights[8] = { 0.427925f, 0.427977f, 0.144121f, -0.199402f, -0.086132f, 0.330696f, -0.033450f, 0.550370f };
+static const float mynet_layer_1_biases[2] = { -0.627298f, -0.050827f };
+static const float mynet_layer_1_weights[4] = { 1.053707f, 0.323685f, 0.454384f, 1.343719f };
+static const float mynet_layer_2_biases[1] = { 1.643406f };
+static const float mynet_layer_2_weights[2] = { -1.667488f, 0.319527f };
+static float mynet_buf1[4];
+static float mynet_buf2[4];
 static const EmlNetLayer mynet_layers[3] = { 
-{ 2, 8, mynet_layer_0_weights, mynet_layer_0_biases, EmlNetActivationRelu }, 
+{ 2, 4, mynet_layer_0_weights, mynet_layer_0_biases, EmlNetActivationRelu }, 
 { 2, 2, mynet_layer_1_weights, mynet_layer_1_biases, EmlNetActivationRelu }, 
 { 1, 2, mynet_layer_2_weights, mynet_layer_2_biases, EmlNetActivationIdentity } };
-static EmlNet mynet = { 3, mynet_layers, mynet_buf1, mynet_buf2, 8 };
+static EmlNet mynet = { 3, mynet_layers, mynet_buf1, mynet_buf2, 4 };
 
     int32_t
     mynet_predict(const float *features, int32_t n_features)

@@ -69,7 +69,6 @@ void run_grid(const std::string& name, const cudaLaunchConfig_t& config,
   }
   const bool faulty = !faulty_kernel.empty() && name.find(faulty_kernel) != std::string::npos;
   launch = {.shared = {}, .skew = faulty ? 1.01 : 1};
-  size_t& count = instructions_run[name];
   for (unsigned b = 0; b < grid.x * grid.y * grid.z; ++b) {
     launch.shared.assign(kernel.static_shared_bytes + config.dynamicSmemBytes, std::byte{0xFF});
     for (Thread& thread : threads) {
@@ -77,7 +76,7 @@ void run_grid(const std::string& name, const cudaLaunchConfig_t& config,
       thread.next = kernel.code.data();
       thread.wait = Wait::none;
     }
-    count += run_block(threads);
+    instructions_run += run_block(threads);
   }
 }
 

@@ -80,7 +80,7 @@ inline Launch launch;
 
 /// While it is not empty, kernels whose names contain it store some numbers 1% too large.
 inline std::string faulty_kernel;
-/// By kernel, over all threads.
-inline std::map<std::string, size_t> instructions_run;
+/// Over all threads.
+inline size_t instructions_run = 0;
 
 }  // namespace ptx

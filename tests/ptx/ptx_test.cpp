@@ -3,6 +3,7 @@
 
 #include "backends/cross_check.hpp"
 #include "cuda_backend.hpp"
+#include "growmlp/population.hpp"
 #include "optim/learners.hpp"
 #include "ptx/call_counts.hpp"
 #include "ptx/machine.hpp"
@@ -46,6 +47,21 @@ TEST(Ptx, ThrustIgnoresAnotherLibrarysErrorAndNeitherWaitsNorAllocates) {
   EXPECT_EQ(best().index, expected.index);
   EXPECT_EQ(emulator::counts().synchronisations, 1);
   EXPECT_EQ(emulator::counts().allocations, 0);
+}
+
+// What docs/cuda.md estimates a step's time from.
+TEST(Ptx, AMediumStepStaysWithinItsBudgetOfInstructions) {
+  const MemoryRows rows = random_rows({.rows = 300, .inputs = 17, .targets = 5});
+  const Layer hidden{64, Activation::smooth_relu};
+  const auto backend = make_cuda_backend(1);
+  for (const auto& [preconditioned, budget] : {std::pair{false, 14'000'000}, {true, 18'000'000}}) {
+    Trainee member{.learned = {random_network({17, {hidden, hidden, {5, Activation::linear}}})},
+                   .schedule = {.preconditioned = preconditioned},
+                   .steps_taken = 32};
+    ptx::instructions_run = 0;
+    backend->load(rows, nullptr)->advance({&member, 1}, 4, Precision::mixed);
+    EXPECT_LT(ptx::instructions_run / 4, budget);
+  }
 }
 
 /// Eight classes that no linear model separates, in 24 columns.
