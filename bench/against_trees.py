@@ -46,7 +46,9 @@ def run_all(tables: list[Table], arguments: argparse.Namespace) -> Results:
             results[name, contestant, seed] = Result(**fields)
     wanted = [(peer, 0) for peer in PEERS]
     wanted += [(fit, seed) for seed in range(arguments.seeds) for fit in arguments.fits]
-    with ProcessPoolExecutor(arguments.jobs) as pool, arguments.journal.open("a") as journal:
+    # A fit's peak memory starts from its parent's, so no worker may have run a peer before.
+    workers = ProcessPoolExecutor(arguments.jobs, max_tasks_per_child=1)
+    with workers as pool, arguments.journal.open("a") as journal:
         pending = {}
         for contestant, seed in wanted:
             program = arguments.baseline if contestant == "baseline" else arguments.program

@@ -22,6 +22,9 @@ from real_tables import Table, read
 from sklearn import ensemble, neural_network, tree
 from sklearn.preprocessing import StandardScaler
 
+# Importing emlearn makes every underflow an error, which scikit-learn's softmax does not survive.
+np.seterr(all="ignore")
+
 TREE_COUNTS = [1, 2, 4, 8, 16]
 TRIES = 5
 

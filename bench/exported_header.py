@@ -53,7 +53,7 @@ class Header:
         levels = f"-DHAS_LEVELS={int('model_level_name' in header.read_text())}"
         build = ["cc", "-std=c99", *STRICT, levels, "-O1", "-shared", "-fPIC", "host.c", "-lm"]
         subprocess.run([*build, "-o", str(library)], cwd=folder, check=True)
-        self.host = ctypes.CDLL(library)
+        self.host = ctypes.CDLL(str(library))
         self.input_names = self._names("input_name")
         self.output_names = self._names("output_name")
 

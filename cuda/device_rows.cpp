@@ -70,9 +70,10 @@ void DeviceRows<Real>::upload(size_t first, size_t count, size_t place) {
     present_parts_ |= values[(columns_ - 1) * count + row] > 0 ? 1U << parts[row] : 0;
   // Whole columns lie one after another, and go in one copy.
   const size_t together = count == stride() ? columns_ : 1;
-  for (size_t c = 0; c < columns_; c += together)
+  for (size_t c = 0; c < columns_; c += together) {
     copies_.upload(values_.data<Real>() + c * stride() + place, values + c * count,
                    together * count);
+  }
   copies_.upload(parts_.data<std::uint8_t>() + place, parts, count);
   copies_.wait();
 }

@@ -77,6 +77,7 @@ Table table_of_octants(size_t rows) {
     table.add_column("b" + std::to_string(column), b);
   }
   std::vector<std::string> labels;
+  labels.reserve(octants.size());
   for (const size_t octant : octants) labels.push_back("octant " + std::to_string(octant));
   table.add_text_column("y", labels);
   return table;

@@ -27,6 +27,7 @@ class CText {
   template <class Integers>
   void add_integers(std::string_view type, std::string_view name, const Integers& values) {
     std::vector<std::string> items;
+    items.reserve(values.size());
     for (const auto value : values) items.push_back(integer(value));
     add_array(type, name, items);
   }

@@ -124,9 +124,10 @@ IntegerColumn IntegerColumns::plan_number(const EncodeStep& step) {
     const double mantissa = std::ldexp(std::ldexp(1, kOneBits + shift) / wide - 1, 11);
     column.asinh = {input(centre), shift,
                     static_cast<unsigned>(std::clamp(saturated(mantissa), 0, 2047))};
-    for (const double end : {least, most})
+    for (const double end : {least, most}) {
       asinh_entries_ =
           std::max<size_t>(asinh_entries_, asinh_place(*column.asinh, input(end)) / 2048 + 2);
+    }
     unit = std::ldexp(1, -kAsinhResultBits);
   }
   const std::int64_t first = transformed(column, input(least));
@@ -226,19 +227,24 @@ void IntegerColumns::look_up(const IntegerCurves& curves, std::int32_t position,
   }
 }
 
+void IntegerColumns::add_indicators(const IntegerColumn& column, std::int32_t input,
+                                    std::vector<std::int32_t>& signals) const {
+  const bool missing = input == kMissingInput;
+  const size_t indicators = column.shares.size() - (column.marks_missing ? 1 : 0);
+  const bool known = missing ? column.marks_missing : static_cast<size_t>(input) < column.levels;
+  for (size_t k = 0; k < column.shares.size(); ++k) {
+    const bool holds = k < indicators ? static_cast<size_t>(input) == k : missing;
+    signals.push_back(!known ? column.shares[k] * (bytes_ ? 256 : 1) : holds ? kHolds : 0);
+  }
+}
+
 std::vector<std::int32_t> IntegerColumns::signals(std::span<const std::int32_t> inputs) const {
   std::vector<std::int32_t> signals;
   for (size_t c = 0; c < columns_.size(); ++c) {
     const IntegerColumn& column = columns_[c];
     const bool missing = inputs[c] == kMissingInput;
     if (column.levels > 0) {
-      const size_t indicators = column.shares.size() - (column.marks_missing ? 1 : 0);
-      const bool known =
-          missing ? column.marks_missing : static_cast<size_t>(inputs[c]) < column.levels;
-      for (size_t k = 0; k < column.shares.size(); ++k) {
-        const bool holds = k < indicators ? static_cast<size_t>(inputs[c]) == k : missing;
-        signals.push_back(!known ? column.shares[k] * (bytes_ ? 256 : 1) : holds ? kHolds : 0);
-      }
+      add_indicators(column, inputs[c], signals);
       continue;
     }
     const std::int32_t own = missing ? column.mean : position(column, inputs[c]);

@@ -95,6 +95,8 @@ class IntegerColumns {
 
   std::int32_t transformed(const IntegerColumn& column, std::int32_t input) const;
   std::int32_t position(const IntegerColumn& column, std::int32_t input) const;
+  void add_indicators(const IntegerColumn& column, std::int32_t input,
+                      std::vector<std::int32_t>& signals) const;
   void look_up(const IntegerCurves& curves, std::int32_t position,
                std::vector<std::int32_t>& signals) const;
 

@@ -131,9 +131,10 @@ class IntegerNetwork::Rounding {
   void round_layer(const LayerStep& step, IntegerLayer& layer, const std::vector<double>& factors,
                    int most_places) {
     std::vector<int> exponents;
-    for (size_t u = 0; u < step.units; ++u)
+    for (size_t u = 0; u < step.units; ++u) {
       exponents.push_back(
           exponent_for(layer, layer.units[u], folded(step, layer.units[u], u, factors[u])));
+    }
     // A shift of at least 1 leaves room for the bias.
     layer.places = std::min(most_places, std::ranges::min(exponents) - 1);
     if (layer.places < (step.activation == Activation::tanh ? 4 : 0)) refuse_large_weights();
@@ -148,9 +149,10 @@ class IntegerNetwork::Rounding {
       const double factor = std::ldexp(factors[u], layer.places + shift);
       const std::vector<double> weights = folded(step, unit, u, factor);
       std::vector<double> sums;
-      for (size_t r = 0; r < whole_.size(); ++r)
+      for (size_t r = 0; r < whole_.size(); ++r) {
         sums.push_back(factor *
                        unit_state(Activation::linear, step.unit(u), &exact_[r][step.first_read]));
+      }
       if (weights.size() <= kMostFedBack)
         unit.weights = feedback.round(unit.reads, weights, sums, largest_weight(layer));
       if (weights.size() > kMostFedBack || worst_sum(layer, unit, unit.weights) > INT32_MAX) {
@@ -172,9 +174,10 @@ class IntegerNetwork::Rounding {
         if (++layer.bias_shift > kMostBiasShift) refuse_large_weights();
       }
     }
-    for (size_t u = 0; u < biases.size(); ++u)
+    for (size_t u = 0; u < biases.size(); ++u) {
       layer.units[u].bias =
           static_cast<std::int32_t>(std::lround(std::ldexp(biases[u], -layer.bias_shift)));
+    }
   }
 
   void round_outputs(const LayerStep& step, IntegerLayer& layer) {

@@ -53,9 +53,10 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   if (method.validation) given["--validation"] = fingerprint_of(*method.validation);
   add("--max-error", method.max_error);
   add("--max-flash", method.max_flash);
-  if (method.max_flash)
+  if (method.max_flash) {
     given["--flash-precision"] =
         std::array{"f32", "f64", "i16", "i8"}.at(static_cast<size_t>(method.flash_type));
+  }
   if (method.effort != Effort::normal)
     given["--effort"] = method.effort == Effort::quick ? "quick" : "thorough";
   if (method.activation)
