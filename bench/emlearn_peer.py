@@ -48,7 +48,7 @@ class Contestants:
         self._rows = len(train)
         self._y = pd.factorize(target)[0] if table.classifies else target.to_numpy(float)
         numbers = pd.get_dummies(cells).astype(float)
-        numbers = numbers.fillna(numbers[: self._rows].median())
+        numbers = numbers.fillna(numbers[: self._rows].median()).fillna(0)
         self._scaled = StandardScaler().fit(numbers[: self._rows]).transform(numbers)
         # Whole ranks suit emlearn's int16 thresholds, and lose nothing that a tree could use.
         ranks = numbers.rank(method="dense").to_numpy()

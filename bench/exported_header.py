@@ -17,6 +17,7 @@ void predict(const model_real *inputs, model_real *outputs) { model_predict(inpu
 const char *input_name(int index) { return model_input_name(index); }
 const char *output_name(int index) { return model_output_name(index); }
 int self_test(void) { return model_self_test(); }
+int outside(const model_real *inputs) { return model_outside(inputs); }
 #if HAS_LEVELS
 double level(int column, const char *text) { return model_level(column, text); }
 int is_text(int column) { return model_level_name(column, 0) != 0; }

@@ -62,6 +62,8 @@ void describe_fit(CLI::App& fit, Arguments& arguments) {
   add_choice<Precision>(fit, "--precision", options.precision,
                         "Default: mixed for --method auto, else f64");
   add_count(fit, "--max-units", options.max_units, "The most hidden units");
+  add_count(fit, "--cv", options.cv,
+            "Also repeat the whole fit on so many folds, for a clean estimate");
   fit.add_option("--report", arguments.report, "Write a page on the fit, for --test if given")
       ->type_name("FILE.html");
   fit.add_flag("--quiet", arguments.quiet, "Show no progress");
@@ -109,6 +111,16 @@ void describe_predict(CLI::App& predict, Arguments& arguments) {
   predict.add_flag("--probabilities", arguments.probabilities, "Add a column for each class");
   predict.add_flag("--axes", arguments.axes, "Add a column for each discriminant axis");
   add_count(predict, "--states", arguments.states, "Add a column for each unit of hidden layer N");
+  add_typed(
+      predict, "--interval", "P", [&](const Typed& typed) { arguments.interval = typed.number(); },
+      "Add the ends of intervals that hold this share of new rows, such as 0.9");
+  predict.add_flag("--outside", arguments.outside,
+                   "Add a column that is 1 for a row unlike the training rows");
+  predict.add_flag("--reasons", arguments.reasons, "Add each column's share of the prediction");
+  predict.add_flag("--derivatives", arguments.derivatives,
+                   "Add the slope by each column of numbers");
+  predict.add_flag("--strict", arguments.strict,
+                   "Refuse new levels, unexpected missing values and far-off numbers");
   predict.add_flag("--raw-labels", arguments.raw_labels,
                    "Put no apostrophe before text that a spreadsheet would run as a formula");
 }

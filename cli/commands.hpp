@@ -23,6 +23,11 @@ struct Arguments {
   Layout layout;
   FitOptions options;
   std::optional<size_t> states;
+  std::optional<double> interval;
+  bool outside = false;
+  bool reasons = false;
+  bool derivatives = false;
+  bool strict = false;
   bool axes = false;
   bool quiet = false;
   bool json = false;

@@ -45,7 +45,8 @@ const char* explain(StopReason reason, const FitOptions& options) {
                  : "at this method's default size; --max-units allows more";
     case StopReason::layer_limit: return "at the limit of layers (--max-layers)";
     case StopReason::training_ended: return "training used its epochs, or converged";
-    case StopReason::parameter_limit: return "at the limit of parameters (--max-parameters)";
+    case StopReason::parameter_limit:
+      return "at the limit of size (--max-parameters or --max-flash)";
     case StopReason::time_limit: return "at the time limit (--max-time)";
     case StopReason::interrupted: break;
   }
@@ -65,20 +66,24 @@ void catch_one_interrupt() {
 void print_summary(const Fitted& fitted, const std::optional<Score>& test,
                    const Arguments& arguments) {
   const auto& [model, report] = fitted;
-  const Task task = model.schema.task;
+  const Schema& schema = model.schema;
   fmt::print("predicts     {}\n", describe_targets(model.schema));
   fmt::print("network      {}\n", describe_size(model.network.shape));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);
   fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));
-  fmt::print("train error  {}\n", describe_error(task, report.train_error));
+  fmt::print("train error  {}\n", describe_error(schema, report.train_error));
   if (const auto& estimates = report.estimates) {
-    fmt::print("held out     {}{}, against a linear model's {}\n",
-               describe_error(task, estimates->error),
-               estimates->log_loss ? fmt::format(" (log loss {:.4f})", *estimates->log_loss) : "",
-               describe_error(task, estimates->linear_error));
+    fmt::print("held out     {}{}\n",
+               describe_held_out(schema, estimates->error, estimates->linear_error),
+               estimates->log_loss ? fmt::format(" (log loss {:.4f})", *estimates->log_loss) : "");
   }
-  if (test) fmt::print("test error   {}\n", describe_error(task, test->error));
+  if (const auto& repeated = report.cross_validated) {
+    fmt::print("{:<12} {}, with a spread of {:.2g}\n",
+               fmt::format("{} folds", arguments.options.cv.value()),
+               describe_error(schema, repeated->error), repeated->spread);
+  }
+  if (test) fmt::print("test error   {}\n", describe_error(schema, test->error));
   fmt::print("model        {}\n", arguments.output.value_or("not saved; add -o FILE to keep it"));
 }
 

@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "frontend/coefficients.hpp"
 #include "growmlp/error.hpp"
+#include "growmlp/explain.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -18,8 +21,26 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
     fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
     if (const auto& taming = variable.taming)
       fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
+    if (variable.direction != 0)
+      fmt::print(", {}", variable.direction > 0 ? "increasing" : "decreasing");
     if (variable.curve) fmt::print(", then a curve of {} knots", variable.curve->knots.size());
     fmt::print("\n");
+  }
+}
+
+void print_importances(const Model& model) {
+  const auto [columns, shares] = column_importances(model);
+  std::multimap<double, std::string, std::greater<>> ranked;
+  std::vector<std::string> unused;
+  for (size_t c = 0; c < columns.size(); ++c)
+    shares[c] > 0 ? void(ranked.emplace(shares[c], columns[c])) : unused.push_back(columns[c]);
+  fmt::print("columns by importance\n");
+  for (const auto& [share, name] : ranked) fmt::print("  {:>5.1f}%  {:?}\n", 100 * share, name);
+  if (!unused.empty()) fmt::print("  unused  {:?}\n", fmt::join(unused, ", "));
+  for (const Formula& formula : linear_formulas(model)) {
+    fmt::print("coefficients of {}\n  {:>+13.6g}\n", formula.of, formula.intercept);
+    for (const auto& [coefficient, term] : formula.terms)
+      fmt::print("  {:>+13.6g}  {}\n", coefficient, term);
   }
 }
 
@@ -62,12 +83,15 @@ void run_show(const Arguments& arguments) {
   for (const CurvePoint& point : model.curve) {
     fmt::print("  {:>6} parameters  {:<10} {}{}\n", point.parameters,
                fmt::format("[{}]", fmt::join(point.hidden, ", ")),
-               describe_error(schema.task, point.error),
+               describe_error(schema, point.error),
                point.parameters == shape.parameter_count() ? "  <- this model" : "");
   }
+  print_importances(model);
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
-    print_variables("targets", schema.targets);
+    print_variables(schema.logarithmic ? "targets, as logarithms" : "targets", schema.targets);
+    if (schema.bounds != Bounds{})
+      fmt::print("bounds   {} to {}\n", schema.bounds.low, schema.bounds.high);
   } else {
     fmt::print("classes of {:?}\n  {:?}\n", schema.targets[0].name,
                fmt::join(schema.classes, ", "));

@@ -6,6 +6,7 @@
 #include "console.hpp"
 #include "frontend/prediction.hpp"
 #include "growmlp/error.hpp"
+#include "growmlp/explain.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -46,6 +47,45 @@ std::vector<std::string> numbered(std::string_view prefix, size_t count) {
   return names;
 }
 
+NumberColumns interval_columns(const Model& model, const Table& table, double coverage) {
+  const Intervals intervals = predict_intervals(model, table, coverage);
+  NumberColumns group;
+  for (const Variable& target : model.schema.targets)
+    group.names.insert(group.names.end(), {target.name + "_low", target.name + "_high"});
+  for (size_t i = 0; i < intervals.low.size(); ++i)
+    group.values.insert(group.values.end(), {intervals.low[i], intervals.high[i]});
+  return group;
+}
+
+void add_explanations(const Arguments& arguments, const Model& model, const Table& table,
+                      std::vector<NumberColumns>& groups) {
+  const std::vector<std::string> targets = model.schema.target_columns();
+  if (arguments.interval) groups.push_back(interval_columns(model, table, *arguments.interval));
+  if (arguments.outside) {
+    const std::vector<std::uint8_t> flags = outside_training(model, table);
+    groups.push_back({{"outside"}, {flags.begin(), flags.end()}});
+  }
+  if (arguments.reasons) {
+    Reasons all = reasons(model, table);
+    NumberColumns baselines{{}, std::move(all.baselines)};
+    NumberColumns shares{{}, std::move(all.values)};
+    for (const std::string& target : targets) {
+      const std::string own = targets.size() > 1 ? "_" + target : "";
+      baselines.names.push_back("baseline" + own);
+      for (const std::string& column : all.columns)
+        shares.names.push_back(fmt::format("reason{}_{}", own, column));
+    }
+    groups.insert(groups.end(), {std::move(baselines), std::move(shares)});
+  }
+  if (!arguments.derivatives) return;
+  ByColumn slopes = derivatives(model, table);
+  NumberColumns& group = groups.emplace_back(NumberColumns{{}, std::move(slopes.values)});
+  for (const std::string& target : targets) {
+    for (const std::string& column : slopes.columns)
+      group.names.push_back(fmt::format("d_{}_d_{}", target, column));
+  }
+}
+
 std::vector<NumberColumns> number_columns(const Arguments& arguments, const Model& model,
                                           const Table& table, const Predictions& predictions) {
   const Hardware& hardware = arguments.options.hardware;
@@ -67,6 +107,7 @@ std::vector<NumberColumns> number_columns(const Arguments& arguments, const Mode
     groups.push_back(
         {numbered("unit", model.network.shape.hidden()[layer].units), std::move(states)});
   }
+  add_explanations(arguments, model, table, groups);
   return groups;
 }
 
@@ -103,7 +144,8 @@ void run_predict(const Arguments& arguments) {
     throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
   const Table table =
-      checked_inputs(model, read_for(model.schema, arguments.data, arguments.layout), warn);
+      checked_inputs(model, read_for(model.schema, arguments.data, arguments.layout),
+                     arguments.strict ? refuse_strictly : warn);
   write_output(arguments.output, [&](const TextSink& write) {
     bool first = true;
     visit_in_blocks(model, table, [&](const Table& rows) {
@@ -126,14 +168,21 @@ void run_score(const Arguments& arguments) {
                    {"classes", schema.classes},
                    {"confusion", result.confusion}});
     }
-    for (size_t c = 0; c < result.r_squared.size(); ++c)
+    if (result.auc) json["auc"] = *result.auc;
+    for (size_t c = 0; c < result.r_squared.size(); ++c) {
       json["r_squared"][schema.targets[c].name] = result.r_squared[c];
+      json["errors"][schema.targets[c].name] = result.errors[c];
+    }
     fmt::print("{}\n", json.dump());
     return;
   }
-  fmt::print("{} on {} rows\n", describe_error(task, result.error), result.rows);
-  for (size_t c = 0; c < result.r_squared.size(); ++c)
-    fmt::print("R^2 {:.5f} for {:?}\n", result.r_squared[c], schema.targets[c].name);
+  fmt::print("{} on {} rows\n", describe_error(schema, result.error), result.rows);
+  for (size_t c = 0; c < result.r_squared.size(); ++c) {
+    fmt::print(
+        "R^2 {:.5f} for {:?}{}\n", result.r_squared[c], schema.targets[c].name,
+        result.errors.size() > 1 ? ", with " + describe_error(schema, result.errors[c]) : "");
+  }
+  if (result.auc) fmt::print("AUC {:.4f}\n", *result.auc);
   if (task == Task::regress) return;
   fmt::print("log loss {:.4f}\npredicted classes across, in the order of the true ones:\n",
              result.log_loss);

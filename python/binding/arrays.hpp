@@ -38,6 +38,7 @@ auto released(const nb::callable& warn, const Work& work) {
 
 void bind_table(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_explanations(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_criterion(nb::module_& module);
 

@@ -22,13 +22,17 @@ std::function<bool()> signal_check() {
   };
 }
 
+AutomaticMethod& automatic_in(FitOptions& options, const std::string& argument) {
+  auto* automatic = std::get_if<AutomaticMethod>(&options.method);
+  if (automatic == nullptr) throw InputError(argument + " has a meaning only with --method auto.");
+  return *automatic;
+}
+
 /// Hands rows to a Python function, along with the classes whose probabilities it must give.
 void ask_python(const nb::callable& teacher, FitOptions& options) {
-  auto* automatic = std::get_if<AutomaticMethod>(&options.method);
-  if (automatic == nullptr) throw InputError("--teacher has a meaning only with --method auto.");
   const auto classes = std::make_shared<Names>();
   options.on_schema = [classes](const Schema& schema) { *classes = schema.classes; };
-  automatic->teacher = Teacher([&teacher, classes](const Table& rows) {
+  automatic_in(options, "teacher").teacher = Teacher([&teacher, classes](const Table& rows) {
     const nb::gil_scoped_acquire acquire;
     const auto answers = nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::c_contig>>(
         teacher(nb::cast(rows, nb::rv_policy::copy), *classes));
@@ -62,10 +66,12 @@ nb::tuple fit_cells(const ArrayTable& cells, const FitOptions& given,
 void make_options(FitOptions* made, const std::string& method,
                   const std::map<std::string, std::string>& given, const Hardware& hardware,
                   std::uint64_t seed, const std::optional<std::string>& max_units,
-                  const std::optional<std::string>& precision) {
+                  const std::optional<std::string>& precision,
+                  const std::optional<std::string>& cv) {
   FitOptions options{.method = make_method(method, given), .hardware = hardware, .seed = seed};
   if (max_units) options.max_units = Typed{"--max-units", *max_units}.count();
   if (precision) options.precision = Typed{"--precision", *precision}.choice<Precision>();
+  if (cv) options.cv = Typed{"--cv", *cv}.count();
   new (made) FitOptions(std::move(options));
 }
 
@@ -74,7 +80,18 @@ void make_options(FitOptions* made, const std::string& method,
 void bind_fit(nb::module_& module) {
   nb::class_<FitOptions>(module, "FitOptions")
       .def("__init__", make_options, nb::arg("method"), nb::arg("given"), nb::arg("hardware"),
-           nb::arg("seed"), nb::arg("max_units").none(), nb::arg("precision").none())
+           nb::arg("seed"), nb::arg("max_units").none(), nb::arg("precision").none(),
+           nb::arg("cv").none())
+      .def("set_directions",
+           [](FitOptions& options, const Names& increasing, const Names& decreasing) {
+             AutomaticMethod& method = automatic_in(options, "monotonic_cst");
+             std::ranges::copy(increasing, std::back_inserter(method.increasing));
+             std::ranges::copy(decreasing, std::back_inserter(method.decreasing));
+           })
+      .def("set_validation",
+           [](FitOptions& options, const ArrayTable& cells) {
+             automatic_in(options, "X_val").validation = cells.table();
+           })
       .def("set_roles", [](FitOptions& options, bool classify, const Names& targets,
                            const Names& ignored, const Names& categories, const Names& classes) {
         options.roles = {targets, ignored, classify ? Task::classify : Task::regress, categories,

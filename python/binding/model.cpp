@@ -2,6 +2,7 @@
 #include "frontend/pickle.hpp"
 #include "frontend/prediction.hpp"
 #include "frontend/values.hpp"
+#include "growmlp/explain.hpp"
 
 namespace growmlp::python {
 namespace {
@@ -14,9 +15,9 @@ nb::list curve_of(const Model& model) {
 }
 
 nb::tuple predict_rows(const Model& model, const ArrayTable& cells, const Hardware& hardware,
-                       const nb::callable& warn) {
+                       const nb::callable& warn, bool strict) {
   auto [values, classes] = released(warn, [&](const WarningHandler& keep) {
-    return predict(model, cells.table(), hardware, keep);
+    return predict(model, cells.table(), hardware, strict ? refuse_strictly : keep);
   });
   return nb::make_tuple(to_array(std::move(values)), to_array(std::move(classes)));
 }

@@ -22,6 +22,7 @@ NB_MODULE(_core, module) {
           nb::arg("device"), nb::arg("threads").none(), nb::arg("gpu"));
   bind_table(module);
   bind_model(module);
+  bind_explanations(module);
   bind_fit(module);
   bind_criterion(module);
 }

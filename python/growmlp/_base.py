@@ -56,6 +56,19 @@ MANUAL = """
         The most bytes of flash that the exported C header may take on a Cortex-M0+.
     flash_precision : "i16", "i8" or "f32"
         The export that `max_flash` is for.
+    monotonic_cst : list or dict, optional
+        For each column, or by name: 1 if predictions must never fall as it rises, -1 if they must
+        never rise, or 0. For two classes, this holds for the probability of the second.
+    bounds : (low, high), optional
+        Of a regressor's predictions. Either may be None.
+    loss : "squared" or "relative"
+        A regressor's. The second is for targets that span decades.
+    order : str or int, optional
+        Hold out later rows: by this column of X, which is then no input, or "rows" for X's order.
+    cv : int, optional
+        Also repeat the whole fit on so many folds, for `summary_["cv_error"]`.
+    strict : bool
+        In `predict`, raise ValueError where it would warn.
 
     Attributes
     ----------
@@ -67,6 +80,7 @@ MANUAL = """
         step's `units`, `parameters` and `criterion`.
     summary_ : dict
         What `growmlp fit --json` prints. A loaded model has none.
+    feature_importances_ : array
     n_features_in_ : int
     feature_names_in_ : array of str, if X had names
     """
@@ -96,6 +110,12 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     teacher: Any = None
     max_flash: int | None = None
     flash_precision: str = "i16"
+    monotonic_cst: Any = None
+    bounds: tuple[float | None, float | None] | None = None
+    loss: str = "squared"
+    order: str | int | None = None
+    cv: int | None = None
+    strict: bool = False
 
     def __init__(
         self,
@@ -115,6 +135,12 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         teacher: Any = None,
         max_flash: int | None = None,
         flash_precision: str = "i16",
+        monotonic_cst: Any = None,
+        bounds: tuple[float | None, float | None] | None = None,
+        loss: str = "squared",
+        order: str | int | None = None,
+        cv: int | None = None,
+        strict: bool = False,
     ) -> None:
         self.method = method
         self.method_options = method_options
@@ -131,6 +157,12 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.teacher = teacher
         self.max_flash = max_flash
         self.flash_precision = flash_precision
+        self.monotonic_cst = monotonic_cst
+        self.bounds = bounds
+        self.loss = loss
+        self.order = order
+        self.cv = cv
+        self.strict = strict
 
     def fit(
         self,
@@ -138,8 +170,16 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
     ) -> Self:
-        """Grows the network. Validation never splits rows that have equal `groups`."""
+        """Grows the network. Validation never splits rows that have equal `groups`.
+
+        With `X_val` and `y_val` it judges on those rows, and never trains on them.
+        """
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must come together.")
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -149,6 +189,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             table = Table(X, least_rows=2, by_name=start is None or _has_names(start))
             if start and not table.named and start.columns()[len(table.names) :] != start.targets():
                 raise ValueError("To go on from this model, X must be a frame with its columns.")
+            directions = _options.directions(self.monotonic_cst, table.names)
             targets, fitted = self._add_targets(table, y, start.targets() if start else None)
             beside = self._add_beside(table, sample_weight, groups)
             if given.keys() & beside.keys() or (beside and self.method != "auto"):
@@ -160,7 +201,14 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 self._seed(),
                 None if self.max_units is None else str(self.max_units),
                 None if self.precision is None else str(self.precision),
+                None if self.cv is None else str(self.cv),
             )
+            if any(directions):
+                options.set_directions(*directions)
+            if X_val is not None:
+                validation = Table(X_val, by_name=table.named)
+                self._add_targets(validation, y_val, targets)
+                options.set_validation(validation.cells)
             if start is None:
                 roles = targets, [*beside.values()], table.categories, fitted.get("_labels", [])
                 options.set_roles(self._classifies, *roles)
@@ -222,6 +270,9 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "effort": None if self.effort == "normal" else self.effort,
             "max_flash": self.max_flash,
             "flash_precision": None if self.flash_precision == "i16" else self.flash_precision,
+            "bounds": None if self.bounds is None else _options.as_range(self.bounds),
+            "loss": None if self.loss == "squared" else self.loss,
+            "order": self.order,
         }
         return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
 
@@ -250,7 +301,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _adopt(self, model: _core.Model, *, loaded: bool = False) -> None:
         self._model = model
         self._loaded = loaded
-        features = _features(model)
+        features = features_of(model)
         self.n_features_in_ = len(features)
         self.__dict__.pop("feature_names_in_", None)
         if _has_names(model):
@@ -277,11 +328,13 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _predict(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
         with _options.python_errors():
             table = self._inputs(X)
-            values, classes = self._model.predict(table.cells, self._hardware(), _options.warn)
+            values, classes = self._model.predict(
+                table.cells, self._hardware(), _options.warn, bool(self.strict)
+            )
         return values.reshape(table.rows, -1), classes
 
 
-def _features(model: _core.Model) -> list[str]:
+def features_of(model: _core.Model) -> list[str]:
     targets = model.targets()
     return [name for name in model.columns() if name not in targets]
 

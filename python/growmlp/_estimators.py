@@ -9,7 +9,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from . import _core, _options
-from ._base import MANUAL, FilePath, GrowMLP
+from ._base import MANUAL, FilePath
+from ._explain import ExplainedGrowMLP
 from ._table import Table, labels_of, spell
 
 
@@ -25,7 +26,7 @@ def _require_rows(table: Table, y: NDArray[Any]) -> None:
         raise ValueError(f"X has {table.rows} rows, but y has {len(y)}.")
 
 
-class GrowMLPClassifier(ClassifierMixin, GrowMLP):
+class GrowMLPClassifier(ClassifierMixin, ExplainedGrowMLP):
     __doc__ = "A classifier that finds its own size.\n" + MANUAL + "classes_ : array\n"
     _classifies = True
     classes_: NDArray[Any]
@@ -73,7 +74,7 @@ class GrowMLPClassifier(ClassifierMixin, GrowMLP):
         self._labels = [texts[place] for place in order]
 
 
-class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, GrowMLP):
+class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
     __doc__ = "A regressor for one target or several that finds its own size.\n" + MANUAL
     _classifies = False
 
@@ -81,6 +82,16 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, GrowMLP):
         """Of shape (rows,) for one target, and (rows, targets) for several."""
         values, _ = self._predict(X)
         return values[:, 0] if values.shape[1] == 1 else values
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> NDArray[np.float64]:
+        """The low and high ends of intervals that hold this share of new rows.
+
+        Of shape (rows, 2) for one target, and (rows, targets, 2) for several.
+        """
+        with _options.python_errors():
+            cells = self._inputs(X).cells
+            ends = _core.intervals(self._model, cells, float(coverage))
+        return self._by_target(np.column_stack(ends))
 
     def _add_targets(
         self, table: Table, y: Any, names: list[str] | None

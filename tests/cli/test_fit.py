@@ -23,6 +23,7 @@ def test_a_regression_reaches_the_noise_and_scores_the_same_once_saved(sh):
         "task": "regress",
         "rows": 500,
         "error": fit["test_error"],
+        "errors": {"y": fit["test_error"]},
         "r_squared": {"y": pytest.approx(0.995, abs=0.005)},
     }
     assert f"2-{fit['hidden'][0]}-1" in sh.run("show", "m.json").stdout

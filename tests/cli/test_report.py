@@ -32,8 +32,10 @@ def test_a_regression_report_ranks_the_inputs(sh):
         "Network",
         "Predicted against actual",
         "Input importance",
+        "Residuals in row order",
+        "Effects",
     ]
-    importance = page.html.split("Input importance")[1]
+    importance = page.html.split("Input importance")[1].split("</section>")[0]
     assert re.findall("strong|weak|idle", importance) == ["strong", "weak", "idle"]
 
 

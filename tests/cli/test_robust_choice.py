@@ -3,6 +3,8 @@
 import csv
 import random
 
+import json
+
 import numpy as np
 import pytest
 from conftest import ROOT
@@ -62,9 +64,7 @@ def test_a_few_useful_columns_are_found_and_only_they_are_needed(sh):
     y = np.sin(2 * x[:, 3]) + x[:, 11] * x[:, 20] + draw.normal(0, 0.2, len(x))
     sh.write("t.csv", [[*(f"x{i}" for i in range(40)), "y"], *np.column_stack([x, y])[:1000]])
     sh.run("fit", "t.csv", "--max-parameters", 100, "-o", "m.json")
-    needed = {
-        line.split('"')[1] for line in sh.run("show", "m.json").stdout.splitlines() if '"x' in line
-    }
+    needed = {each["name"] for each in json.loads((sh.folder / "m.json").read_text())["inputs"]}
     assert {"x3", "x11", "x20"} <= needed
     assert len(needed) < 20
     columns = [x[1000:, int(name[1:])] for name in needed]

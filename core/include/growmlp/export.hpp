@@ -26,5 +26,7 @@ Exported export_model(const Model& model, const std::filesystem::path& path,
 
 /// Writes one self-contained HTML page on the fit, and on how its model does on the table.
 void write_report(const Fitted& fitted, const Table& table, const std::filesystem::path& path);
+/// With only what needs no rows.
+void write_report(const Fitted& fitted, const std::filesystem::path& path);
 
 }  // namespace growmlp

@@ -41,6 +41,8 @@ struct FitOptions {
   /// Processes to share the work with. Each must call `fit` with the same table and options, and
   /// each gets the same model. If one cancels, all do.
   Cluster* cluster = nullptr;
+  /// Also repeat the whole fit on this many folds, for `FitReport::cross_validated`.
+  std::optional<size_t> cv{};
 };
 
 enum class StopReason : std::uint8_t {
@@ -79,10 +81,18 @@ struct GrowthStep {
 /// little.
 struct Estimates {
   double error = 0;
+  /// NaN after a recalibration, which fits none.
   double linear_error = 0;
   std::optional<double> log_loss{};
   /// Of the ensemble that the network learned from.
   std::optional<double> teacher_error{};
+};
+
+/// From rows that had no part in any choice.
+struct CrossValidated {
+  /// The mean of the folds' errors, and their standard deviation.
+  double error = 0;
+  double spread = 0;
 };
 
 struct FitReport {
@@ -97,6 +107,7 @@ struct FitReport {
   /// In place of `estimates`, with a teacher of the user's own, which may have seen every row: the
   /// error against the teacher's answers, on made-up rows that the network has not seen.
   std::optional<double> teacher_gap{};
+  std::optional<CrossValidated> cross_validated{};
 };
 
 struct Fitted {

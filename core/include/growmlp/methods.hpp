@@ -14,6 +14,9 @@ enum class Effort : std::uint8_t { quick, normal, thorough };
 /// What an export computes in. The integer types are those of the weights.
 enum class NumberType : std::uint8_t { float32, float64, int16, int8 };
 
+/// A regression's: the squared error, or that of the logarithms, for targets that span decades.
+enum class Loss : std::uint8_t { squared, relative };
+
 /// Answers for a table of input columns, laid out as Predictions::values: rows x targets in their
 /// own units, or rows x classes of probabilities, in the order of `infer_schema`'s classes.
 using Teacher = std::function<std::vector<double>(const Table&)>;
@@ -50,6 +53,16 @@ struct AutomaticMethod {
   /// The most `flash_bytes` of the model's C header, in `flash_type`.
   std::optional<size_t> max_flash{};
   NumberType flash_type = NumberType::int16;
+
+  /// Hold out later rows, and not random ones: by this column, or by the table's order if "rows".
+  std::optional<std::string> order{};
+  /// Columns of numbers with which no target, or the second of two classes, may ever fall or rise.
+  std::vector<std::string> increasing{};
+  std::vector<std::string> decreasing{};
+  Bounds bounds{};
+  Loss loss = Loss::squared;
+  /// Recalibrate this model on the table, and search for no other.
+  std::optional<Model> from{};
 };
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are

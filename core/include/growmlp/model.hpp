@@ -49,12 +49,23 @@ struct Variable {
   /// For a number: a learned curve that follows the scaling. It is 0 at 0, so a missing value gives
   /// zero with a curve as without. A column may give several numbers, each with its own curve.
   std::optional<Curve> curve{};
+  /// 1 or -1 if no output ever falls, or ever rises, as the column rises. It records what the
+  /// network's signs ensure, so that an export's rounding keeps them.
+  int direction = 0;
 
   double scaled(double value) const {
     const double plain = spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
     return curve ? (*curve)(plain) : plain;
   }
   bool operator==(const Variable&) const = default;
+};
+
+/// The least and the greatest that a prediction may be.
+struct Bounds {
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+
+  bool operator==(const Bounds&) const = default;
 };
 
 /// What stands between a table and a network.
@@ -69,6 +80,11 @@ struct Schema {
   /// If pruning left some input columns with no weight: all that the fit had. A table with no names
   /// may still hold them. Otherwise empty.
   std::vector<std::string> offered_columns{};
+  /// For regression: the targets' offsets and spreads are those of their logarithms, which the
+  /// network predicts. Errors are then those of the logarithms too.
+  bool logarithmic = false;
+  /// Predictions are clipped to these.
+  Bounds bounds{};
 
   /// The names of the columns that prediction needs, in order.
   std::vector<std::string> input_columns() const;
@@ -80,6 +96,27 @@ struct Schema {
   /// the same knots hold them once.
   size_t curve_parameters() const;
   bool operator==(const Schema&) const = default;
+};
+
+/// How far one output of a regression is off on new rows: a noise level that depends on the row,
+/// and the quantiles of the errors over it.
+struct Residuals {
+  /// Adds to the level's logarithm, by one of the network's inputs or, after those, by its output.
+  struct Stump {
+    size_t signal = 0;
+    double threshold = 0;
+    double below = 0;
+    double above = 0;
+  };
+  std::vector<Stump> stumps;
+  /// Of n rising numbers, the k-th is exceeded with a chance of at most 1 - k / (n + 1).
+  std::vector<double> quantiles;
+};
+
+/// In training, the sum of these columns' curves was within `tolerance` of zero.
+struct Relation {
+  std::vector<std::pair<std::string, Curve>> terms;
+  double tolerance = 0;
 };
 
 /// A point of the curve of size against error.
@@ -97,6 +134,8 @@ struct CurvePoint {
   };
   /// Stands in place of `network` if that would read other inputs than the model's.
   std::optional<WithInputs> with_own_inputs{};
+  /// Of the network that it keeps.
+  std::vector<Residuals> residuals{};
 };
 
 struct Model {
@@ -108,6 +147,9 @@ struct Model {
   std::vector<std::vector<double>> axes{};
   /// The networks that the default method tried, by size.
   std::vector<CurvePoint> curve{};
+  /// From the default method, for growmlp/explain.hpp. A regression has residuals for each target.
+  std::vector<Residuals> residuals{};
+  std::vector<Relation> relations{};
 };
 
 /// The network of the model's curve that has the least error within a number of parameters, or the
@@ -144,6 +186,10 @@ struct Score {
   /// minus the logarithm of the true class's probability.
   std::vector<std::vector<size_t>> confusion{};
   double log_loss = 0;
+  /// For regression, each target's.
+  std::vector<double> errors{};
+  /// For two classes that both occur: the area under the ROC curve.
+  std::optional<double> auc{};
 };
 
 Score score(const Model& model, const Table& table, const Hardware& hardware = {},

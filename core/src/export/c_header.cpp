@@ -293,10 +293,15 @@ class HeaderWriter {
     for (const Variable& target : step.targets)
       scalings.insert(scalings.end(), {target.spread, target.offset});
     text_.add_reals("targets", scalings);
-    text_.line("  for (int c = 0; c < $_OUTPUTS; ++c)");
     text_.line(
-        "    outputs[c] = s[{} + c] * $_REAL_AT(targets + 2 * c) + $_REAL_AT(targets + 2 * c + 1);",
-        step.first_signal);
+        "  for (int c = 0; c < $_OUTPUTS; ++c) {{\n    const $_real *scaling = targets + 2 * c;");
+    text_.line("    $_real y = s[{} + c] * $_REAL_AT(scaling) + $_REAL_AT(scaling + 1);",
+               step.first_signal);
+    if (step.logarithmic) text_.line("    y = exp@(y);");
+    const auto [low, high] = program_.float32 ? step.float32_bounds() : step.bounds;
+    if (std::isfinite(low)) text_.line("    if (y < {0}) y = {0};", text_.number(low));
+    if (std::isfinite(high)) text_.line("    if (y > {0}) y = {0};", text_.number(high));
+    text_.line("    outputs[c] = y;\n  }}");
   }
 
   void add(const SoftmaxStep& step) {
@@ -323,7 +328,10 @@ class HeaderWriter {
       cells.insert(cells.end(), row.begin(), row.end());
       answers.insert(answers.end(), own.begin(), own.end());
       for (size_t c = 0; c < own.size(); ++c) {
-        const double spread = program_.classifies() ? 1 : program_.schema.targets[c].spread;
+        const double spread =
+            program_.classifies()
+                ? 1
+                : program_.schema.targets[c].spread * (program_.schema.logarithmic ? own[c] : 1);
         tolerances[c] = std::max(
             tolerances[c], kShareOfSpread * spread + kRoundings * std::abs(own[c] - truth[c]));
       }
@@ -358,7 +366,9 @@ Footprint float_footprint(const Program& program) {
                  .numbers = (lists.used & ColumnLists::kScaled) != 0,
                  .asinh = (lists.used & ColumnLists::kAsinh) != 0,
                  .curves = lists.has_curves,
-                 .softmax = program.classifies()};
+                 .softmax = program.classifies(),
+                 .logarithmic = program.schema.logarithmic,
+                 .bounded = program.schema.bounds != Bounds{}};
   for (const LayerStep& layer : layer_steps(program.model.network)) {
     constants += LayerForm(layer, real).bytes;
     if (layer.units > 0) code.layers.push_back(layer.activation);

@@ -1,6 +1,7 @@
 #include "export/c_text.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "export/spellings.hpp"
 
@@ -74,6 +75,27 @@ CText::CText(const Program& program, std::string_view summary) : float32_(progra
   add_lookup(program.output_names());
   line("}}");
   if (std::ranges::any_of(columns, &EncodeStep::is_category)) add_levels(columns);
+  add_range_check(columns);
+}
+
+void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
+  const double largest = float32_ ? FLT_MAX : DBL_MAX;
+  std::vector<double> ends;
+  for (const EncodeStep* column : columns) {
+    const Bounds own = column->is_category()
+                           ? Bounds{0, static_cast<double>(column->level_names.size() - 1)}
+                           : ordinary_range(column->variables[0]);
+    for (const double end : {own.low, own.high}) ends.push_back(std::clamp(end, -largest, largest));
+  }
+  line(
+      "\n/* 1 if an input is a new level, or beyond its training range by a twentieth of that. */");
+  line("static inline int $_outside(const $_real *inputs) {{");
+  add_reals("ends", ends);
+  line("    for (int i = 0; i < $_INPUTS; ++i) {{");
+  line(
+      "      if (inputs[i] < $_REAL_AT(ends + 2 * i) || inputs[i] > $_REAL_AT(ends + 2 * i + 1)) "
+      "return 1;");
+  line("    }}\n    return 0;\n}}");
 }
 
 void CText::add_levels(const std::vector<const EncodeStep*>& columns) {

@@ -38,6 +38,7 @@ class CText {
   static std::string integer(std::int64_t value);
   void add_list(std::string_view declaration, const std::vector<std::string>& items);
   void add_lookup(std::vector<std::string> names);
+  void add_range_check(const std::vector<const EncodeStep*>& columns);
   void add_levels(const std::vector<const EncodeStep*>& columns);
 
   bool float32_;

@@ -26,6 +26,8 @@ size_t total_of(std::initializer_list<Part> parts, bool wide) {
 
 size_t integer_code(const CodeParts& parts, bool wide) {
   return total_of({{165, 143, true},
+                   {100, 100, parts.logarithmic},
+                   {60, 60, parts.bounded},
                    {145, 142, parts.categories},
                    {115, 110, parts.numbers},
                    {172, 178, parts.asinh},
@@ -44,11 +46,14 @@ size_t integer_code(const CodeParts& parts, bool wide) {
 
 /// Most of it is library routines, which the parts share.
 size_t floating_code(const CodeParts& parts, bool wide) {
-  const bool exp = parts.softmax || std::ranges::count(parts.layers, Activation::tanh) > 0 ||
+  const bool exp = parts.softmax || parts.logarithmic ||
+                   std::ranges::count(parts.layers, Activation::tanh) > 0 ||
                    has_hidden(parts, Activation::radial);
   const bool libm = exp || parts.asinh;
-  const bool compares = libm || parts.curves || parts.categories || parts.layers.size() > 1;
+  const bool compares =
+      libm || parts.bounded || parts.curves || parts.categories || parts.layers.size() > 1;
   return total_of({{2070, 4720, true},
+                   {70, 110, parts.bounded},
                    {124, 173, parts.categories},
                    {61, 54, parts.numbers},
                    {1227, 1944, parts.asinh},

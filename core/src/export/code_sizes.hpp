@@ -12,6 +12,8 @@ struct CodeParts {
   bool asinh = false;
   bool curves = false;
   bool softmax = false;
+  bool logarithmic = false;
+  bool bounded = false;
   bool dense = false;
   bool sparse = false;
   /// A large frame on the stack takes longer instructions to reach.

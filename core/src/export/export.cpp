@@ -21,16 +21,7 @@ double largest_difference(const Program& program,
                           const std::function<std::vector<double>(const Row&)>& answer) {
   constexpr size_t kProbes = 200;
   const std::vector<Row> rows = even_rows(program, kProbes, Random(0));
-  Table table("the probe rows");
-  for (const EncodeStep* column : program.columns()) {
-    std::vector<std::string> cells;
-    for (const Row& row : rows) {
-      const double cell = row[column->position];
-      cells.push_back(column->is_category() ? column->level_names[static_cast<size_t>(cell)]
-                                            : fmt::format("{}", cell));
-    }
-    table.add_text_column(column->name(), cells);
-  }
+  const Table table = table_of(program, rows);
   const std::vector<double> expected = predict(program.model, table, {Device::cpu, 1}).values;
   double largest = 0;
   const double* next = expected.data();
@@ -95,7 +86,9 @@ Exported export_integers(const Program& program, const std::filesystem::path& pa
   const double difference =
       largest_difference(program, [&](const Row& row) { return network.predict(row); });
   const double spread = std::ranges::max(program.schema.targets, {}, &Variable::spread).spread;
-  if (warn && difference > kLargeShare * (program.classifies() ? 1 : spread) && spread > 0) {
+  // A logarithm's spread is no measure of a difference in the target's own units.
+  const bool large = spread > 0 && difference > kLargeShare * (program.classifies() ? 1 : spread);
+  if (warn && large && !program.schema.logarithmic) {
     warn(fmt::format("Rounding to integers changes an answer by up to {:.2g}. Try --precision {}.",
                      difference, program.type == NumberType::int8 ? "i16" : "f32"));
   }

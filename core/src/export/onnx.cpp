@@ -281,8 +281,12 @@ class OnnxWriter {
       offsets.push_back(target.offset);
     }
     graph_.describe("predictions", nlohmann::json(program_.schema.target_columns()).dump());
-    graph_.output("predictions", with("Add", with("Mul", signals_.back(), spreads), offsets),
-                  graph_.real(), offsets.size());
+    Tensor values = with("Add", with("Mul", signals_.back(), spreads), offsets);
+    if (step.logarithmic) values = graph_.node("Exp", {values});
+    const auto [low, high] = program_.float32 ? step.float32_bounds() : step.bounds;
+    if (std::isfinite(low)) values = with("Max", values, {low});
+    if (std::isfinite(high)) values = with("Min", values, {high});
+    graph_.output("predictions", values, graph_.real(), offsets.size());
   }
 
   void add(const SoftmaxStep& step) {

@@ -78,6 +78,22 @@ std::vector<Row> typical_rows(const Program& program, size_t count, Random rando
   return rows;
 }
 
+Table table_of(const Program& program, std::span<const Row> rows) {
+  Table table("the made-up rows");
+  for (const EncodeStep* column : program.columns()) {
+    std::vector<double> numbers;
+    std::vector<std::string> texts;
+    for (const Row& row : rows) {
+      const double cell = numbers.emplace_back(row[column->position]);
+      if (column->is_category())
+        texts.push_back(std::isnan(cell) ? "" : column->level_names[static_cast<size_t>(cell)]);
+    }
+    column->is_category() ? table.add_text_column(column->name(), texts)
+                          : table.add_column(column->name(), numbers);
+  }
+  return table;
+}
+
 std::vector<Row> self_test_rows(const Program& program) {
   std::vector<Row> rows = typical_rows(program, 3, Random(0));
   for (size_t c = 0; c < rows[2].size(); c += 2) rows[2][c] = NAN;

@@ -18,6 +18,8 @@ std::vector<Row> even_rows(const Program& program, size_t count, Random random);
 /// Each column by itself is distributed about as in training, with its missing values.
 std::vector<Row> typical_rows(const Program& program, size_t count, Random random);
 
+Table table_of(const Program& program, std::span<const Row> rows);
+
 /// The rows that a header's self-test stores. One has missing values.
 std::vector<Row> self_test_rows(const Program& program);
 

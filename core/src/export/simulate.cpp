@@ -68,7 +68,7 @@ class Simulation {
 
   void take(const DecodeStep& step) {
     for (size_t c = 0; c < step.targets.size(); ++c)
-      results_.push_back(unstandardise(step.targets[c], signals_[step.first_signal + c]));
+      results_.push_back(step(c, signals_[step.first_signal + c]));
   }
 
   const Program& program_;

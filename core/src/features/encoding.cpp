@@ -11,6 +11,12 @@
 
 namespace growmlp {
 
+double logarithm_at(const Table& table, size_t column, size_t row, double value) {
+  if (value > 0) return std::log(value);
+  throw InputError(fmt::format("{}: a relative loss needs targets above zero, and this is {}.",
+                               table.place(column, row), table.text(column, row)));
+}
+
 TableRows::TableRows(const Schema& schema, Table table, Targets targets, Weighting weighting)
     : schema_(schema),
       table_(std::move(table)),
@@ -47,6 +53,8 @@ void TableRows::read_block(size_t first, size_t count, const RowTile& tile) cons
     std::ranges::fill(values, 0.0);
     if (classes_ || target_columns_.empty()) continue;
     cells.read_numbers(target_columns_[c], first, values);
+    for (size_t i = 0; i < count && schema_.logarithmic; ++i)
+      values[i] = logarithm_at(table_, target_columns_[c], first + i, values[i]);
     scale(schema_.targets[c], target_columns_[c], first, values);
   }
   if (classes_) read_classes(first, count, tile);

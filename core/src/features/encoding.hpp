@@ -5,6 +5,9 @@
 
 namespace growmlp {
 
+/// Of the target in this cell. Throws InputError unless it is above zero.
+double logarithm_at(const Table& table, size_t column, size_t row, double value);
+
 /// A row's weight: its cell of a column, if there is one, times its class's factor, if it has one.
 struct Weighting {
   std::optional<std::string> column{};

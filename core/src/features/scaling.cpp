@@ -37,6 +37,13 @@ ColumnEncoding encoding_of(size_t first, std::span<const Variable> variables) {
 
 }  // namespace
 
+Bounds ordinary_range(const Variable& variable) {
+  if (!variable.range) return {};
+  const auto [least, most] = *variable.range;
+  const double margin = most / 20 - least / 20;
+  return {least - margin, most + margin};
+}
+
 bool may_follow(const Variable& before, const Variable& input) {
   using Kind = Variable::Kind;
   if (input.kind == Kind::missing) return before.kind != Kind::missing;

@@ -38,6 +38,9 @@ struct ColumnEncoding {
   size_t level_variables() const { return on.size() - (marks_missing() ? 1 : 0); }
 };
 
+/// The training range of a number, with a margin for the ordinary rows that pass it.
+Bounds ordinary_range(const Variable& variable);
+
 /// Whether an input may come straight after another of the same column.
 bool may_follow(const Variable& before, const Variable& input);
 /// Whether both are curves of one column, with the same knots.

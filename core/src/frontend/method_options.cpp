@@ -69,12 +69,36 @@ struct Form<std::filesystem::path> : Form<std::string> {
   static std::string name() { return "FILE"; }
 };
 template <>
+struct Form<std::vector<std::string>> {
+  static std::string name() { return "COL[,COL...]"; }
+  static std::vector<std::string> read(const Typed& typed) {
+    std::vector<std::string> names;
+    std::istringstream list(typed.text + ',');
+    for (std::string item; std::getline(list, item, ',');) names.push_back(item);
+    return names;
+  }
+};
+template <>
+struct Form<Bounds> {
+  static std::string name() { return "LOW:HIGH"; }
+  static Bounds read(const Typed& typed) {
+    const size_t colon = typed.text.find(':');
+    if (colon == std::string::npos)
+      throw InputError(
+          fmt::format("{}: {} is not a range such as 0:1 or 0:.", typed.flag, typed.text));
+    const auto end = [&](const std::string& text, double open) {
+      return text.empty() ? open : Typed{typed.flag, text}.number();
+    };
+    return {end(typed.text.substr(0, colon), -HUGE_VAL),
+            end(typed.text.substr(colon + 1), HUGE_VAL)};
+  }
+};
+template <>
 struct Form<std::vector<size_t>> {
   static std::string name() { return "N[,N...]"; }
   static std::vector<size_t> read(const Typed& typed) {
     std::vector<size_t> counts;
-    std::istringstream list(typed.text + ',');
-    for (std::string item; std::getline(list, item, ',');)
+    for (const std::string& item : Form<std::vector<std::string>>::read(typed))
       counts.push_back(Typed{typed.flag, item}.count());
     return counts;
   }
@@ -138,6 +162,17 @@ std::vector<MethodOption> list_options() {
        sets(&Auto::max_seconds),
        "Keep the best network after this many seconds"},
       {"--max-inputs", {"auto"}, sets(&Auto::max_inputs), "Keep only the most useful columns"},
+      {"--order",
+       {"auto"},
+       sets(&Auto::order),
+       "Hold out later rows, by this column or by \"rows\""},
+      {"--increasing", {"auto"}, sets(&Auto::increasing), "Predictions never fall as these rise"},
+      {"--decreasing", {"auto"}, sets(&Auto::decreasing), "Predictions never rise as these rise"},
+      {"--bounds", {"auto"}, sets(&Auto::bounds), "Of the predictions. Either end may be left out"},
+      {"--loss",
+       {"auto"},
+       sets(&Auto::loss),
+       "Relative is for targets that span decades (default: squared)"},
       {"--weights", {"auto"}, sets(&Auto::weights), "A column of row weights"},
       {"--balanced", {"auto"}, sets(&Auto::balanced), "Give each class the same total weight"},
       {"--groups",
@@ -255,7 +290,7 @@ std::vector<MethodOption> list_options() {
        sets(&Descent::momentum),
        "Default: 0.9",
        {descends, has_rate}},
-      {"--from", {"backprop"}, sets(&Draft::from), "Start from this model"},
+      {"--from", {"auto", "backprop"}, sets(&Draft::from), "Start from this model"},
       {"--hidden",
        {"backprop"},
        sets(&Backprop::hidden),
@@ -301,6 +336,7 @@ Method make_method(const std::string& name, const std::map<std::string, std::str
     require(std::ranges::count(option.methods, name) > 0, option.scope());
     for (const auto& [needs, holds] : option.conditions) require(holds(draft), needs);
   }
+  if (name == "auto" && draft.from) draft.automatic.from = load_model(*draft.from);
   if (name == "auto") return draft.automatic;
   if (name == "iro") return draft.iro;
   if (name == "di") {

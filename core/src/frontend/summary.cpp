@@ -33,13 +33,34 @@ std::string summary_json(const Fitted& fitted, const std::optional<Score>& test)
   if (test) json["test_error"] = test->error;
   if (report.estimates) {
     json["estimated_error"] = report.estimates->error;
-    json["linear_error"] = report.estimates->linear_error;
+    if (!std::isnan(report.estimates->linear_error))
+      json["linear_error"] = report.estimates->linear_error;
     if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;
     if (report.estimates->teacher_error) json["teacher_error"] = *report.estimates->teacher_error;
+  }
+  if (report.cross_validated) {
+    json["cv_error"] = report.cross_validated->error;
+    json["cv_spread"] = report.cross_validated->spread;
   }
   if (report.teacher_gap) json["teacher_gap"] = *report.teacher_gap;
   for (const GrowthStep& step : report.history) json["history"].push_back(to_json(step));
   return json.dump();
+}
+
+FitReport report_in(const std::string& summary) {
+  const auto json = nlohmann::json::parse(summary);
+  FitReport report;
+  report.rows = json.value("rows", size_t{0});
+  report.device = json.value("device", "");
+  report.seconds = json.value("seconds", 0.0);
+  report.train_error = json.value("train_error", 0.0);
+  if (json.contains("estimated_error"))
+    report.estimates = {json["estimated_error"], json.value("linear_error", std::nan(""))};
+  for (const auto& step : json.value("history", nlohmann::json::array())) {
+    report.history.emplace_back().parameters = step["parameters"];
+    report.history.back().criterion = step["criterion"];
+  }
+  return report;
 }
 
 }  // namespace growmlp

@@ -9,25 +9,32 @@
 #include "devices/fallback.hpp"
 #include "devices/watch.hpp"
 #include "growth/discriminant.hpp"
+#include "methods/cross_validation.hpp"
 #include "methods/job.hpp"
 #include "model/blocks.hpp"
 #include "support/fingerprint.hpp"
+#include "validation/time_order.hpp"
 
 namespace growmlp {
 namespace {
 
+const Model* starting_model(const Method& method) {
+  const auto* automatic = std::get_if<AutomaticMethod>(&method);
+  const auto* backprop = std::get_if<BackpropMethod>(&method);
+  if (automatic != nullptr && automatic->from) return &*automatic->from;
+  return backprop != nullptr && backprop->from ? &*backprop->from : nullptr;
+}
+
 Schema schema_for(const Table& table, const FitOptions& options) {
-  const auto* backprop = std::get_if<BackpropMethod>(&options.method);
-  if (backprop == nullptr || !backprop->from) {
-    return infer_schema(table, options.roles, options.on_warning);
-  }
+  const Model* start = starting_model(options.method);
+  if (start == nullptr) return infer_schema(table, options.roles, options.on_warning);
   const Roles& roles = options.roles;
   if (!roles.targets.empty() || !roles.ignored.empty() || roles.task || !roles.categories.empty()) {
     throw InputError(
         "--target, --ignore, --categories and --task have no meaning with --from: the model has "
         "them.");
   }
-  const Schema& schema = backprop->from->schema;
+  const Schema& schema = start->schema;
   const Table kept =
       rows_with_targets(schema, with_schema_names(schema, table), options.on_warning);
   if (kept.rows() == 0) throw InputError(table.source() + ": there are no rows to train on.");
@@ -36,10 +43,12 @@ Schema schema_for(const Table& table, const FitOptions& options) {
 }
 
 Prepared prepared(const Table& table, const FitOptions& options) {
-  if (const auto* automatic = std::get_if<AutomaticMethod>(&options.method))
-    return prepare(*automatic, table, options);
+  const auto* automatic = std::get_if<AutomaticMethod>(&options.method);
+  if (automatic != nullptr && !automatic->from) return prepare(*automatic, table, options);
   const Schema schema = schema_for(table, options);
-  return {schema, rows_with_targets(schema, with_schema_names(schema, table))};
+  const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
+  return {schema,
+          automatic != nullptr && automatic->order ? in_time_order(kept, *automatic->order) : kept};
 }
 
 std::unique_ptr<Backend> backend_for(const RowSource& rows, const FitOptions& options) {
@@ -114,6 +123,7 @@ std::string_view name_of(StopReason reason) {
 Fitted fit(const Table& table, const FitOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const auto [schema, kept] = prepared(table, options);
+  if (options.cv) check_folds(*options.cv, kept);
   if (options.on_schema) options.on_schema(schema);
   const TableRows rows(schema, kept);
 
@@ -143,10 +153,11 @@ Fitted fit(const Table& table, const FitOptions& options) {
       options.method);
   if (schema.task == Task::classify) model.axes = discriminant_axes(job, model);
   const double error = training_error(job, model);
+  const auto cross_validated = options.cv ? std::optional(cross_validate(job)) : std::nullopt;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return {std::move(model),
           {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates,
-           teacher_gap}};
+           teacher_gap, cross_validated}};
 }
 
 }  // namespace growmlp

@@ -6,9 +6,16 @@
 
 namespace growmlp {
 
-std::string describe_error(Task task, double error) {
-  return task == Task::classify ? fmt::format("{:.2f}% misclassified", 100 * error)
-                                : fmt::format("RMSE {:.5g}", error);
+std::string describe_error(const Schema& schema, double error) {
+  if (schema.task == Task::classify) return fmt::format("{:.2f}% misclassified", 100 * error);
+  return fmt::format("{}RMSE {:.5g}", schema.logarithmic ? "relative " : "", error);
+}
+
+std::string describe_held_out(const Schema& schema, double error, double linear_error) {
+  return describe_error(schema, error) +
+         (std::isnan(linear_error)
+              ? ""
+              : ", against a linear model's " + describe_error(schema, linear_error));
 }
 
 std::string describe_size(const Architecture& shape) {

@@ -7,6 +7,7 @@
 #include "features/scaling.hpp"
 #include "model/layers_json.hpp"
 #include "model/model_text.hpp"
+#include "model/trust_json.hpp"
 #include "support/files.hpp"
 #include "support/json_file.hpp"
 #include "support/limits.hpp"
@@ -46,6 +47,7 @@ Json to_json(const std::vector<Variable>& inputs) {
     if (const auto& taming = input.taming)
       item["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
     if (input.range) item["range"] = *input.range;
+    if (input.direction != 0) item["increasing"] = input.direction > 0;
     if (input.kind == Variable::Kind::missing) item["missing"] = true;
     if (input.kind == Variable::Kind::level) {
       item["level"] = input.level;
@@ -61,7 +63,7 @@ Json to_json(const std::vector<Variable>& inputs) {
 
 Json to_json(const std::vector<CurvePoint>& curve) {
   Json points = Json::array();
-  for (const auto& [hidden, parameters, error, network, own] : curve) {
+  for (const auto& [hidden, parameters, error, network, own, residuals] : curve) {
     Json& point =
         points.emplace_back(Json{{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
     if (own) {
@@ -70,6 +72,7 @@ Json to_json(const std::vector<CurvePoint>& curve) {
     } else if (network) {
       point["layers"] = layers_to_json(*network);
     }
+    if (!residuals.empty()) point["residuals"] = residuals_to_json(residuals);
   }
   return points;
 }
@@ -121,6 +124,7 @@ Variable read_input(const Field& item) {
     input.level = item["level"].text();
     if (item.has("other_level")) input.other_level = item["other_level"].text();
   }
+  if (item.has("increasing")) input.direction = item["increasing"].flag() ? 1 : -1;
   if (item.has("missing") && item["missing"].flag()) input.kind = Variable::Kind::missing;
   return input;
 }
@@ -181,6 +185,12 @@ Schema read_schema(const Field& root) {
     root["targets"].require(schema.targets.size() == 1, "one column, for classes");
   } else {
     root["classes"].require(schema.classes.empty(), "empty, for regression");
+    schema.logarithmic = root.has("logarithmic") && root["logarithmic"].flag();
+    if (root.has("least")) schema.bounds.low = root["least"].number();
+    if (root.has("greatest")) {
+      schema.bounds.high = root["greatest"].number();
+      root["greatest"].require(schema.bounds.high > schema.bounds.low, "above the least");
+    }
   }
   return schema;
 }
@@ -199,6 +209,9 @@ CurvePoint read_point(const Field& field, const Schema& schema, LayersReader& la
     point.network = layers.read(field["layers"], schema.inputs.size(), schema.outputs(),
                                 schema.curve_parameters());
   }
+  const size_t inputs =
+      point.with_own_inputs ? point.with_own_inputs->inputs.size() : schema.inputs.size();
+  point.residuals = read_residuals(field, schema, inputs);
   return point;
 }
 
@@ -211,6 +224,8 @@ Model read_model(const Field& root) {
                               schema.curve_parameters());
   for (const Field& axis : root["axes"].items())
     model.axes.push_back(read_unit(axis, model.network.shape.output().reads()));
+  model.residuals = read_residuals(root, schema, schema.inputs.size());
+  model.relations = read_relations(root);
   if (!root.has("curve")) return model;
   for (const Field& point : root["curve"].items())
     model.curve.push_back(read_point(point, schema, layers));
@@ -225,18 +240,23 @@ std::string model_to_text(const Model& model) {
   Json targets = Json::array();
   for (const Variable& target : schema.targets) targets.push_back(scaling_to_json(target));
   try {
-    const Json root{{"format", format.name},
-                    {"version", format.version()},
-                    {"task", schema.task == Task::classify ? "classify" : "regress"},
-                    {"columns", schema.columns},
-                    {"offered_columns", schema.offered_columns},
-                    {"inputs", to_json(schema.inputs)},
-                    {"targets", std::move(targets)},
-                    {"classes", schema.classes},
-                    {"sharpness", model.sharpness},
-                    {"layers", layers_to_json(model.network)},
-                    {"axes", model.axes},
-                    {"curve", to_json(model.curve)}};
+    Json root{{"format", format.name},
+              {"version", format.version()},
+              {"task", schema.task == Task::classify ? "classify" : "regress"},
+              {"columns", schema.columns},
+              {"offered_columns", schema.offered_columns},
+              {"inputs", to_json(schema.inputs)},
+              {"targets", std::move(targets)},
+              {"classes", schema.classes},
+              {"sharpness", model.sharpness},
+              {"layers", layers_to_json(model.network)},
+              {"axes", model.axes},
+              {"curve", to_json(model.curve)}};
+    if (schema.logarithmic) root["logarithmic"] = true;
+    if (std::isfinite(schema.bounds.low)) root["least"] = schema.bounds.low;
+    if (std::isfinite(schema.bounds.high)) root["greatest"] = schema.bounds.high;
+    if (!model.residuals.empty()) root["residuals"] = residuals_to_json(model.residuals);
+    if (!model.relations.empty()) root["relations"] = relations_to_json(model.relations);
     std::string text = root.dump(1) + "\n";
     // JSON has no NaN, and a file that cannot be read back must not replace one that can.
     if (text.size() > kLargestJsonFile) throw InputError("it is too large to open again");

@@ -45,8 +45,7 @@ void require_finite(std::span<const double> outputs, size_t width, const Table& 
 
 Predictions finish(const DecodeStep& step, std::vector<double> outputs, const Table& table) {
   const size_t width = step.targets.size();
-  for (size_t i = 0; i < outputs.size(); ++i)
-    outputs[i] = unstandardise(step.targets[i % width], outputs[i]);
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = step(i % width, outputs[i]);
   require_finite(outputs, width, table);
   return {std::move(outputs), {}};
 }

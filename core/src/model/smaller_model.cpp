@@ -28,6 +28,8 @@ Model smaller_model(const Model& model, size_t max_parameters) {
   }
   Model smaller{model.schema, std::move(chosen->network)};
   smaller.schema.inputs = std::move(chosen->inputs);
+  smaller.residuals = best->residuals;
+  smaller.relations = model.relations;
   std::vector<std::string>& offered = smaller.schema.offered_columns;
   if (offered.empty()) offered = model.schema.input_columns();
   if (offered == smaller.schema.input_columns()) offered.clear();
@@ -37,6 +39,7 @@ Model smaller_model(const Model& model, size_t max_parameters) {
         smaller.curve.emplace_back(CurvePoint{point.hidden, point.parameters, point.error});
     auto kept =
         point.parameters < best->parameters ? network_of(point, model.schema) : std::nullopt;
+    if (kept) copy.residuals = point.residuals;
     if (kept && kept->inputs == smaller.schema.inputs) {
       copy.network = std::move(kept->network);
     } else {

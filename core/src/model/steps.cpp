@@ -15,6 +15,14 @@ SparseWeights LayerStep::sparse() const {
   return weights;
 }
 
+Bounds DecodeStep::float32_bounds() const {
+  const auto low = static_cast<float>(bounds.low);
+  const auto high = static_cast<float>(bounds.high);
+  const float inner_low = low < bounds.low ? std::nextafter(low, INFINITY) : low;
+  return {inner_low,
+          std::max(inner_low, high > bounds.high ? std::nextafter(high, -INFINITY) : high)};
+}
+
 std::vector<LayerStep> layer_steps(const Network& network) {
   std::vector<LayerStep> steps;
   for (const PlacedLayer& layer : network.shape.layers()) steps.push_back({layer, &network});
@@ -24,7 +32,8 @@ std::vector<LayerStep> layer_steps(const Network& network) {
 std::variant<SoftmaxStep, DecodeStep> output_step(const Model& model) {
   const Schema& schema = model.schema;
   const PlacedLayer& output = model.network.shape.output();
-  if (schema.task == Task::regress) return DecodeStep{output.first_signal, schema.targets};
+  if (schema.task == Task::regress)
+    return DecodeStep{output.first_signal, schema.targets, schema.logarithmic, schema.bounds};
   return SoftmaxStep{output.first_signal, output.units, model.sharpness, schema.classes};
 }
 

@@ -3,6 +3,7 @@
 // model.
 #pragma once
 
+#include <algorithm>
 #include <variant>
 
 #include "features/scaling.hpp"
@@ -63,6 +64,17 @@ struct SoftmaxStep {
 struct DecodeStep {
   size_t first_signal = 0;
   std::span<const Variable> targets;
+  bool logarithmic = false;
+  Bounds bounds{};
+
+  template <class Real>
+  Real operator()(size_t target, Real output) const {
+    const Real value = unstandardise(targets[target], output);
+    const Bounds own = std::is_same_v<Real, float> ? float32_bounds() : bounds;
+    return std::clamp(logarithmic ? std::exp(value) : value, Real(own.low), Real(own.high));
+  }
+  /// Rounded inwards.
+  Bounds float32_bounds() const;
 };
 
 using Step = std::variant<EncodeStep, CurveStep, LayerStep, SoftmaxStep, DecodeStep>;

@@ -5,18 +5,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "trust/signals.hpp"
 #include "validation/sample.hpp"
 
 namespace growmlp::report {
 namespace {
 
 constexpr size_t kMostKeys = 8;
-
-std::vector<double> numbers_of(const Table& table, const std::string& name) {
-  std::vector<double> numbers(table.rows());
-  table.cells().read_numbers(table.find(name), 0, numbers);
-  return numbers;
-}
 
 /// From blue to orange, in few enough steps to draw as regions.
 std::string tone(double share) {
@@ -61,7 +56,7 @@ std::string predicted_against_actual(const Model& model, const Table& table) {
   const std::vector<double> predictions = predict(model, table).values;
   std::string plots;
   for (size_t c = 0; c < std::min(targets.size(), kMostTargets); ++c) {
-    const std::vector<double> actual = numbers_of(table, targets[c].name);
+    const std::vector<double> actual = numbers_in(table, targets[c].name);
     Axis across{"actual " + targets[c].name};
     for (size_t row = 0; row < actual.size(); ++row) {
       across.include(actual[row]);
@@ -107,7 +102,7 @@ Canvas prediction_map(const Model& model, const Table& table) {
   constexpr size_t kSide = 200;
   const Schema& schema = model.schema;
   const std::vector<std::string> names = schema.input_columns();
-  const std::array cells{numbers_of(table, names[0]), numbers_of(table, names[1])};
+  const std::array cells{numbers_in(table, names[0]), numbers_in(table, names[1])};
   std::array axes{Axis{names[0]}, Axis{names[1]}};
   for (size_t c = 0; c < 2; ++c) {
     for (const double cell : cells[c]) axes[c].include(cell);
@@ -130,7 +125,7 @@ Canvas prediction_map(const Model& model, const Table& table) {
       canvas.add_key(schema.classes[c], colour(c));
   } else {
     Axis target{schema.targets[0].name};
-    const std::vector<double> actual = numbers_of(table, target.title);
+    const std::vector<double> actual = numbers_in(table, target.title);
     for (const double value : actual) target.include(value);
     for (size_t row = 0; row < dots.size(); ++row) dots[row] = tone(target.share_of(actual[row]));
     for (size_t cell = 0; cell < regions.size(); ++cell)

@@ -12,6 +12,10 @@ std::string network_drawing(const Model& model);
 /// A small plot for each column that has learned curves. Empty if none has.
 std::string input_curves(const Schema& schema);
 std::string predicted_against_actual(const Model& model, const Table& table);
+/// These two are for the first target. Each important column of numbers, against its share of the
+/// predictions.
+std::string column_effects(const Model& model, const Table& table);
+std::string residuals_in_order(const Model& model, const Table& table);
 std::string confusion_matrix(const Schema& schema, const Score& score);
 
 /// Whether the model reads just two columns, of numbers.
@@ -21,6 +25,6 @@ Canvas prediction_map(const Model& model, const Table& table);
 
 /// For each input column, how far the mean loss rises when its cells are shuffled.
 std::vector<double> importances(const Model& model, const Table& table);
-std::string importance_bars(const Model& model, const Table& table);
+std::string importance_bars(std::span<const std::string> names, std::span<const double> rises);
 
 }  // namespace growmlp::report

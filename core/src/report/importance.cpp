@@ -49,10 +49,8 @@ std::vector<double> importances(const Model& model, const Table& table) {
   return rises;
 }
 
-std::string importance_bars(const Model& model, const Table& table) {
+std::string importance_bars(std::span<const std::string> names, std::span<const double> rises) {
   constexpr size_t kMostBars = 15;
-  const std::vector<std::string> names = model.schema.input_columns();
-  const std::vector<double> rises = importances(model, table);
   std::vector<size_t> order(names.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](size_t c) { return rises[c]; });

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include "growmlp/explain.hpp"
 #include "growmlp/export.hpp"
 #include "model/describe.hpp"
 #include "report/figures.hpp"
 #include "support/files.hpp"
+#include "trust/signals.hpp"
 #include "validation/sample.hpp"
 
 namespace growmlp {
@@ -30,25 +32,53 @@ std::string section(std::string_view title, std::string_view note, const std::st
              : fmt::format("<section><h2>{}</h2><p>{}</p>\n{}</section>\n", title, note, figure);
 }
 
-std::string facts(const Fitted& fitted, const Table& table, const Score& score) {
-  const Task task = fitted.model.schema.task;
+std::string facts(const Fitted& fitted, const std::string& shown) {
+  const Schema& schema = fitted.model.schema;
   const FitReport& fit = fitted.report;
   std::string html;
   const auto add = [&](std::string_view name, const std::string& value) {
     html += fmt::format("<tr><th>{}<td>{}\n", name, report::escaped(value));
   };
   add("Network", describe_size(fitted.model.network.shape));
-  add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));
-  add("Training error", describe_error(task, fit.train_error));
-  if (fit.estimates) {
-    add("Held out",
-        fmt::format("{}, against a linear model's {}", describe_error(task, fit.estimates->error),
-                    describe_error(task, fit.estimates->linear_error)));
+  // A model that was loaded comes with no record of its fit.
+  if (fit.rows > 0) {
+    add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));
+    add("Training error", describe_error(schema, fit.train_error));
   }
-  add("Shown below",
-      fmt::format("{}: {} on {} rows", std::filesystem::path(table.source()).filename().string(),
-                  describe_error(task, score.error), score.rows));
+  if (const auto& estimates = fit.estimates)
+    add("Held out", describe_held_out(schema, estimates->error, estimates->linear_error));
+  add("Shown below", shown);
   return html;
+}
+
+std::string effects_section(const Model& model, const Table& rows) {
+  return section("Effects",
+                 "Each column's share of each row's prediction. Spread at one value comes from the "
+                 "other columns.",
+                 report::column_effects(model, rows));
+}
+
+void write_page(const Fitted& fitted, const std::string& shown, const std::string& of_rows,
+                const std::filesystem::path& path) {
+  using namespace report;
+  const Schema& schema = fitted.model.schema;
+  const std::string sections =
+      section("Size and error", "Each size that was tried.", size_curve(fitted)) +
+      section("Network", "Blue weights are positive and orange ones negative. Darker is larger.",
+              network_drawing(fitted.model)) +
+      of_rows +
+      section("Input curves", "The learned curves that each column passes through.",
+              input_curves(schema));
+  replace_file(path, fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>growmlp: {0}</title><style>{1}</style>
+<h1>A model of {0}</h1>
+<table>{2}</table>
+<main>{3}</main></html>
+)",
+                                 escaped(schema.targets[0].name) +
+                                     (schema.targets.size() > 1 ? " and more" : ""),
+                                 kStyle, facts(fitted, shown), sections));
 }
 
 }  // namespace
@@ -64,37 +94,42 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
   // An even draw, with no favour to rare classes.
   const Table drawn = draw_sample({}, kept, kRowsDrawn, Random(0)).table;
 
-  std::string sections = section("Size and error", "Each size that was tried.", size_curve(fitted));
-  sections +=
-      section("Network", "Blue weights are positive and orange ones negative. Darker is larger.",
-              network_drawing(model));
-  sections += classes
-                  ? section("Confusion matrix", "True classes down, predicted ones across.",
-                            confusion_matrix(schema, scored))
-                  : section("Predicted against actual", "A perfect model would lie on the line.",
-                            predicted_against_actual(model, drawn));
+  std::string sections =
+      classes ? section("Confusion matrix", "True classes down, predicted ones across.",
+                        confusion_matrix(schema, scored))
+              : section("Predicted against actual", "A perfect model would lie on the line.",
+                        predicted_against_actual(model, drawn));
   sections += section(
       "Input importance",
       fmt::format("The rise in {} when a column is shuffled. Columns that are alike share theirs.",
                   classes ? "log loss" : "squared error, in target variances,"),
-      importance_bars(model, drawn));
+      importance_bars(schema.input_columns(), importances(model, drawn)));
+  if (!classes) {
+    sections +=
+        section("Residuals in row order", "A trend or waves mean that the rows drift: see --order.",
+                residuals_in_order(model, drawn));
+  }
+  sections += effects_section(model, drawn);
   if (has_two_inputs(schema)) {
     sections +=
         section(classes ? "Decision boundary" : "Prediction",
                 "Regions show the model, and dots the rows.", prediction_map(model, drawn).svg());
   }
-  sections += section("Input curves", "The learned curves that each column passes through.",
-                      input_curves(schema));
-  replace_file(path, fmt::format(R"(<!DOCTYPE html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>growmlp: {0}</title><style>{1}</style>
-<h1>A model of {0}</h1>
-<table>{2}</table>
-<main>{3}</main></html>
-)",
-                                 escaped(schema.targets[0].name) +
-                                     (schema.targets.size() > 1 ? " and more" : ""),
-                                 kStyle, facts(fitted, kept, scored), sections));
+  write_page(
+      fitted,
+      fmt::format("{}: {} on {} rows", std::filesystem::path(kept.source()).filename().string(),
+                  describe_error(schema, scored.error), scored.rows),
+      sections, path);
+}
+
+void write_report(const Fitted& fitted, const std::filesystem::path& path) {
+  const Model& model = fitted.model;
+  const auto [columns, shares] = column_importances(model);
+  const std::string sections =
+      section("Input importance", "Each column's mean share of the predictions.",
+              report::importance_bars(columns, shares)) +
+      effects_section(model, made_up_table(model));
+  write_page(fitted, "rows that are made up from each column's range", sections, path);
 }
 
 }  // namespace growmlp

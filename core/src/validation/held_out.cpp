@@ -24,12 +24,13 @@ double spread_of_sum(std::span<const double> terms) {
 
 }  // namespace
 
-HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds)
+HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds, bool in_time)
     : task_(schema.task),
       width_(rows.targets()),
       loss_cap_(task_ == Task::classify
                     ? std::log(static_cast<double>((rows.rows() + 1) * (width_ + 1)))
                     : INFINITY),
+      in_time_(in_time),
       starts_(folds + 1) {
   for (const Variable& target : schema.targets) spreads_.push_back(target.spread);
   for_each_row(rows, [&](auto, auto targets, double weight, size_t part) {
@@ -109,6 +110,10 @@ Evaluation HeldOutRows::evaluate(std::span<const double> outputs) const {
   for (size_t row = 0; row < result.row_losses.size() && task_ == Task::classify; ++row)
     result.row_losses[row] = std::min(result.row_losses[row], weights_[row] * loss_cap_);
   result.loss = mean_of(result.row_losses);
+  for (size_t i = 0; i < outputs.size() && task_ == Task::regress; ++i)
+    result.residuals.push_back(targets_[i] - outputs[i]);
+  // Drift is slow, so each fold in time is only two pieces of evidence.
+  if (in_time_) result.block_rows = std::max<size_t>((start(1) + 1) / 2, 1);
   return result;
 }
 
@@ -119,12 +124,14 @@ PairedComparison::PairedComparison(const Evaluation& one, const Evaluation& othe
   second = total(std::span(other.row_losses).first(rows));
   // Keeps rows on which both are nearly exact from counting as much as any other.
   const double floor = std::min(first, second) / static_cast<double>(rows);
-  std::vector<double> differences(rows);
-  std::vector<double> shares(rows);
+  const size_t block = std::min(one.block_rows, (rows + 1) / 2);
+  std::vector<double> differences((rows + block - 1) / block);
+  std::vector<double> shares(differences.size());
   for (size_t row = 0; row < rows; ++row) {
-    differences[row] = one.row_losses[row] - other.row_losses[row];
-    if (differences[row] != 0)
-      shares[row] = differences[row] / (one.row_losses[row] + other.row_losses[row] + floor);
+    const double difference = one.row_losses[row] - other.row_losses[row];
+    differences[row / block] += difference;
+    if (difference != 0)
+      shares[row / block] += difference / (one.row_losses[row] + other.row_losses[row] + floor);
   }
   standard_error = spread_of_sum(differences);
   if (total(shares) != 0) relative_score = total(shares) / spread_of_sum(shares);

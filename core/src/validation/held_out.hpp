@@ -16,13 +16,17 @@ struct Evaluation {
   std::optional<double> log_loss{};
   /// The multiple of the logits that gives the best probabilities. The losses are those after it.
   double inverse_temperature = 1;
+  /// For regression, rows x targets: each target less its output.
+  std::vector<double> residuals{};
+  /// So many neighbouring rows may err alike, and count as one in a comparison.
+  size_t block_rows = 1;
 };
 
 /// The targets of the rows that some folds hold out, fold after fold.
 class HeldOutRows {
  public:
   /// `rows` are sorted by part, and those of the first `folds` parts are held out.
-  HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds);
+  HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds, bool in_time = false);
 
   size_t rows() const { return weights_.size(); }
   /// Fold f holds out the rows from start(f) to start(f + 1).
@@ -47,6 +51,7 @@ class HeldOutRows {
   size_t width_;
   std::vector<double> spreads_;
   double loss_cap_;
+  bool in_time_;
   std::vector<double> targets_;
   std::vector<double> weights_;
   std::vector<size_t> starts_;

@@ -75,7 +75,7 @@ void check_groups(const Table& table, const std::string& name, size_t distinct) 
 }
 
 /// Whole groups go, largest first, each into the part that is smallest so far.
-std::vector<size_t> deal_groups(std::span<const std::uint64_t> keys, Random random) {
+std::vector<size_t> deal_groups(std::span<const std::uint64_t> keys, size_t folds, Random random) {
   std::unordered_map<std::uint64_t, size_t> sizes;
   std::vector<std::uint64_t> groups;
   for (const std::uint64_t key : keys) {
@@ -84,9 +84,9 @@ std::vector<size_t> deal_groups(std::span<const std::uint64_t> keys, Random rand
   random.shuffle(std::span(groups));
   std::ranges::stable_sort(groups, std::greater{}, [&](std::uint64_t key) { return sizes[key]; });
   std::unordered_map<std::uint64_t, size_t> part_of;
-  std::array<size_t, kFolds> totals{};
+  std::vector<size_t> totals(folds);
   for (const std::uint64_t key : groups) {
-    auto* smallest = std::ranges::min_element(totals);
+    const auto smallest = std::ranges::min_element(totals);
     *smallest += sizes[key];
     part_of[key] = smallest - totals.begin();
   }
@@ -97,21 +97,48 @@ std::vector<size_t> deal_groups(std::span<const std::uint64_t> keys, Random rand
 
 /// Deals the first row with each key, and its copies follow it.
 std::vector<size_t> deal_distinct(std::span<const std::uint64_t> keys,
-                                  std::span<const size_t> classes, const Random& random) {
+                                  std::span<const size_t> classes, size_t folds,
+                                  const Random& random) {
   std::unordered_map<std::uint64_t, size_t> places;
   std::vector<size_t> first_classes;
   for (size_t row = 0; row < keys.size(); ++row) {
     if (places.emplace(keys[row], places.size()).second) first_classes.push_back(classes[row]);
   }
   const std::vector<size_t> dealt =
-      deal(first_classes, kSingletons, random, [](size_t n) { return n % kFolds; });
+      deal(first_classes, folds, random, [&](size_t n) { return n % folds; });
   std::vector<size_t> parts(keys.size());
   std::ranges::transform(keys, parts.begin(),
                          [&](std::uint64_t key) { return dealt[places[key]]; });
   return parts;
 }
 
+/// The only row of a class gets the part after the folds. Sets `grouped_by` as in a Split.
+std::vector<size_t> deal_rows(const Schema& schema, const Table& table,
+                              const std::optional<std::string>& groups,
+                              std::span<const size_t> classes, size_t folds, const Random& random,
+                              std::vector<std::string>& grouped_by) {
+  grouped_by = groups ? std::vector{*groups} : schema.input_columns();
+  std::vector<std::uint64_t> keys = row_keys(table, grouped_by);
+  const size_t distinct = distinct_count(keys);
+  if (groups) check_groups(table, *groups, distinct);
+  if (!groups && (distinct == keys.size() || is_whole_domain(schema, table, distinct))) {
+    std::iota(keys.begin(), keys.end(), 0);
+    grouped_by.clear();
+  }
+  return groups ? deal_groups(keys, folds, random) : deal_distinct(keys, classes, folds, random);
+}
+
 }  // namespace
+
+std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
+                                    const std::optional<std::string>& groups, size_t folds,
+                                    const Random& random) {
+  std::vector<size_t> classes(table.rows());
+  if (schema.task == Task::classify)
+    for_each_class(schema, table, [&](size_t row, size_t own) { classes[row] = own; });
+  std::vector<std::string> grouped_by;
+  return deal_rows(schema, table, groups, classes, folds, random, grouped_by);
+}
 
 JoinedRows::JoinedRows(const Schema& schema, std::span<const Part> parts) {
   parts_.reserve(parts.size());
@@ -201,16 +228,8 @@ Split cross_validation(const Schema& schema, const Part& rows,
     if (rare) split.rarest_rows = std::min(split.rarest_rows, count);
   }
 
-  split.grouped_by = groups ? std::vector{*groups} : schema.input_columns();
-  std::vector<std::uint64_t> keys = row_keys(table, split.grouped_by);
-  const size_t distinct = distinct_count(keys);
-  if (groups) check_groups(table, *groups, distinct);
-  if (!groups && (distinct == keys.size() || is_whole_domain(schema, table, distinct))) {
-    std::iota(keys.begin(), keys.end(), 0);
-    split.grouped_by.clear();
-  }
   const std::vector<size_t> parts =
-      groups ? deal_groups(keys, random) : deal_distinct(keys, classes, random);
+      deal_rows(schema, table, groups, classes, kFolds, random, split.grouped_by);
   // Groups differ more than rows do, so all of them are judged.
   if (groups) split.rarest_rows = 1;
 
@@ -260,6 +279,13 @@ std::vector<bool> rows_held_out(const Split& split, const Table& table) {
   };
   const Table& judged = split.parts[0].table;
   judged.cells().stored_rows().for_each(0, judged.rows(), mark);
+  if (split.in_time) {
+    // So are the rows of the same time that the sample passed over.
+    const Runs& stored = table.cells().stored_rows();
+    size_t first = 0;
+    while (stored[first] >= held.size() || !held[stored[first]]) ++first;
+    stored.for_each(first, table.rows() - first, mark);
+  }
   if (split.grouped_by.empty()) return held;
   const std::vector<std::uint64_t> listed = row_keys(judged, split.grouped_by);
   const std::unordered_set<std::uint64_t> judged_keys(listed.begin(), listed.end());

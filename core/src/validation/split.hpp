@@ -44,6 +44,8 @@ struct Split {
   std::vector<std::string> grouped_by{};
   /// Of the rarest class that can be held out, if it has far less than its share. Otherwise all.
   size_t rarest_rows = 0;
+  /// Whether each fold trains only on rows before those that it holds out.
+  bool in_time = false;
 
   size_t rows() const;
   std::vector<Part> final_rows() const;
@@ -57,6 +59,11 @@ struct Split {
 /// there can be.
 Split cross_validation(const Schema& schema, const Part& rows,
                        const std::optional<std::string>& groups, const Random& random);
+
+/// Each row's fold, of so many, by the same rules.
+std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
+                                    const std::optional<std::string>& groups, size_t folds,
+                                    const Random& random);
 
 /// One fold, whose held-out rows are never trained on.
 Split given_validation(Part training, Part validation);

@@ -51,7 +51,8 @@ void ErrorFeedback::factorise(const std::vector<size_t>& reads) {
 
 std::vector<std::int32_t> ErrorFeedback::round(const std::vector<size_t>& reads,
                                                std::span<const double> weights,
-                                               std::span<const double> targets, int largest) {
+                                               std::span<const double> targets, int largest,
+                                               bool keep_signs) {
   factorise(reads);
   const size_t n = reads.size();
   std::vector<double> missed(targets.begin(), targets.end());
@@ -68,8 +69,9 @@ std::vector<std::int32_t> ErrorFeedback::round(const std::vector<size_t>& reads,
   std::vector<std::int32_t> rounded(n);
   for (size_t i = n; i-- > 0;) {
     const double best = weights[i] + wanted[i] / factor_[i * n + i];
-    rounded[i] =
-        static_cast<std::int32_t>(std::lround(std::clamp<double>(best, -largest, largest)));
+    rounded[i] = static_cast<std::int32_t>(
+        std::lround(std::clamp<double>(best, keep_signs && weights[i] >= 0 ? 0 : -largest,
+                                       keep_signs && weights[i] <= 0 ? 0 : largest)));
     for (size_t j = 0; j < i; ++j) wanted[j] -= factor_[i * n + j] * (rounded[i] - weights[i]);
   }
   return rounded;

@@ -19,7 +19,7 @@ class ErrorFeedback {
   /// Whole weights of at most `largest`, near `weights`, whose sum on each row follows `targets` up
   /// to a constant. So they also make up for some of the errors of earlier layers.
   std::vector<std::int32_t> round(const std::vector<size_t>& reads, std::span<const double> weights,
-                                  std::span<const double> targets, int largest);
+                                  std::span<const double> targets, int largest, bool keep_signs);
 
  private:
   void factorise(const std::vector<size_t>& reads);

@@ -162,6 +162,11 @@ constexpr std::string_view kIntegerSoftmax = R"(  int best = 0;
   for (int c = 0; c < $_OUTPUTS; ++c) outputs[c] = $_fraction((uint32_t)outputs[c], total);
   return best;)";
 
+constexpr std::string_view kHalvings =
+    R"(    y = y < 0 ? 0 : y > 122880 ? 122880 : y; /* halvings of 2^30, in 12 binary places */
+    const int32_t part = y & 4095;
+    y = (16384 - (part * ({} - (part * ({} - (part * {} >> 12)) >> 12)) >> 12)) << 16 >> (y >> 12);)";
+
 constexpr std::string_view kToFixed = R"(    for (int i = 0; i < $_INPUTS; ++i) {
       const float x = inputs[i] * $_REAL_AT(scales + i);
       fixed[i] = x >= 2147483648.0f   ? INT32_MAX
@@ -328,6 +333,18 @@ class IntegerWriter {
         "(activation);");
   }
 
+  void add_targets() {
+    text_.line("  for (int c = 0; c < $_OUTPUTS; ++c, w += {}) {{",
+               2 * network_.numbers_per_target());
+    text_.line("    int32_t y = outputs[c] + $_LONG(w);");
+    if (parts_.logarithmic) text_.line(kHalvings, kExp2Terms[0], kExp2Terms[1], kExp2Terms[2]);
+    if (parts_.bounded) {
+      text_.line("    if (y < $_LONG(w + 2)) y = $_LONG(w + 2);");
+      text_.line("    if (y > $_LONG(w + 4)) y = $_LONG(w + 4);");
+    }
+    text_.line("    outputs[c] = y;\n  }}\n  return 0;");
+  }
+
   void add_prediction() {
     text_.line("\n/* A missing input is $_MISSING. {} */",
                parts_.softmax ? "Writes each class's probability, and returns the likeliest."
@@ -352,8 +369,7 @@ class IntegerWriter {
       const int places = network_.layers().back().places;
       text_.line(kIntegerSoftmax, 12 - places, places, kExp2Terms[0], kExp2Terms[1], kExp2Terms[2]);
     } else {
-      text_.line(
-          "  for (int c = 0; c < $_OUTPUTS; ++c, w += 2) outputs[c] += $_LONG(w);\n  return 0;");
+      add_targets();
     }
     text_.line("}}");
   }

@@ -138,7 +138,15 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
   const IntegerLayer& last = layers_.back();
   std::vector<std::int32_t> outputs(output_exponents_.size() - last.units.size());
   for (const IntegerUnit& unit : last.units) outputs.push_back(pre_activation(last, unit, signals));
-  for (size_t c = 0; c < output_offsets_.size(); ++c) outputs[c] += output_offsets_[c];
+  for (size_t c = 0; c < outputs.size() && !program_.classifies(); ++c) {
+    const std::int32_t* numbers = &output_numbers_[c * numbers_per_target()];
+    std::int32_t& y = outputs[c] += numbers[0];
+    if (program_.schema.logarithmic) {
+      const std::int32_t halvings = std::clamp(y, 0, 30 * 4096);
+      y = power_of_half(halvings % 4096) << 16 >> (halvings / 4096);
+    }
+    if (numbers_per_target() > 1) y = std::clamp(y, numbers[1], numbers[2]);
+  }
   if (!program_.classifies()) return outputs;
 
   const std::int64_t top = std::ranges::max(outputs);

@@ -53,8 +53,10 @@ class IntegerNetwork {
   int distance_bits() const { return distance_bits_; }
   /// An output is its value times 2^exponent.
   const std::vector<int>& output_exponents() const { return output_exponents_; }
-  /// For a regression: what is added to each output.
-  const std::vector<std::int32_t>& output_offsets() const { return output_offsets_; }
+  /// For each target of a regression: what is added to its z and, if it has bounds, its least and
+  /// greatest output. For a logarithmic one, z is how many halvings the output is below 2^30.
+  const std::vector<std::int32_t>& output_numbers() const { return output_numbers_; }
+  size_t numbers_per_target() const { return program_.schema.bounds == Bounds{} ? 1 : 3; }
 
   /// As NAME_predict_fixed does it.
   std::vector<std::int32_t> predict_fixed(std::span<const std::int32_t> inputs) const;
@@ -71,7 +73,7 @@ class IntegerNetwork {
   std::vector<IntegerLayer> layers_;
   int distance_bits_ = 0;
   std::vector<int> output_exponents_;
-  std::vector<std::int32_t> output_offsets_;
+  std::vector<std::int32_t> output_numbers_;
 };
 
 /// The unit's sum, shifted, before its bias.

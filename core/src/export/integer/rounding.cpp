@@ -154,7 +154,7 @@ class IntegerNetwork::Rounding {
                        unit_state(Activation::linear, step.unit(u), &exact_[r][step.first_read]));
       }
       if (weights.size() <= kMostFedBack)
-        unit.weights = feedback.round(unit.reads, weights, sums, largest_weight(layer));
+        unit.weights = feedback.round(unit.reads, weights, sums, largest_weight(layer), monotone_);
       if (weights.size() > kMostFedBack || worst_sum(layer, unit, unit.weights) > INT32_MAX) {
         unit.weights.resize(weights.size());
         std::ranges::transform(weights, unit.weights.begin(),
@@ -180,6 +180,35 @@ class IntegerNetwork::Rounding {
     }
   }
 
+  /// An output's exponent, and what turns the target, less its own offset, into z: a factor, and
+  /// then an offset.
+  struct TargetScale {
+    int exponent;
+    double factor;
+    double offset;
+  };
+
+  /// The scale at which the target's sum is shifted by 8, if its offset then fits.
+  TargetScale linear_scale(const LayerStep& step, const IntegerLayer& layer, size_t u) const {
+    const Variable& target = program_.schema.targets[u];
+    const double reach = std::max({std::abs(target.offset), 32 * target.spread, 1e-28});
+    const int own =
+        exponent_for(layer, layer.units[u], folded(step, layer.units[u], u, target.spread));
+    const int exponent = std::min(own - 8, 28 - std::ilogb(reach));
+    return {exponent, std::ldexp(1, exponent), std::ldexp(target.offset, exponent)};
+  }
+
+  /// The output saturates at 4 to 8 times the largest that was seen.
+  TargetScale logarithmic_scale(const LayerStep& step, size_t u) const {
+    const Variable& target = program_.schema.targets[u];
+    double largest = -HUGE_VAL;
+    for (const std::vector<double>& signals : exact_)
+      largest = std::max(largest, unstandardise(target, signals[step.first_signal + u]));
+    const double top = std::clamp(std::ceil(largest / std::log(2)) + 2, -1e3, 1e3);
+    return {30 - static_cast<int>(top), -4096 / std::log(2),
+            4096 * (top - target.offset / std::log(2))};
+  }
+
   void round_outputs(const LayerStep& step, IntegerLayer& layer) {
     std::vector<int>& exponents = network_.output_exponents_;
     if (program_.classifies()) {
@@ -189,18 +218,23 @@ class IntegerNetwork::Rounding {
                          std::vector(step.units, program_.model.sharpness / std::log(2)),
                          kLogitPlaces);
     }
-    // Each target gets the scale at which its sum is shifted by 8, if its offset then fits.
     std::vector<double> factors;
     for (size_t u = 0; u < step.units; ++u) {
       const Variable& target = program_.schema.targets[u];
-      const double reach = std::max({std::abs(target.offset), 32 * target.spread, 1e-28});
-      const int own =
-          exponent_for(layer, layer.units[u], folded(step, layer.units[u], u, target.spread));
-      const int exponent = exponents.emplace_back(std::min(own - 8, 28 - std::ilogb(reach)));
-      if (exponent < -96) refuse_large_weights();
-      factors.push_back(std::ldexp(target.spread, exponent));
-      network_.output_offsets_.push_back(
-          static_cast<std::int32_t>(std::lround(std::ldexp(target.offset, exponent))));
+      const auto [exponent, factor, offset] =
+          program_.schema.logarithmic ? logarithmic_scale(step, u) : linear_scale(step, layer, u);
+      if (exponent < -96 || exponent > 126) refuse_large_weights();
+      exponents.push_back(exponent);
+      factors.push_back(factor * target.spread);
+      network_.output_numbers_.push_back(static_cast<std::int32_t>(std::lround(offset)));
+      if (network_.numbers_per_target() == 1) continue;
+      // Inwards, from bounds that a float32 holds, so that NAME_from_fixed cannot cross them
+      // either.
+      const auto [low, high] = std::get<DecodeStep>(output_step(program_.model)).float32_bounds();
+      const double least = std::ceil(std::ldexp(low, exponent));
+      for (const double bound : {least, std::max(least, std::floor(std::ldexp(high, exponent)))})
+        network_.output_numbers_.push_back(
+            static_cast<std::int32_t>(std::clamp<double>(bound, -INT32_MAX, INT32_MAX)));
     }
     round_layer(step, layer, factors, 0);
   }
@@ -208,6 +242,7 @@ class IntegerNetwork::Rounding {
   IntegerNetwork& network_;
   const Program& program_;
   std::vector<SignalScale> scales_;
+  bool monotone_ = std::ranges::any_of(program_.schema.inputs, &Variable::direction);
   /// For each row, the model's signals. For each typical row, the whole ones so far.
   std::vector<std::vector<double>> exact_;
   std::vector<std::vector<std::int32_t>> whole_;

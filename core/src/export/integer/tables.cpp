@@ -89,9 +89,12 @@ IntegerTables::IntegerTables(const IntegerNetwork& network) {
                       : 1;
   parts.softmax = network.program().classifies();
   if (parts.softmax) return;
-  std::vector<std::int32_t> offsets = network.output_offsets();
-  offsets.resize(network.program().schema.targets.size());
-  for (const std::int32_t offset : offsets) packer.two_words(offset);
+  const Schema& schema = network.program().schema;
+  parts.logarithmic = schema.logarithmic;
+  parts.bounded = schema.bounds != Bounds{};
+  std::vector<std::int32_t> last = network.output_numbers();
+  last.resize(schema.targets.size() * network.numbers_per_target());
+  for (const std::int32_t number : last) packer.two_words(number);
 }
 
 }  // namespace growmlp::exporting

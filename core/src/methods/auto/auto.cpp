@@ -1,5 +1,8 @@
+#include "methods/auto/recalibration.hpp"
 #include "methods/auto/search.hpp"
 #include "methods/checks.hpp"
+#include "trust/neighbours.hpp"
+#include "trust/relations.hpp"
 
 namespace growmlp {
 
@@ -13,15 +16,29 @@ void check(const AutomaticMethod& method, const Job& job) {
   require(!method.groups || !method.validation, "--groups", "has no meaning with --validation");
   require(!method.teacher || (!method.groups && !method.validation), "A teacher",
           "may have seen every row, so --groups and --validation have no meaning with one");
+  require(!method.order || (!method.groups && !method.validation && !method.teacher), "--order",
+          "has no meaning with --groups, --validation or a teacher");
+  require(!method.teacher || method.loss == Loss::squared, "A teacher",
+          "cannot be imitated by --loss relative");
   require(method.activation != Activation::radial && method.activation != Activation::sign &&
               method.activation != Activation::linear,
           "--activation", "must be tanh, relu, smooth-relu or hard-tanh for --method auto");
 }
 
 Outcome run(const AutomaticMethod& method, const Job& job) {
+  if (method.from) return automatic::recalibrate(method, job);
   automatic::Settings settings = automatic::settings_for(method.effort);
   settings.together = job.backend.accelerator_bytes() > 0;
-  return automatic::search(method, job, settings);
+  Outcome outcome = automatic::search(method, job, settings);
+  outcome.model.relations = find_relations(job.schema, job.table);
+  const bool random_folds =
+      !method.order && !method.groups && !method.validation && !method.teacher;
+  if (random_folds && neighbours_are_alike(outcome.model, job.table)) {
+    job.warn(
+        "Neighbouring rows are alike, so the held-out error may flatter the model. If they are in "
+        "order of time, use --order. If they come in groups, use --groups.");
+  }
+  return outcome;
 }
 
 }  // namespace growmlp

@@ -52,6 +52,12 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   if (method.balanced) given["--balanced"] = "yes";
   if (method.validation) given["--validation"] = fingerprint_of(*method.validation);
   add("--max-error", method.max_error);
+  add("--order", method.order);
+  add_names("--increasing", method.increasing);
+  add_names("--decreasing", method.decreasing);
+  if (method.bounds != Bounds{})
+    given["--bounds"] = fmt::format("{}:{}", method.bounds.low, method.bounds.high);
+  if (method.loss == Loss::relative) given["--loss"] = "relative";
   add("--max-flash", method.max_flash);
   if (method.max_flash) {
     given["--flash-precision"] =

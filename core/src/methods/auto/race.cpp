@@ -12,7 +12,7 @@ Race::Race(Session& session, const Schema& schema, const Split& split, size_t fo
       schema_(schema),
       split_(split),
       rows_(schema, split.parts),
-      held_out_(schema, rows_, folds),
+      held_out_(schema, rows_, folds, split.in_time),
       maker_(session, schema, rows_),
       log_target_(LogTarget::find(schema, rows_)),
       engine_(session.job().backend.load(rows_, nullptr)) {

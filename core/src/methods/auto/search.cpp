@@ -13,8 +13,11 @@
 #include "methods/auto/made_up_rows.hpp"
 #include "methods/auto/own_teacher.hpp"
 #include "methods/auto/race.hpp"
+#include "methods/auto/stand_ins.hpp"
 #include "methods/auto/students.hpp"
 #include "model/assembly.hpp"
+#include "trust/monotone.hpp"
+#include "validation/time_order.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -27,6 +30,7 @@ Split split_rows(const Session& session) {
   };
   const size_t most = std::min(session.settings().race.sample_rows, job.capacity());
   const Part rows = weighted(job.sample(most));
+  if (method.order) return forward_validation(rows);
   if (!method.validation)
     return cross_validation(job.schema, rows, method.groups, session.random("parts"));
   const Table given =
@@ -85,6 +89,7 @@ class Search {
           "No class has a second row, so none can be held out and the error is unknown. Is this "
           "the right target?");
     } else {
+      if (!session_.classifies()) add_residuals(outcome.model, stand_ins());
       outcome.estimates = {chosen.error, linear.held_out.error, chosen.log_loss,
                            teacher_ ? teacher_->error : growth_->best().held_out.error};
     }
@@ -93,6 +98,27 @@ class Search {
 
  private:
   size_t parameter_limit() const { return session_.size_limit().parameters(); }
+
+  bool constrained() const { return std::ranges::any_of(plain_.inputs, &Variable::direction); }
+
+  Model model_of(const Trial& trial) const {
+    return {growth_->schema(), trial.networks[trial.best_fold]};
+  }
+
+  /// With no race, the best grown network stands for the teacher.
+  StandIns stand_ins() {
+    const Trial& best = growth_->best();
+    if (teacher_) {
+      return make_stand_ins(session_, asinh_, split_,
+ final_residuals(session_, asinh_, split_, teacher_->residuals, race_->contestants()),
+                            [&](Predictor& rows) { return rows.outputs(race_->contestants()); });
+    }
+    return make_stand_ins(
+        session_, asinh_, growth_split_, best.held_out.residuals, [&](Predictor& rows) {
+          const Network& network = best.networks[best.best_fold];
+          return rows.engine(growth_->schema()).forward(network, network.shape.hidden().size());
+        });
+  }
 
   /// A loss this close to another is not worth a larger network. More rows can measure less.
   double negligible(double loss) const {
@@ -170,22 +196,27 @@ class Search {
     const double handicap = std::clamp(4 * (share(growth_split_.rows()) - share(job_.table.rows())),
                                        0.0, settings_.choice.most_handicap);
     for (const Trial* trial : {&constant, &linear}) {
-      if (teacher_ && session_.size_limit().allows({growth_->schema(), Network(trial->shape())}) &&
+      if (teacher_ && session_.size_limit().allows(model_of(*trial)) &&
+          is_monotone(model_of(*trial)) &&
           !growth_->measurably_worse(beside_teacher(*trial), *teacher_, negligible(1) + handicap))
         return trial;
     }
     return nullptr;
   }
 
+  /// Growth heeds no directions, so its choice may have to give way to the best that keeps them.
+  const Trial& allowed_growth() const {
+    if (is_monotone(model_of(growth_->choice()))) return growth_->choice();
+    return *std::ranges::min_element(growth_->trials(), {}, [&](const Trial& trial) {
+      return std::pair(!is_monotone(model_of(trial)), trial.loss());
+    });
+  }
+
   void add_grown_finalists(const Trial* simple) {
-    const Trial& choice = simple != nullptr ? *simple : growth_->choice();
+    const Trial& choice = simple != nullptr ? *simple : allowed_growth();
     const auto add = [&](const Trial& trial, double loss) {
-      finalists_.push_back({{growth_->schema(), trial.networks[trial.best_fold]},
-                            loss,
-                            trial.held_out.error,
-                            trial.held_out.log_loss,
-                            &trial,
-                            &trial == &choice});
+      finalists_.push_back({model_of(trial), loss, trial.held_out.error, trial.held_out.log_loss,
+                            &trial, &trial == &choice});
     };
     double loss = choice.loss();
     if (teacher_ && simple == nullptr) {
@@ -197,7 +228,7 @@ class Search {
     }
     add(choice, simple != nullptr ? 0 : loss);
     for (const Trial& trial : growth_->trials()) {
-      if (&trial != &choice) add(trial, trial.loss());
+      if (&trial != &choice && is_monotone(model_of(trial))) add(trial, trial.loss());
     }
   }
 
@@ -209,7 +240,8 @@ class Search {
       all += each.share;
       grown += each.recipe == nullptr ? each.share : 0;
     }
-    return grown > settings_.choice.growth_suffices * all && growth_->choice().units() > 0;
+    return grown > settings_.choice.growth_suffices * all && growth_->choice().units() > 0 &&
+           is_monotone(model_of(growth_->choice()));
   }
 
   void add_students() {
@@ -226,7 +258,7 @@ class Search {
       const Contestant& leader = *std::ranges::max_element(blended, {}, [](const Contestant& each) {
         return std::pair(each.recipe != nullptr && each.log_target == nullptr, each.share);
       });
-      const bool outlearned = job_.table.rows() > settings_.students.most_rows;
+      const bool outlearned = job_.table.rows() > settings_.students.most_rows && !constrained();
       students =
           distil(session_, race_->maker(), lessons,
                  {bins, negligible(teacher_->loss), outlearned ? leader.networks.data() : nullptr});
@@ -249,6 +281,7 @@ class Search {
 
   /// Keeps a finalist if it is within the user's limits, and notes if a better one is not.
   void offer(Finalist finalist) {
+    if (!is_monotone(finalist.model)) return;
     const Architecture& shape = finalist.model.network.shape;
     if (shape.output().first_signal - shape.inputs() > job_.options.max_units.value_or(SIZE_MAX))
       return;
@@ -317,6 +350,7 @@ class Search {
 
     session_.allow(1);
     if (chosen.trial != nullptr) outcome.model.network = finished(*chosen.trial);
+    if (!is_monotone(outcome.model)) outcome.model = chosen.model;
     outcome.model.curve = curve_of(finalists_, chosen);
     session_.write_checkpoint();
     if (method_.max_error && !met) {

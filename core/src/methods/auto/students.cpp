@@ -5,9 +5,12 @@
 
 #include "growth/pruning.hpp"
 #include "model/assembly.hpp"
+#include "trust/monotone.hpp"
 
 namespace growmlp::automatic {
 namespace {
+
+constexpr size_t kStepsBetweenSignChecks = 8;
 
 /// A student in training, and the number of parameters that it must end with.
 struct Goal {
@@ -67,7 +70,10 @@ class Distillation {
   void start_lineage(Recipe recipe) {
     recipe.bins = std::min(recipe.bins, teacher_.bins);
     recipe.hidden = within_unit_limit(recipe.hidden, session_);
-    members_.push_back(maker_.make(recipe, rows_, session_.random(recipe.name)));
+    Network& network =
+        members_.emplace_back(maker_.make(recipe, rows_, session_.random(recipe.name)))
+            .learned.network;
+    if (constrained_) start_monotone(network, directions_of(lessons_.schema(), network));
     goals_.emplace_back();
   }
 
@@ -111,20 +117,41 @@ class Distillation {
     member.reports = session_.method().max_seconds.has_value();
   }
 
+  /// A weight that changes sign is pruned. In a dense student it soon gets another chance, from
+  /// zero, which comes near to projected gradient descent.
+  void keep_monotone(Trainee& member, const Architecture* dense, double done) const {
+    Network& network = member.learned.network;
+    member.reports = true;
+    prune_contrary_weights(network, directions_of(lessons_.schema(), network));
+    const size_t checks = member.steps_taken / kStepsBetweenSignChecks;
+    if (dense != nullptr && done < settings_.revival_share &&
+        checks % settings_.checks_per_revival == 0)
+      network.shape = *dense;
+  }
+
   void train_round() {
     constexpr size_t kStepsBetweenPrunings = 32;
-    for (Trainee& member : members_) member.teacher_outputs = lessons_.answers();
+    std::vector<Architecture> shapes;
+    for (Trainee& member : members_) {
+      member.teacher_outputs = lessons_.answers();
+      member.reports = member.reports || constrained_;
+      shapes.push_back(member.learned.network.shape);
+    }
     const auto prune_all = [&] {
       for (size_t k = 0; k < members_.size(); ++k) {
-        prune(members_[k], goals_[k],
-              static_cast<double>(members_[k].steps_taken) /
-                  static_cast<double>(members_[k].schedule.steps));
+        const double done = static_cast<double>(members_[k].steps_taken) /
+                            static_cast<double>(members_[k].schedule.steps);
+        prune(members_[k], goals_[k], done);
+        if (constrained_)
+          keep_monotone(members_[k], goals_[k].budget == SIZE_MAX ? &shapes[k] : nullptr, done);
       }
     };
     const bool prunes =
         std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
-    session_.train(members_, {[&]() -> Engine& { return lessons_.engine(); },
-                              prunes ? kStepsBetweenPrunings : 0, prune_all});
+    const size_t steps = constrained_ ? kStepsBetweenSignChecks
+                         : prunes     ? kStepsBetweenPrunings
+                                      : 0;
+    session_.train(members_, {[&]() -> Engine& { return lessons_.engine(); }, steps, prune_all});
     std::vector<Trainee> trained;
     std::vector<bool> dense;
     for (size_t k = 0; k < members_.size(); ++k) {
@@ -215,6 +242,7 @@ class Distillation {
   Lessons& lessons_;
   TeacherTraits teacher_;
   SizeLimit size_limit_;
+  bool constrained_ = std::ranges::any_of(lessons_.schema().inputs, &Variable::direction);
   /// The table's, as far as they set a student's steps.
   size_t rows_;
   std::vector<Trainee> members_;

@@ -23,7 +23,7 @@ TrialTrainer::TrialTrainer(Session& session, const Schema& schema, const Split& 
       settings_(session.settings().growth),
       schema_(schema),
       rows_(in_memory(JoinedRows(schema, split.parts))),
-      held_out_(schema, rows_, most_folds),
+      held_out_(schema, rows_, most_folds, split.in_time),
       engine_(session.job().backend.load(rows_, nullptr)),
       bench_{rows_, *engine_, session.job().threads()} {
   for (const std::uint32_t parts : std::span(split.folds).first(most_folds)) {

@@ -3,7 +3,9 @@
 
 #include "features/matching.hpp"
 #include "features/wild_values.hpp"
+#include "methods/auto/knowledge.hpp"
 #include "methods/job.hpp"
+#include "validation/time_order.hpp"
 
 namespace growmlp {
 namespace {
@@ -38,18 +40,25 @@ Table with_weight(const Table& table, const std::string& weights) {
 
 Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOptions& options) {
   Roles roles = options.roles;
-  for (const auto& column : {method.weights, method.groups}) {
+  const auto order = method.order == kOwnOrder ? std::nullopt : method.order;
+  for (const auto& column : {method.weights, method.groups, order}) {
     if (column && std::ranges::count(roles.ignored, *column) == 0) roles.ignored.push_back(*column);
   }
+  if (!roles.task && (method.loss == Loss::relative || method.bounds != Bounds{}))
+    roles.task = Task::regress;
   const Table weighted = method.weights ? with_weight(table, *method.weights) : table;
   Schema schema = infer_schema(weighted, roles, options.on_warning);
   const Table labelled = rows_with_targets(schema, with_schema_names(schema, weighted));
+  // Among targets that span decades, a huge one is not wild.
+  Schema checked = schema;
+  if (method.loss == Loss::relative) checked.targets.clear();
   const Table usable =
-      without_rows(labelled, rows_with_wild_values(schema, labelled, options.on_warning));
-  if (usable.rows() == labelled.rows()) return {std::move(schema), usable};
+      without_rows(labelled, rows_with_wild_values(checked, labelled, options.on_warning));
   roles.task = schema.task;
   roles.targets = schema.target_columns();
-  return {infer_schema(usable, roles), usable};
+  if (usable.rows() < labelled.rows()) schema = infer_schema(usable, roles);
+  return {automatic::with_knowledge(std::move(schema), method, usable, options.on_warning),
+          order ? in_time_order(usable, *order) : usable};
 }
 
 }  // namespace growmlp

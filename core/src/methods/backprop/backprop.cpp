@@ -33,12 +33,15 @@ void check(const BackpropMethod& method, const Job& job) {
   require_positive(method.initial_range, "--initial-range");
   require_not_negative(method.decay, "--decay");
   check_descent(method.descent);
+  require(std::ranges::none_of(job.schema.inputs, &Variable::direction), "--method backprop",
+          "would break the model's increasing or decreasing columns. Use the default method");
 }
 
 Outcome run(const BackpropMethod& method, const Job& job) {
   Model model = method.from ? *method.from : random_model(method, job);
-  // The size-error curve describes the fit that made the starting model, and not this one.
+  // These describe the fit that made the starting model, and not this one.
   model.curve.clear();
+  model.residuals.clear();
   const auto engine = job.backend.load(job.rows, nullptr);
   const Workbench bench{job.rows, *engine, job.threads()};
   Fold fold = plain_fold(job.rows);

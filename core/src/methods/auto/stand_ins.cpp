@@ -1,0 +1,100 @@
+#include "methods/auto/stand_ins.hpp"
+
+#include "engine/tile_reader.hpp"
+#include "methods/auto/made_up_rows.hpp"
+#include "trust/intervals.hpp"
+
+namespace growmlp::automatic {
+namespace {
+
+std::vector<double> difference(std::span<const double> left, std::vector<double> right) {
+  std::ranges::transform(left, right, right.begin(), std::minus{});
+  return right;
+}
+
+/// Of one column of a matrix.
+double mean_size(std::span<const double> values, size_t column, size_t width) {
+  double sum = 0;
+  for (size_t i = column; i < values.size(); i += width) sum += std::abs(values[i]);
+  return sum * static_cast<double>(width) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+StandIns make_stand_ins(const Session& session, const Schema& schema, const Split& split,
+                        std::span<const double> residuals, const Labeller& teacher) {
+  const StudentSettings& settings = session.settings().students;
+  const size_t width = schema.outputs();
+  const size_t stride = residuals.size() / width / settings.judging_rows + 1;
+  std::vector<Part> parts;
+  std::vector<double> truths;
+  size_t count = 0;
+  for (size_t part = 0, first = 0; first * width < residuals.size(); ++part) {
+    const Table& table = split.parts[part].table;
+    std::vector<size_t> rows;
+    for (size_t row = 0; row < table.rows(); row += stride, ++count) {
+      rows.push_back(row);
+      std::ranges::copy(residuals.subspan((first + row) * width, width),
+                        std::back_inserter(truths));
+    }
+    // With equal weights, each real row is the start of one made-up row, in order.
+    parts.push_back({table.select(rows)});
+    first += table.rows();
+  }
+  const Part made = RowMaker(schema, parts, false)
+                        .make(count, settings.judging_perturbation, session.random("stand-ins"));
+  Predictor predictor(session, {made});
+  const std::vector<double> answers = teacher(predictor);
+  for (size_t i = 0; i < truths.size(); ++i) truths[i] += answers[i];
+  return {RowMaker(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table, made.table, std::move(truths)};
+}
+
+std::vector<double> final_residuals(const Session& session, const Schema& schema, const Split& split,
+                                    std::vector<double> residuals, std::span<const Contestant> blend) {
+  constexpr size_t kRows = 1000;
+  constexpr double kMostGain = 0.5;
+  // More rows or networks do nothing against drift.
+  if (split.in_time) return residuals;
+  std::vector<Contestant> first_fold(blend.begin(), blend.end());
+  for (Contestant& each : first_fold) each.networks.resize(std::min<size_t>(each.networks.size(), 1));
+  const Part seen{draw_sample({}, split.parts[1].table, kRows, session.random("seen")).table};
+  Predictor near(session, {RowMaker(schema, {&seen, 1}, false)
+                               .make(kRows, session.settings().students.perturbation, session.random("gaps"))});
+  const std::vector<double> gaps = difference(near.outputs(blend), near.outputs(first_fold));
+  std::vector<double> truths;
+  for_each_row(JoinedRows(schema, {&seen, 1}), [&](auto, auto targets, double, size_t) {
+    truths.insert(truths.end(), targets.begin(), targets.end());
+  });
+  const std::vector<double> misses = difference(truths, Predictor(session, {seen}).outputs(first_fold));
+  const bool gains_rows = split.training_rows() == session.job().table.rows() && (split.final_parts & 1U) != 0;
+  const double unseen = gains_rows ? static_cast<double>(split.parts[0].table.rows()) / static_cast<double>(split.rows()) : 0;
+
+  const size_t width = schema.outputs();
+  for (size_t c = 0; c < width; ++c) {
+    const double error = mean_size(residuals, c, width);
+    // A member's squared error is the average's, plus that of the gap between them (Krogh and
+    // Vedelsby, 1995).
+    const double by_networks = std::pow(mean_size(gaps, c, width) / error, 2);
+    // The noise lies between the errors on seen and on unseen rows, and the rest falls as 1 / rows.
+    const double by_rows = unseen * std::fmax(0, 1 - mean_size(misses, c, width) / error);
+    const double factor = std::sqrt(1 - std::fmin(by_networks + by_rows, kMostGain));
+    for (size_t i = c; i < residuals.size(); i += width) residuals[i] *= factor;
+  }
+  return residuals;
+}
+
+void add_residuals(Model& model, const StandIns& stand_ins) {
+  const auto measured = [&](const Model& own) {
+    // The noise is that of the real row.
+    return measure_residuals(own, stand_ins.real, difference(stand_ins.truths, outputs_for(own, stand_ins.made_up)));
+  };
+  model.residuals = measured(model);
+  for (CurvePoint& point : model.curve) {
+    if (!point.network && !point.with_own_inputs) continue;
+    Model own{model.schema, point.network ? *point.network : point.with_own_inputs->network};
+    if (point.with_own_inputs) own.schema.inputs = point.with_own_inputs->inputs;
+    point.residuals = measured(own);
+  }
+}
+
+}  // namespace growmlp::automatic

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// Rows x targets, as the network sees them.
+std::vector<double> outputs_for(const Model& model, const Table& rows);
+
+/// From the residuals that the model would have on these rows if they were new to it, which are in
+/// the form of its outputs. Empty if they are too few.
+std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
+                                         std::span<const double> residuals);
+
+}  // namespace growmlp

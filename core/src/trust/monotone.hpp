@@ -1,0 +1,24 @@
+// Monotone networks. Every activation of a stack rises, so a unit moves one way with a column if
+// each of its weights agrees with the way that the weight's signal moves.
+#pragma once
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// For each of a network's inputs, the way that it must move the outputs, or 0. Those after the
+/// schema's are curves of free columns.
+std::vector<int> directions_of(const Schema& schema, const Network& network);
+
+/// Whether the signs of the weights prove that the model keeps to its inputs' directions.
+bool is_monotone(const Model& model);
+
+/// Prunes the weights that could break those directions. A hidden unit goes the way that most of
+/// its weights point.
+void prune_contrary_weights(Network& network, std::vector<int> directions);
+
+/// For a new network: gives its units both ways in turn and their weights the signs to match, and
+/// frees every third unit from the constrained signals, so that it can serve the others at will.
+void start_monotone(Network& network, std::vector<int> directions);
+
+}  // namespace growmlp

@@ -1,0 +1,34 @@
+#include "features/matching.hpp"
+#include "growmlp/error.hpp"
+#include "growmlp/explain.hpp"
+#include "trust/relations.hpp"
+
+namespace growmlp {
+
+std::vector<std::uint8_t> outside_training(const Model& model, const Table& table) {
+  const Table named = with_schema_names(model.schema, table);
+  std::vector<std::uint8_t> flags(named.rows());
+  for (const InputGroup& group : group_inputs(model.schema, named)) {
+    const Column& column = named.cells().column(group.column);
+    const Bounds range = ordinary_range(group.variables[0]);
+    named.cells().for_each(group.column, [&](size_t row, Cell cell) {
+      const double value = column.number(cell);
+      const size_t level = group.levels ? (*group.levels)(cell) : 0;
+      const bool missing = group.levels ? level == LabelIndex::kMissing : std::isnan(value);
+      const bool strange =
+          group.levels ? level == LabelIndex::kUnknown : value < range.low || value > range.high;
+      flags[row] |= strange || (missing && !group.marks_missing()) ? 1U : 0U;
+    });
+  }
+  for (const Relation& relation : model.relations) {
+    const std::vector<double> misses = misses_of(relation, named);
+    for (size_t row = 0; row < misses.size(); ++row) flags[row] |= misses[row] > relation.tolerance ? 1U : 0U;
+  }
+  return flags;
+}
+
+void refuse_strictly(const std::string& warning) {
+  throw InputError("--strict refuses what would be a warning: " + warning);
+}
+
+}  // namespace growmlp
