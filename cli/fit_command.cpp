@@ -71,7 +71,9 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   fmt::print("network      {}\n", describe_size(model.network.shape));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);
-  fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));
+  const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);
+  if (automatic == nullptr || !automatic->from)
+    fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));
   fmt::print("train error  {}\n", describe_error(schema, report.train_error));
   if (const auto& estimates = report.estimates) {
     fmt::print("held out     {}{}\n",

@@ -34,10 +34,13 @@ def test_an_unknown_class_is_an_error_and_a_warning(sh):
     assert 'line 3, column "y": the model has no class "2"' in result.stderr
 
 
-@pytest.mark.parametrize("name", ["v1-classes", "v1-coded", "v1-regression", "v2-sparse"])
+@pytest.mark.parametrize(
+    "name", ["v1-classes", "v1-coded", "v1-regression", "v2-sparse", "v2-trust"]
+)
 def test_models_of_every_format_version_predict_as_they_did(sh, name):
     folder = sh.root / "tests/models"
     options = ["--probabilities", "--axes"] if "classes" in name else []
+    options += ["--interval", 0.9, "--outside"] if "trust" in name else []
     actual = sh.csv("predict", folder / f"{name}.json", folder / "inputs.csv", *options)
     expected = list(csv.reader((folder / f"{name}.csv").open()))
 

@@ -27,9 +27,7 @@ InputDistributions::InputDistributions(const Schema& schema, const RowSource& ro
   });
   for (size_t input = 0; input < sorted_.size(); ++input) {
     std::ranges::sort(sorted_[input]);
-    // A learned curve could turn back on itself.
-    if (knots(input, 8).size() > 2 && schema.inputs[input].direction == 0)
-      curvable_.push_back(input);
+    if (knots(input, 8).size() > 2) curvable_.push_back(input);
   }
 }
 

@@ -50,8 +50,7 @@ std::vector<Relation> read_relations(const Field& object) {
   std::vector<Relation> relations;
   if (!object.has("relations")) return relations;
   for (const Field& item : object["relations"].items()) {
-    Relation& own =
-        relations.emplace_back(Relation{{}, item["tolerance"].number()});
+    Relation& own = relations.emplace_back(Relation{{}, item["tolerance"].number()});
     for (const Field& term : item["terms"].items()) {
       Curve curve{term["knots"].numbers(), term["heights"].numbers()};
       term.require(

@@ -173,7 +173,9 @@ Residuals residuals_of(std::vector<BinnedSignal> signals, std::span<const double
 
 std::vector<double> outputs_for(const Model& model, const Table& rows) {
   const TableRows encoded(model.schema, rows, TableRows::Targets::zero);
-  return open_backend({Device::cpu, 1})->load(encoded, nullptr)->forward(model.network, model.network.shape.hidden().size());
+  return open_backend({Device::cpu, 1})
+      ->load(encoded, nullptr)
+      ->forward(model.network, model.network.shape.hidden().size());
 }
 
 std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
@@ -183,9 +185,11 @@ std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
   const size_t width = shape.output().units;
   const std::vector<double> outputs = outputs_for(model, rows);
   std::vector<std::vector<float>> inputs(shape.inputs());
-  for_each_row(TableRows(model.schema, rows, TableRows::Targets::zero), [&](auto own, auto, double, size_t) {
-    for (size_t k = 0; k < inputs.size(); ++k) inputs[k].push_back(static_cast<float>(own[k]));
-  });
+  for_each_row(TableRows(model.schema, rows, TableRows::Targets::zero),
+               [&](auto own, auto, double, size_t) {
+                 for (size_t k = 0; k < inputs.size(); ++k)
+                   inputs[k].push_back(static_cast<float>(own[k]));
+               });
   std::vector<BinnedSignal> signals;
   for (size_t k = 0; k < inputs.size(); ++k) signals.emplace_back(k, inputs[k]);
   std::vector<Residuals> all;

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "growmlp/model.hpp"
+#include "growmlp/population.hpp"
 
 namespace growmlp {
 
-/// For each of a network's inputs, the way that it must move the outputs, or 0. Those after the
-/// schema's are curves of free columns.
-std::vector<int> directions_of(const Schema& schema, const Network& network);
+/// For each of a network's inputs, the way that it must move the outputs, or 0. A curve has its
+/// column's, and must rise.
+std::vector<int> directions_of(const Schema& schema, std::span<const InputCurve> curves = {});
 
 /// Whether the signs of the weights prove that the model keeps to its inputs' directions.
 bool is_monotone(const Model& model);
@@ -19,6 +20,10 @@ void prune_contrary_weights(Network& network, std::vector<int> directions);
 
 /// For a new network: gives its units both ways in turn and their weights the signs to match, and
 /// frees every third unit from the constrained signals, so that it can serve the others at will.
-void start_monotone(Network& network, std::vector<int> directions);
+/// The constrained curves start to rise, and stand in for their plain inputs.
+void start_monotone(const Schema& schema, CurvedNetwork& start);
+
+/// Replaces each constrained curve by the nearest that never falls.
+void make_curves_rise(const Schema& schema, std::span<InputCurve> curves);
 
 }  // namespace growmlp

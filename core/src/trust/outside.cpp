@@ -22,7 +22,8 @@ std::vector<std::uint8_t> outside_training(const Model& model, const Table& tabl
   }
   for (const Relation& relation : model.relations) {
     const std::vector<double> misses = misses_of(relation, named);
-    for (size_t row = 0; row < misses.size(); ++row) flags[row] |= misses[row] > relation.tolerance ? 1U : 0U;
+    for (size_t row = 0; row < misses.size(); ++row)
+      flags[row] |= misses[row] > relation.tolerance ? 1U : 0U;
   }
   return flags;
 }

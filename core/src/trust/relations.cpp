@@ -56,7 +56,6 @@ Curve smoothed(const SampledColumn& by, std::span<const double> values) {
   return curve;
 }
 
-
 /// The shares of the sample that keep within one relation, and within all.
 constexpr double kWithinOne = 0.99;
 constexpr double kWithinAll = 0.992;
@@ -65,7 +64,8 @@ constexpr double kWithinAll = 0.992;
 double quantile(std::vector<double> values, double share) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
   if (values.empty()) return NAN;
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  const auto place =
+      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
   std::ranges::nth_element(values, place);
   return *place;
 }
@@ -97,7 +97,8 @@ struct Candidate {
 /// An additive model of one column, by backfitting.
 class RelationSearch {
  public:
-  RelationSearch(const SampledColumn& column, Curve scale) : column_(column), scale_(std::move(scale)) {
+  RelationSearch(const SampledColumn& column, Curve scale)
+      : column_(column), scale_(std::move(scale)) {
     for (const double value : column.values) scaled_.push_back(scale_(value));
     rest_ = scaled_;
   }
@@ -111,7 +112,8 @@ class RelationSearch {
     double count = 0;
     for (size_t i = 1; i < by.order.size(); i += 1 + by.order.size() / kMostPairs) {
       const double gap = rest_[by.order[i]] - rest_[by.order[i - 1]];
-      if (!std::isnan(gap)) std::tie(squares, count) = std::pair(squares + gap * gap / 2, count + 1);
+      if (!std::isnan(gap))
+        std::tie(squares, count) = std::pair(squares + gap * gap / 2, count + 1);
     }
     return count > kFewestPairs ? squares / count : INFINITY;
   }
@@ -134,7 +136,9 @@ class RelationSearch {
     Relation relation{{{column_.name, scale_}}};
     double heights = 0;
     for (auto [own, curve] : terms_) {
-      if (curve.knots.empty() || !std::isfinite(std::reduce(curve.heights.begin(), curve.heights.end()))) return {};
+      if (curve.knots.empty() ||
+          !std::isfinite(std::reduce(curve.heights.begin(), curve.heights.end())))
+        return {};
       for (double& height : curve.heights) height = -height;
       heights += static_cast<double>(curve.heights.size());
       relation.terms.emplace_back(own->name, std::move(curve));
@@ -146,7 +150,8 @@ class RelationSearch {
     const auto rows = static_cast<double>(misses.size());
     if (rows <= 2 * heights) return {};
     // New rows miss by more than those that were fitted.
-    relation.tolerance = quantile(misses, kWithinOne) * std::sqrt((rows + heights) / (rows - heights)) + kRounding;
+    relation.tolerance =
+        quantile(misses, kWithinOne) * std::sqrt((rows + heights) / (rows - heights)) + kRounding;
     double broken = 0;
     for (size_t row = 1; row < rest_.size(); ++row)
       broken += std::abs(rest_[row] - scaled_[row] + scaled_[row - 1]) > relation.tolerance ? 1 : 0;
@@ -166,7 +171,8 @@ class RelationSearch {
   std::vector<std::pair<const SampledColumn*, Curve>> terms_;
 };
 
-std::optional<Relation> relation_of(const SampledColumn& column, std::span<const SampledColumn> all) {
+std::optional<Relation> relation_of(const SampledColumn& column,
+                                    std::span<const SampledColumn> all) {
   constexpr size_t kMostTerms = 3;
   constexpr double kLeastPower = 0.35;
   // A longer relation must catch this share of what the best so far lets through.
@@ -180,12 +186,14 @@ std::optional<Relation> relation_of(const SampledColumn& column, std::span<const
     }
     for (size_t terms = 0; terms < kMostTerms && !unused.empty(); ++terms) {
       std::vector<double> left(unused.size());
-      std::ranges::transform(unused, left.begin(), [&](auto* each) { return search.left_with(*each); });
+      std::ranges::transform(unused, left.begin(),
+                             [&](auto* each) { return search.left_with(*each); });
       const auto next = unused.begin() + (std::ranges::min_element(left) - left.begin());
       search.add(**next);
       unused.erase(next);
       Candidate own = search.candidate();
-      if (own.power > std::max(kLeastPower, best.power + kLeastGain * (1 - best.power))) best = std::move(own);
+      if (own.power > std::max(kLeastPower, best.power + kLeastGain * (1 - best.power)))
+        best = std::move(own);
     }
   }
   return best.power > 0 ? std::optional(best.relation) : std::nullopt;
@@ -196,7 +204,8 @@ void widen_together(std::vector<Relation>& relations, const Table& sample) {
   std::vector<double> worst(sample.rows());
   for (const Relation& relation : relations) {
     const std::vector<double> misses = misses_of(relation, sample);
-    for (size_t row = 0; row < worst.size(); ++row) worst[row] = std::fmax(worst[row], misses[row] / relation.tolerance);
+    for (size_t row = 0; row < worst.size(); ++row)
+      worst[row] = std::fmax(worst[row], misses[row] / relation.tolerance);
   }
   const double factor = std::max(1.0, quantile(worst, kWithinAll));
   for (Relation& relation : relations) relation.tolerance *= factor;
@@ -223,7 +232,9 @@ std::vector<Relation> find_relations(const Schema& schema, const Table& table) {
       if (!std::isnan(column.values[row])) column.order.push_back(row);
     }
     std::ranges::stable_sort(column.order, {}, [&](size_t row) { return column.values[row]; });
-    if (column.order.size() >= kFewestRows && std::isnormal(column.values[column.order.back()] - column.values[column.order.front()])) columns.push_back(std::move(column));
+    if (column.order.size() >= kFewestRows &&
+        std::isnormal(column.values[column.order.back()] - column.values[column.order.front()]))
+      columns.push_back(std::move(column));
   }
   std::vector<Relation> relations;
   for (const SampledColumn& column : columns) {
@@ -232,7 +243,6 @@ std::vector<Relation> find_relations(const Schema& schema, const Table& table) {
   widen_together(relations, sample);
   return relations;
 }
-
 
 std::vector<double> misses_of(const Relation& relation, const Table& table) {
   std::vector<double> sums(table.rows());

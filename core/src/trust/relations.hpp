@@ -8,7 +8,8 @@ namespace growmlp {
 /// hundred breaks any of them.
 std::vector<Relation> find_relations(const Schema& schema, const Table& table);
 
-/// Each row's distance from the relation. NaN where a value is missing, or the table lacks a column.
+/// Each row's distance from the relation. NaN where a value is missing, or the table lacks a
+/// column.
 std::vector<double> misses_of(const Relation& relation, const Table& table);
 
 }  // namespace growmlp

@@ -183,7 +183,8 @@ Outcome recalibrate(const AutomaticMethod& method, const Job& job) {
   // The smaller networks, and the old residuals, are those of the old calibration.
   model.curve.clear();
   widen_ranges(model.schema, sample.table);
-  if (job.schema.task == Task::regress) model.residuals = measure_residuals(model, sample.table, best.residuals);
+  if (job.schema.task == Task::regress)
+    model.residuals = measure_residuals(model, sample.table, best.residuals);
   return outcome;
 }
 

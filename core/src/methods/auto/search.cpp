@@ -109,9 +109,10 @@ class Search {
   StandIns stand_ins() {
     const Trial& best = growth_->best();
     if (teacher_) {
-      return make_stand_ins(session_, asinh_, split_,
- final_residuals(session_, asinh_, split_, teacher_->residuals, race_->contestants()),
-                            [&](Predictor& rows) { return rows.outputs(race_->contestants()); });
+      return make_stand_ins(
+          session_, asinh_, split_,
+          final_residuals(session_, asinh_, split_, teacher_->residuals, race_->contestants()),
+          [&](Predictor& rows) { return rows.outputs(race_->contestants()); });
     }
     return make_stand_ins(
         session_, asinh_, growth_split_, best.held_out.residuals, [&](Predictor& rows) {

@@ -175,10 +175,6 @@ struct StudentSettings {
   double length_at_limit = 3;
   /// When all sizes train together, none inherits another's steps, so each trains so much longer.
   double length_together = 2;
-  /// During this share of a monotone student's training, the weights that lost their sign return at
-  /// every so many checks.
-  double revival_share = 0.8;
-  size_t checks_per_revival = 3;
   /// A student is halved, or quartered if its gap is under this many negligible ones or it is huge.
   double leap_gap = 0.15;
   size_t leap_parameters = 50'000;

@@ -19,6 +19,33 @@ double mean_size(std::span<const double> values, size_t column, size_t width) {
   return sum * static_cast<double>(width) / static_cast<double>(values.size());
 }
 
+std::vector<double> targets_of(const Schema& schema, std::span<const Part> parts) {
+  std::vector<double> all;
+  for_each_row(JoinedRows(schema, parts), [&](auto, auto targets, double, size_t) {
+    all.insert(all.end(), targets.begin(), targets.end());
+  });
+  return all;
+}
+
+/// A network with far fewer parameters than rows cannot have learned their noise, so its own
+/// residuals serve too, once corrected as in generalised cross-validation. Both kinds err on the
+/// large side.
+std::vector<Residuals> residuals_of(const Model& model, const StandIns& stand_ins) {
+  constexpr size_t kRowsPerParameter = 8;
+  std::vector<double> residuals =
+      difference(stand_ins.truths, outputs_for(model, stand_ins.made_up));
+  const size_t parameters = model.network.shape.parameter_count();
+  if (kRowsPerParameter * parameters <= stand_ins.training_rows) {
+    std::vector<double> own = difference(stand_ins.targets, outputs_for(model, stand_ins.real));
+    for (double& residual : own)
+      residual /=
+          1 - static_cast<double>(parameters) / static_cast<double>(stand_ins.training_rows);
+    if (mean_size(own, 0, 1) < mean_size(residuals, 0, 1)) residuals = std::move(own);
+  }
+  // The noise is that of the real row.
+  return measure_residuals(model, stand_ins.real, residuals);
+}
+
 }  // namespace
 
 StandIns make_stand_ins(const Session& session, const Schema& schema, const Split& split,
@@ -46,28 +73,38 @@ StandIns make_stand_ins(const Session& session, const Schema& schema, const Spli
   Predictor predictor(session, {made});
   const std::vector<double> answers = teacher(predictor);
   for (size_t i = 0; i < truths.size(); ++i) truths[i] += answers[i];
-  return {RowMaker(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table, made.table, std::move(truths)};
+  StandIns result{
+      RowMaker(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
+      made.table, std::move(truths)};
+  if (!split.in_time && !session.method().groups) {
+    result.targets = targets_of(schema, parts);
+    result.training_rows = session.job().table.rows();
+  }
+  return result;
 }
 
-std::vector<double> final_residuals(const Session& session, const Schema& schema, const Split& split,
-                                    std::vector<double> residuals, std::span<const Contestant> blend) {
+std::vector<double> final_residuals(const Session& session, const Schema& schema,
+                                    const Split& split, std::vector<double> residuals,
+                                    std::span<const Contestant> blend) {
   constexpr size_t kRows = 1000;
   constexpr double kMostGain = 0.5;
   // More rows or networks do nothing against drift.
   if (split.in_time) return residuals;
   std::vector<Contestant> first_fold(blend.begin(), blend.end());
-  for (Contestant& each : first_fold) each.networks.resize(std::min<size_t>(each.networks.size(), 1));
+  for (Contestant& each : first_fold)
+    each.networks.resize(std::min<size_t>(each.networks.size(), 1));
   const Part seen{draw_sample({}, split.parts[1].table, kRows, session.random("seen")).table};
   Predictor near(session, {RowMaker(schema, {&seen, 1}, false)
-                               .make(kRows, session.settings().students.perturbation, session.random("gaps"))});
+                               .make(kRows, session.settings().students.perturbation,
+                                     session.random("gaps"))});
   const std::vector<double> gaps = difference(near.outputs(blend), near.outputs(first_fold));
-  std::vector<double> truths;
-  for_each_row(JoinedRows(schema, {&seen, 1}), [&](auto, auto targets, double, size_t) {
-    truths.insert(truths.end(), targets.begin(), targets.end());
-  });
-  const std::vector<double> misses = difference(truths, Predictor(session, {seen}).outputs(first_fold));
-  const bool gains_rows = split.training_rows() == session.job().table.rows() && (split.final_parts & 1U) != 0;
-  const double unseen = gains_rows ? static_cast<double>(split.parts[0].table.rows()) / static_cast<double>(split.rows()) : 0;
+  const std::vector<double> misses =
+      difference(targets_of(schema, {&seen, 1}), Predictor(session, {seen}).outputs(first_fold));
+  const bool gains_rows =
+      split.training_rows() == session.job().table.rows() && (split.final_parts & 1U) != 0;
+  const double unseen = gains_rows ? static_cast<double>(split.parts[0].table.rows()) /
+                                         static_cast<double>(split.rows())
+                                   : 0;
 
   const size_t width = schema.outputs();
   for (size_t c = 0; c < width; ++c) {
@@ -84,16 +121,12 @@ std::vector<double> final_residuals(const Session& session, const Schema& schema
 }
 
 void add_residuals(Model& model, const StandIns& stand_ins) {
-  const auto measured = [&](const Model& own) {
-    // The noise is that of the real row.
-    return measure_residuals(own, stand_ins.real, difference(stand_ins.truths, outputs_for(own, stand_ins.made_up)));
-  };
-  model.residuals = measured(model);
+  model.residuals = residuals_of(model, stand_ins);
   for (CurvePoint& point : model.curve) {
     if (!point.network && !point.with_own_inputs) continue;
     Model own{model.schema, point.network ? *point.network : point.with_own_inputs->network};
     if (point.with_own_inputs) own.schema.inputs = point.with_own_inputs->inputs;
-    point.residuals = measured(own);
+    point.residuals = residuals_of(own, stand_ins);
   }
 }
 

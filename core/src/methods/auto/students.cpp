@@ -4,13 +4,11 @@
 #include <numeric>
 
 #include "growth/pruning.hpp"
+#include "methods/auto/monotone_students.hpp"
 #include "model/assembly.hpp"
-#include "trust/monotone.hpp"
 
 namespace growmlp::automatic {
 namespace {
-
-constexpr size_t kStepsBetweenSignChecks = 8;
 
 /// A student in training, and the number of parameters that it must end with.
 struct Goal {
@@ -70,10 +68,8 @@ class Distillation {
   void start_lineage(Recipe recipe) {
     recipe.bins = std::min(recipe.bins, teacher_.bins);
     recipe.hidden = within_unit_limit(recipe.hidden, session_);
-    Network& network =
-        members_.emplace_back(maker_.make(recipe, rows_, session_.random(recipe.name)))
-            .learned.network;
-    if (constrained_) start_monotone(network, directions_of(lessons_.schema(), network));
+    members_.push_back(constrained_ ? monotone_student(session_, maker_, lessons_, recipe, rows_)
+                                    : maker_.make(recipe, rows_, session_.random(recipe.name)));
     goals_.emplace_back();
   }
 
@@ -117,18 +113,6 @@ class Distillation {
     member.reports = session_.method().max_seconds.has_value();
   }
 
-  /// A weight that changes sign is pruned. In a dense student it soon gets another chance, from
-  /// zero, which comes near to projected gradient descent.
-  void keep_monotone(Trainee& member, const Architecture* dense, double done) const {
-    Network& network = member.learned.network;
-    member.reports = true;
-    prune_contrary_weights(network, directions_of(lessons_.schema(), network));
-    const size_t checks = member.steps_taken / kStepsBetweenSignChecks;
-    if (dense != nullptr && done < settings_.revival_share &&
-        checks % settings_.checks_per_revival == 0)
-      network.shape = *dense;
-  }
-
   void train_round() {
     constexpr size_t kStepsBetweenPrunings = 32;
     std::vector<Architecture> shapes;
@@ -143,7 +127,8 @@ class Distillation {
                             static_cast<double>(members_[k].schedule.steps);
         prune(members_[k], goals_[k], done);
         if (constrained_)
-          keep_monotone(members_[k], goals_[k].budget == SIZE_MAX ? &shapes[k] : nullptr, done);
+          keep_monotone(lessons_.schema(), members_[k],
+                        goals_[k].budget == SIZE_MAX ? &shapes[k] : nullptr);
       }
     };
     const bool prunes =
@@ -227,6 +212,7 @@ class Distillation {
     CurvedNetwork network = parent.learned;
     prune_curves(network, parent.saliency, budget, maker_.distributions());
     Recipe recipe = *settings_.pruning;
+    if (constrained_) recipe.curve_rate = 0;
     recipe.length *= length * (budget == student.limit ? settings_.length_at_limit : 1);
     Trainee& member = members_.emplace_back(
         maker_.make(recipe, rows_, session_.random(recipe.name).fork(stream), compacted(network)));
