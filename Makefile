@@ -26,7 +26,10 @@ portable: build
 	  build/bin/growmlp $(PORTABLE)
 	ldd $(PORTABLE)/build/bin/* | awk '/lib(fmt|utf8proc|benchmark|gomp)/ {print $$3}' | sort -u | \
 	  xargs -r cp -t $(PORTABLE)/build/lib
+	# The checks unpack nothing, and libarchive with all that it needs would not travel.
+	cmake/install-packages.sh patchelf
 	strip $(PORTABLE)/build/bin/* $(PORTABLE)/build/lib/libgrowmlp_cuda.so
+	patchelf --remove-needed libarchive.so.13 $(PORTABLE)/build/bin/*
 
 test: build
 	$(call install,test)
@@ -45,7 +48,7 @@ check-sources: packages $(VENV)/.installed
 sanitize: packages
 	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
 	cmake --preset sanitize
-	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,csv npy model checkpoint)
+	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,table packed date npy model checkpoint)
 	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
 
 lint: configure $(VENV)/.installed

@@ -1,7 +1,8 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_library(growmlp_commands STATIC
-  arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp predict_commands.cpp)
+  arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp predict_commands.cpp
+  process.cpp)
 compile_by_folder(growmlp_commands)
 optimise_lightly(growmlp_commands)
 target_include_directories(growmlp_commands PUBLIC .)

@@ -9,6 +9,11 @@
 namespace growmlp::cli {
 namespace {
 
+void add_date_order(CLI::App& command, Roles& roles) {
+  add_choice<DateOrder>(command, "--dates", roles.dates,
+                        "Day or month first, where the cells do not show it");
+}
+
 void add_roles(CLI::App& command, Roles& roles) {
   add_names(command, "--target", roles.targets, "What to predict (default: the last column)");
   add_names(command, "--ignore", roles.ignored, "Columns to leave out");
@@ -16,10 +21,19 @@ void add_roles(CLI::App& command, Roles& roles) {
             "Columns to take as labels, even if numbers");
   add_choice<Task>(command, "--task", roles.task,
                    "Default: text, or a few whole numbers, mean classes");
+  command
+      .add_option("--missing", roles.missing, "These also count as missing, as in --missing=-200")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("MARK[,MARK...]");
+  add_names(command, "--keep", roles.kept, "Inputs, though they look like identifiers");
+  add_date_order(command, roles);
+  command.add_flag("--keep-last-row", roles.keep_last_row, "It is data, not totals");
 }
 
 void add_data(CLI::App& command, Arguments& arguments) {
-  command.add_option("DATA", arguments.data, "A CSV or .npy file, or - for standard input")
+  command
+      .add_option("DATA", arguments.data, "A CSV, ARFF, FANN or .npy file, or - for standard input")
       ->required();
   Layout& layout = arguments.layout;
   for (CLI::Option* option :
@@ -41,6 +55,7 @@ void add_data(CLI::App& command, Arguments& arguments) {
 void add_model_and_data(CLI::App& command, Arguments& arguments) {
   command.add_option("MODEL", arguments.model, "A model file")->required();
   add_data(command, arguments);
+  add_date_order(command, arguments.options.roles);
   add_hardware(command, arguments.options.hardware);
 }
 

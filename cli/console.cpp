@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
+#include "frontend/column_lists.hpp"
 #include "growmlp/error.hpp"
+#include "process.hpp"
 
 namespace growmlp::cli {
 
@@ -17,7 +18,8 @@ bool silent = false;
 }  // namespace
 
 void warn(const std::string& message) {
-  if (!silent) fmt::print(stderr, "growmlp: warning: {}\n", message);
+  // A warning that cannot be shown is no reason to fail.
+  if (!silent) static_cast<void>(std::fprintf(stderr, "growmlp: warning: %s\n", message.c_str()));
 }
 void silence_warnings() { silent = true; }
 
@@ -29,8 +31,7 @@ int Failure::report() const {
 std::optional<Failure> attempt(const std::function<void()>& work) {
   constexpr int kFailure = 1;
   constexpr int kBadInput = 2;
-  // A file that passes its size limit is then an error to report, as on a full disk.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  prepare_process();
   try {
     work();
     if (std::fflush(stdout) == 0) return std::nullopt;
@@ -46,7 +47,7 @@ std::optional<Failure> attempt(const std::function<void()>& work) {
 }
 
 Table read_for(const Schema& schema, const std::string& path, Layout layout) {
-  layout.expected = schema.input_columns();
+  layout.expected = source_columns(schema, schema.input_columns());
   // Names that are all numbers could be met in a row.
   if (std::ranges::all_of(layout.expected, reads_as_number)) layout.expected.clear();
   return read_table(path, layout, warn);

@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "frontend/column_lists.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -101,6 +102,7 @@ void run_fit(const Arguments& arguments) {
 
   const ProgressBar bar(writes && !arguments.quiet);
   FitOptions options = arguments.options;
+  resolve_column_lists(options, table);
   options.on_schema = [&](const Schema& schema) {
     if (arguments.test && writes) test_table = read_test_table(schema, arguments);
   };

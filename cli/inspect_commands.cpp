@@ -6,6 +6,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "frontend/coefficients.hpp"
+#include "frontend/column_lists.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 
@@ -59,8 +60,10 @@ std::string describe_pruning(const Architecture& shape, const PlacedLayer& layer
 }  // namespace
 
 void run_criterion(const Arguments& arguments) {
-  const Criterion result = table_criterion(read_table(arguments.data, arguments.layout, warn),
-                                           arguments.options.roles, warn);
+  const Table table = read_table(arguments.data, arguments.layout, warn);
+  FitOptions options = arguments.options;
+  resolve_column_lists(options, table);
+  const Criterion result = table_criterion(table, options.roles, warn);
   if (arguments.json) {
     fmt::print("{{\"value\":{},\"rank\":{}}}\n", result.value, result.rank);
   } else {
@@ -87,6 +90,8 @@ void run_show(const Arguments& arguments) {
                point.parameters == shape.parameter_count() ? "  <- this model" : "");
   }
   print_importances(model);
+  if (!schema.missing_marks.empty())
+    fmt::print("missing  {:?}\n", fmt::join(schema.missing_marks, ", "));
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
     print_variables(schema.logarithmic ? "targets, as logarithms" : "targets", schema.targets);

@@ -47,10 +47,8 @@ CLI::Option* add_count(CLI::App& command, const std::string& flag, Target& targe
 
 inline CLI::Option* add_names(CLI::App& command, const std::string& flag,
                               std::vector<std::string>& names, const std::string& help) {
-  return command.add_option(flag, names, help)
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("COL[,COL...]");
+  // The commas are read once the table's names are known.
+  return command.add_option(flag, names, help)->allow_extra_args(false)->type_name("COL[,COL...]");
 }
 
 inline void add_hardware(CLI::App& command, Hardware& hardware) {

@@ -135,18 +135,27 @@ std::string predictions_as_csv(const Arguments& arguments, const Model& model, c
   return csv.take();
 }
 
+Model model_for(const Arguments& arguments) {
+  Model model = load_model(arguments.model);
+  for (DateField& field : model.schema.date_fields) {
+    if (arguments.options.roles.dates) field.order = arguments.options.roles.dates;
+  }
+  return model;
+}
+
 }  // namespace
 
 void run_predict(const Arguments& arguments) {
-  if (arguments.output) check_output(*arguments.output, {arguments.data, arguments.model});
-  const Model model = load_model(arguments.model);
+  const auto output = arguments.output == "-" ? std::nullopt : arguments.output;
+  if (output) check_output(*output, {arguments.data, arguments.model});
+  const Model model = model_for(arguments);
   if (arguments.probabilities && model.schema.task != Task::classify) {
     throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
   const Table table =
       checked_inputs(model, read_for(model.schema, arguments.data, arguments.layout),
                      arguments.strict ? refuse_strictly : warn);
-  write_output(arguments.output, [&](const TextSink& write) {
+  write_output(output, [&](const TextSink& write) {
     bool first = true;
     visit_in_blocks(model, table, [&](const Table& rows) {
       write(predictions_as_csv(arguments, model, rows, std::exchange(first, false)));
@@ -155,7 +164,7 @@ void run_predict(const Arguments& arguments) {
 }
 
 void run_score(const Arguments& arguments) {
-  const Model model = load_model(arguments.model);
+  const Model model = model_for(arguments);
   const Task task = model.schema.task;
   const Score result = score(model, read_for(model.schema, arguments.data, arguments.layout),
                              arguments.options.hardware, warn);

@@ -27,10 +27,11 @@ file(GLOB cpu_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   backends/*_test.cpp core/*_test.cpp)
 list(REMOVE_ITEM cpu_tests backends/emulated_test.cpp backends/gpu_test.cpp)
 add_test_program(growmlp-tests cpu ${cpu_tests})
-target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt rapidcheck)
+target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt rapidcheck
+  LibArchive::LibArchive)
 
 if(GROWMLP_SANITIZE)
-  foreach(reader csv npy model checkpoint)
+  foreach(reader table packed date npy model checkpoint)
     add_executable(fuzz-${reader} fuzz/readers.cpp)
     target_compile_definitions(fuzz-${reader} PRIVATE GROWMLP_READER=${reader})
     target_link_libraries(fuzz-${reader} PRIVATE growmlp_csv -fsanitize=fuzzer)
@@ -41,7 +42,7 @@ endif()
 
 # Never built, but it gives clang-tidy a command for the file.
 add_library(growmlp_fuzz_lint OBJECT EXCLUDE_FROM_ALL fuzz/readers.cpp)
-target_compile_definitions(growmlp_fuzz_lint PRIVATE GROWMLP_READER=csv)
+target_compile_definitions(growmlp_fuzz_lint PRIVATE GROWMLP_READER=table)
 target_link_libraries(growmlp_fuzz_lint PRIVATE growmlp_csv)
 
 if(GROWMLP_HAS_CUDA)

@@ -88,6 +88,16 @@ void bind_fit(nb::module_& module) {
              std::ranges::copy(increasing, std::back_inserter(method.increasing));
              std::ranges::copy(decreasing, std::back_inserter(method.decreasing));
            })
+      .def(
+          "set_reading",
+          [](FitOptions& options, const Names& missing, const Names& kept,
+             const std::optional<std::string>& dates, bool keep_last_row) {
+            options.roles.missing = missing;
+            options.roles.kept = kept;
+            if (dates) options.roles.dates = Typed{"--dates", *dates}.choice<DateOrder>();
+            options.roles.keep_last_row = keep_last_row;
+          },
+          nb::arg("missing"), nb::arg("keep"), nb::arg("dates").none(), nb::arg("keep_last_row"))
       .def("set_validation",
            [](FitOptions& options, const ArrayTable& cells) {
              automatic_in(options, "X_val").validation = cells.table();

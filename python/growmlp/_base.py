@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Self
@@ -11,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import _safe_indexing, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core, _options
-from ._table import Table
+from ._table import Table, as_frame, spell
 from ._teacher import questioner
 
 FilePath = str | os.PathLike[str]
@@ -69,6 +70,14 @@ MANUAL = """
         Also repeat the whole fit on so many folds, for `summary_["cv_error"]`.
     strict : bool
         In `predict`, raise ValueError where it would warn.
+    missing : list, optional
+        Further marks of a missing value, such as [-200].
+    keep : list, optional
+        Columns that are inputs, though they look like identifiers.
+    dates : "dmy" or "mdy", optional
+        For dates as text, where the cells do not show it.
+    keep_last_row : bool
+        The last row is data, though it looks like totals.
 
     Attributes
     ----------
@@ -116,6 +125,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     order: str | int | None = None
     cv: int | None = None
     strict: bool = False
+    missing: Any = None
+    keep: Any = None
+    dates: str | None = None
+    keep_last_row: bool = False
 
     def __init__(
         self,
@@ -141,6 +154,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         order: str | int | None = None,
         cv: int | None = None,
         strict: bool = False,
+        missing: Any = None,
+        keep: Any = None,
+        dates: str | None = None,
+        keep_last_row: bool = False,
     ) -> None:
         self.method = method
         self.method_options = method_options
@@ -163,6 +180,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.order = order
         self.cv = cv
         self.strict = strict
+        self.missing = missing
+        self.keep = keep
+        self.dates = dates
+        self.keep_last_row = keep_last_row
 
     def fit(
         self,
@@ -185,6 +206,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         with _options.python_errors():
             given = self._given_options()
+            if sample_weight is not None and self.method != "auto":
+                X, y, sample_weight = *_repeated(X, y, sample_weight), None
             start = _core.Model.load(given["--from"]) if "--from" in given else None
             table = Table(X, least_rows=2, by_name=start is None or _has_names(start))
             if start and not table.named and start.columns()[len(table.names) :] != start.targets():
@@ -212,12 +235,16 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             if start is None:
                 roles = targets, [*beside.values()], table.categories, fitted.get("_labels", [])
                 options.set_roles(self._classifies, *roles)
+            reading = _texts(self.missing), _texts(self.keep), self.dates, bool(self.keep_last_row)
+            options.set_reading(*reading)
             progress = _progress_printer() if self.verbose else None
             teacher = None
             if self.teacher is not None:
                 teacher = questioner(self.teacher, X, table, fitted.get("_labels"))
             model, summary = _core.fit(table.cells, options, teacher, progress, _options.warn)
         self._adopt(model)
+        if table.named:
+            self.feature_names_in_ = np.array(features_of(model), dtype=object)
         self.__dict__.update(fitted)
         self.summary_: dict[str, Any] = json.loads(summary)
         self.growth_curve_: list[dict[str, Any]] = self.summary_.get("history", self.growth_curve_)
@@ -316,7 +343,15 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _inputs(self, X: Any) -> Table:
         check_is_fitted(self)
-        table = Table(X, by_name=hasattr(self, "feature_names_in_"))
+        named = hasattr(self, "feature_names_in_")
+        # A file does not say whether its "0" and "1" were names or places.
+        frame = as_frame(X) if self._loaded else None
+        by_name = named or (frame is not None and {*frame.columns} >= {*features_of(self._model)})
+        table = Table(X, by_name=by_name)
+        if table.has_names != named and not self._loaded:
+            said = "does not have valid feature names" if named else "has feature names"
+            fitted = f"{type(self).__name__} was fitted {'with' if named else 'without'}"
+            warnings.warn(f"X {said}, but {fitted} feature names", stacklevel=2)
         # A file's model may have ignored columns, which the core lets an array leave out.
         if not table.named and not self._loaded and len(table.names) != self.n_features_in_:
             raise ValueError(
@@ -332,6 +367,21 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 table.cells, self._hardware(), _options.warn, bool(self.strict)
             )
         return values.reshape(table.rows, -1), classes
+
+
+def _texts(values: Any) -> list[str]:
+    return [] if values is None else [spell(value) for value in np.array(values, object).ravel()]
+
+
+def _repeated(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
+    """The papers' methods have no weights, but a whole one is so many copies, as in bagging."""
+    counts = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+    if counts.shape != np.shape(y)[:1] or np.any((counts < 0) | (counts % 1 != 0)):
+        raise ValueError(
+            'sample_weight must be a whole number for each row, or else method="auto".'
+        )
+    rows = np.repeat(np.arange(len(counts)), counts.astype(np.intp))
+    return _safe_indexing(X, rows), _safe_indexing(y, rows)
 
 
 def features_of(model: _core.Model) -> list[str]:

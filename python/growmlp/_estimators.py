@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from . import _core, _options
 from ._base import MANUAL, FilePath
 from ._explain import ExplainedGrowMLP
-from ._table import Table, labels_of, spell
+from ._table import Table, as_frame, labels_of, spell, unmasked
 
 
 def _target_name(table: Table, name: Any, count: int) -> str:
@@ -53,7 +53,9 @@ class GrowMLPClassifier(ClassifierMixin, ExplainedGrowMLP):
         self, table: Table, y: Any, names: list[str] | None
     ) -> tuple[list[str], dict[str, Any]]:
         name = names[0] if names else _target_name(table, getattr(y, "name", None), 1)
-        y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
+        y = column_or_1d(
+            check_array(unmasked(y), dtype=None, ensure_2d=False, input_name="y"), warn=True
+        )
         _require_rows(table, y)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
@@ -96,13 +98,13 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
     def _add_targets(
         self, table: Table, y: Any, names: list[str] | None
     ) -> tuple[list[str], dict[str, Any]]:
-        values = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        values = check_array(unmasked(y), dtype=np.float64, ensure_2d=False, input_name="y")
         _require_rows(table, values)
         columns = values.reshape(table.rows, -1).T
         if names and len(names) != len(columns):
             raise ValueError(f"The model to go on from has {len(names)} target(s).")
         unnamed = [getattr(y, "name", None)] if values.ndim == 1 else range(len(columns))
-        own = y.columns if values.ndim == 2 and hasattr(y, "columns") else unnamed
+        own = unnamed if (frame := as_frame(y)) is None else frame.columns
         for place, (name, column) in enumerate(zip(own, columns, strict=True)):
             table.add(names[place] if names else _target_name(table, name, len(columns)), column)
         return table.names[-len(columns) :], {}

@@ -1,26 +1,69 @@
 """Hands arrays and data frames to the core, which decides what each column means."""
 
 import datetime
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _core
 
+_AS_WRITTEN = str | np.bool_ | Integral | datetime.date | datetime.time | np.datetime64
+
 
 def spell(cell: Any) -> str:
     """A cell as a file would hold it."""
+    kind = type(cell).__name__
     if isinstance(cell, bytes):
         return cell.decode()
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+    if cell is None or cell is np.ma.masked or kind in ("NAType", "NaTType"):
         return ""
-    if isinstance(cell, str | np.bool_ | Integral | datetime.date | np.datetime64):
+    if isinstance(cell, np.datetime64 | np.timedelta64) and np.isnat(cell):
+        return ""
+    if isinstance(cell, datetime.timedelta | np.timedelta64):
+        cell = cell / np.timedelta64(1, "s") if kind == "timedelta64" else cell.total_seconds()  # type: ignore[union-attr]
+    if isinstance(cell, _AS_WRITTEN) or kind in ("Interval", "Period"):
         return str(cell)
     number = float(cell)
     return "" if np.isnan(number) else repr(number).removesuffix(".0")
+
+
+def as_frame(X: Any) -> Any:
+    """None unless X is a data frame."""
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("X is a lazy frame. Collect it first.")
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def unmasked(values: Any) -> Any:
+    """What a NumPy mask hides is missing."""
+    if not np.ma.is_masked(values):
+        return values
+    numbers = values.dtype.kind in "fiu"
+    return np.where(values.mask, np.nan if numbers else None, values.data)  # type: ignore[arg-type]
+
+
+def numbers_in(column: Any) -> NDArray[Any] | None:
+    """A series or an array as floats, or None if it holds something else."""
+    if isinstance(column, np.ndarray):
+        values = column if column.dtype.kind in "fiu" else None
+    elif column.dtype.is_numeric():
+        values = (column if column.dtype.is_float() else column.cast(nw.Float64)).to_numpy()
+    else:
+        values = None
+    if values is None:
+        return None
+    values = np.require(values, np.float32 if values.dtype == np.float32 else np.float64, "A")
+    return values if values.strides[0] >= 0 else values.copy()
+
+
+def cells_in(column: Any) -> Iterator[Any]:
+    return iter(column if isinstance(column, np.ndarray) else column.to_list())
 
 
 def labels_of(texts: list[str]) -> NDArray[Any]:
@@ -42,19 +85,28 @@ class Table:
     """The columns of X, and then any that go with them. Floats are not copied."""
 
     def __init__(self, X: Any, *, least_rows: int = 1, by_name: bool = True) -> None:
-        names = list(getattr(X, "columns", []))
-        self.named = by_name and bool(names) and all(isinstance(name, str) for name in names)
-        if hasattr(X, "iloc") and X.ndim == 2 and X.shape[0] >= least_rows and X.shape[1] > 0:
-            columns = [column for _, column in X.items()]
+        frame = as_frame(X)
+        labels = [] if frame is None else frame.columns
+        self.has_names = any(isinstance(label, str) for label in labels)
+        if self.has_names and not all(isinstance(label, str) for label in labels):
+            raise TypeError(
+                "Feature names are only supported if all input features have string names. Use "
+                "X.columns = X.columns.astype(str)."
+            )
+        self.named = by_name and self.has_names
+        if labels and len(frame) >= least_rows:
+            self.columns = list(frame.iter_columns())
         else:
-            X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)
-            columns = list(X.T)
-        self.rows: int = X.shape[0]
+            X = check_array(
+                unmasked(X), dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows
+            )
+            self.columns = list(X.T)
+        self.rows: int = len(self.columns[0])
         self.names: list[str] = []
         self.categories: list[str] = []
         self.cells = _core.Cells(self.named)
-        for index, column in enumerate(columns):
-            self.add(names[index] if self.named else str(index), column)
+        for index, column in enumerate(self.columns):
+            self.add(labels[index] if self.named else str(index), column)
 
     def free_name(self, wanted: str) -> str:
         while wanted in self.names:
@@ -62,21 +114,19 @@ class Table:
         return wanted
 
     def add(self, name: str, column: Any) -> None:
-        from_pandas = hasattr(column, "iloc")
-        if column.dtype.kind in "fiu":
-            if not isinstance(column.dtype, np.dtype):
-                column = column.to_numpy(dtype=float, na_value=np.nan)
-            real = np.float32 if column.dtype == np.float32 else np.float64
-            values = np.require(np.asarray(column), real, "A")
-            self.cells.add_numbers(name, values if values.strides[0] >= 0 else values.copy())
+        if (values := numbers_in(column)) is not None:
+            self.cells.add_numbers(name, values)
             self.names.append(name)
             return
-        codes, cells = column.factorize() if from_pandas else (np.arange(len(column)), column)
+        places: dict[Any, int] = {}
         try:
-            texts = [spell(cell) for cell in cells]
+            # Text comes first since it is the commonest, and needs no spelling.
+            texts = (cell if type(cell) is str else spell(cell) for cell in cells_in(column))
+            codes = [places.setdefault(text, len(places)) for text in texts]
         except TypeError as error:
             raise TypeError(f"X, column {name!r}: {error}") from None
-        self.add_texts(name, texts, codes, as_typed=column.dtype.name == "category")
+        as_typed = isinstance(column.dtype, nw.Categorical | nw.Enum)
+        self.add_texts(name, list(places), codes, as_typed=as_typed)
 
     def add_texts(self, name: str, texts: list[str], codes: Any, *, as_typed: bool) -> None:
         self.cells.add_texts(name, texts, np.asarray(codes, dtype=np.int64))

@@ -3,37 +3,46 @@
 from collections.abc import Callable
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._table import Table, spell
+from ._table import Table, as_frame, cells_in, numbers_in, spell
 
 
 def _column_like(original: Any, rows: _core.Rows, name: str) -> Any:
-    if original.dtype.kind in "fiu":
+    if numbers_in(original) is not None:
         numbers = rows.numbers(name)
-        exact = isinstance(original.dtype, np.dtype) and (
-            original.dtype.kind == "f" or np.array_equal(numbers, np.round(numbers))
-        )
-        return numbers.astype(original.dtype) if exact else numbers
-    cells = {spell(cell): cell for cell in original}
+        own = (original if isinstance(original, np.ndarray) else original.to_numpy()).dtype
+        exact = own.kind == "f" or np.array_equal(numbers, np.round(numbers))
+        return numbers.astype(own) if exact else numbers
+    cells = {spell(cell): cell for cell in cells_in(original)}
     # A text that the column lacks is a made-up number.
     values = [cells[text] if text in cells else float(text or "nan") for text in rows.texts(name)]
     return np.array(values, dtype=object)
 
 
-def _rows_like(X: Any, names: list[str], rows: _core.Rows) -> Any:
-    if not hasattr(X, "iloc"):
-        originals = np.asarray(X).T
-        return np.column_stack(
-            [_column_like(own, rows, name) for own, name in zip(originals, names, strict=True)]
-        )
-    made = {}
-    for (label, own), name in zip(X.items(), names, strict=True):
-        column = _column_like(own, rows, name)
-        made[label] = type(own)(column, dtype=own.dtype if column.dtype == object else None)
-    return type(X)(made)
+def _series_like(original: Any, values: NDArray[Any]) -> Any:
+    if values.dtype == object:
+        # Taken from the original, which keeps any type and its categories.
+        places = {spell(cell): place for place, cell in enumerate(cells_in(original))}
+        if all(spell(value) in places for value in values):
+            taken = original[[places[spell(value)] for value in values]]
+            return nw.maybe_reset_index(taken)
+    return nw.new_series(original.name, values, backend=original.implementation)
+
+
+def _rows_like(X: Any, table: Table, rows: _core.Rows) -> Any:
+    pairs = zip(table.columns, table.names, strict=False)
+    columns = [_column_like(own, rows, name) for own, name in pairs]
+    if (frame := as_frame(X)) is None:
+        return np.column_stack(columns)
+    made = {
+        own.name: _series_like(own, values)
+        for own, values in zip(table.columns, columns, strict=True)
+    }
+    return nw.from_dict(made, backend=frame.implementation).to_native()
 
 
 def _probabilities(teacher: Any, X: Any, labels: list[str], wanted: list[str]) -> NDArray[Any]:
@@ -62,10 +71,9 @@ def questioner(
     """A regressor has no `labels`."""
     if not callable(teacher) and not hasattr(teacher, "predict"):
         raise ValueError("teacher must be a function, or a fitted model with a predict method.")
-    names = table.names[: np.shape(X)[1]]
 
     def ask(rows: _core.Rows, classes: list[str]) -> NDArray[np.float64]:
-        made = _rows_like(X, names, rows)
+        made = _rows_like(X, table, rows)
         answers = (
             getattr(teacher, "predict", teacher)(made)
             if labels is None

@@ -24,7 +24,7 @@ BAD_TABLES = [
     (GOOD + b'2,"q\n3,r\n', "t.csv, line 22, column 2: a quote is never closed"),
     (GOOD + b'1,p"q,3\n', "t.csv, line 22, column 2: a quote is out of place"),
     (b"a,y\n1,caf\xe9\n2,b\n", "line 2, column 2: this is not UTF-8 text"),
-    (b"PK\x03\x04\x14\x00", "an Excel workbook or another archive. Save the sheet as CSV"),
+    (b"PK\x03\x04\x14\x00", "t.csv: cannot unpack it"),
     (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save the sheet as CSV"),
     (b"y\n1\n2\n", "at least one other column"),
     (b"a,y\n", "at least 2 rows"),

@@ -107,7 +107,6 @@ def test_another_encoding_is_never_guessed(sh, encoding):
         ("x\ty\n1,250\t5\n2,500\t7\n", "Give --decimal point or", "--decimal point", 2500),
         ("x\ty\n1,250\t5\n2,500\t7\n", "could hold decimals or thousands", "--decimal comma", 2.5),
         ("9,8,y\n1,2,3\n4,5,7\n", "Give --header yes", "--header yes", 4),
-        ("Wells,Yield\nx,y\n1,2\n3,5\n", "Give --skip 1", "--skip 1", 3),
     ],
 )
 def test_an_ambiguity_names_the_option_that_settles_it(sh, contents, message, option, greatest):

@@ -8,20 +8,11 @@
 #include "growmlp/dataset.hpp"
 #include "model/model_text.hpp"
 #include "support/cases.hpp"
+#include "support/properties.hpp"
 #include "table/reading/formats.hpp"
 
 namespace growmlp::test {
 namespace {
-
-template <class Property>
-void holds(const Property& property) {
-  setenv("RC_PARAMS", "seed=1", 0);
-  EXPECT_TRUE(rc::check(property));
-}
-
-size_t any_count(size_t least, size_t most) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
-}
 
 double any_finite() {
   const auto bits = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
@@ -135,7 +126,7 @@ TEST(Property, AWrittenTableReadsBackTheSame) {
       file +=
           fmt::format("{1}{0}{2}{0}{3}{4}", separator, number, in_quotes(word), word.size(), end);
     }
-    const Table table = reading::read_csv({file}, "", {}, {});
+    const Table table = reading::read_bytes({file}, "", {}, {});
     RC_ASSERT(table.rows() == rows.size() && table.columns() == 3U && table.name(1) == "word");
     for (size_t row = 0; row < rows.size(); ++row)
       RC_ASSERT(table.number(0, row) == rows[row].first && table.text(1, row) == rows[row].second);

@@ -1,6 +1,8 @@
 // A libFuzzer target for each reader, chosen by GROWMLP_READER. Only an InputError may escape one.
 #include "methods/auto/checkpoint.hpp"
 #include "model/model_text.hpp"
+#include "table/dates.hpp"
+#include "table/notation.hpp"
 #include "table/reading/formats.hpp"
 
 namespace growmlp::fuzz {
@@ -13,8 +15,21 @@ void use(const Table& table) {
   score({schema, blank}, table, {Device::cpu, 1}, warn);
 }
 
-void csv(std::string_view bytes) {
-  use(reading::read_csv({bytes}, "fuzz", {}, [](const std::string& /*message*/) {}));
+/// CSV, ARFF or FANN.
+void table(std::string_view bytes) {
+  if (!reading::is_packed(bytes))
+    use(reading::read_bytes({bytes}, "fuzz", {}, [](const std::string& /*message*/) {}));
+}
+
+void packed(std::string_view bytes) {
+  if (reading::is_packed(bytes)) reading::unpacked({bytes}, "fuzz");
+}
+
+/// And an amount.
+void date(std::string_view bytes) {
+  const auto moment = parse_moment(bytes, DateOrder::month_first);
+  if (moment && moment->field(DateField::Part::day_of_year) > 366) std::abort();
+  loose_kind(bytes);
 }
 
 void npy(std::string_view bytes) { use(reading::read_npy({bytes}, "fuzz")); }

@@ -17,6 +17,14 @@ struct Roles {
   std::vector<std::string> categories{};
   /// The order of the classes. Any others follow: numbers by value, and then words.
   std::vector<std::string> class_order{};
+  /// Further marks of a missing value, in any column.
+  std::vector<std::string> missing{};
+  /// Inputs, even if they look like identifiers.
+  std::vector<std::string> kept{};
+  /// For dates whose cells do not show it.
+  std::optional<DateOrder> dates{};
+  /// The last row is data, even if it looks like totals.
+  bool keep_last_row = false;
 };
 
 /// Decides the task, the classes and each input's coding, by the rules of docs/input.md.

@@ -68,6 +68,23 @@ struct Bounds {
   bool operator==(const Bounds&) const = default;
 };
 
+/// Of a date such as 01/02/2024.
+enum class DateOrder : std::uint8_t { day_first, month_first };
+
+/// A number that is derived from a column of dates or times. Inputs read it as a column of its own.
+struct DateField {
+  /// From 0 to 24; from 1 for Monday to 7; and from 1 to 366.
+  enum class Part : std::uint8_t { hour, weekday, day_of_year };
+
+  std::string name;
+  std::string column;
+  Part part = Part::hour;
+  /// For a table whose cells do not show it.
+  std::optional<DateOrder> order{};
+
+  bool operator==(const DateField&) const = default;
+};
+
 /// What stands between a table and a network.
 struct Schema {
   Task task = Task::regress;
@@ -85,8 +102,11 @@ struct Schema {
   bool logarithmic = false;
   /// Predictions are clipped to these.
   Bounds bounds{};
+  /// Cells that are missing values, beside the usual marks.
+  std::vector<std::string> missing_marks{};
+  std::vector<DateField> date_fields{};
 
-  /// The names of the columns that prediction needs, in order.
+  /// The names of the columns that prediction needs, in order. A date's fields have their own.
   std::vector<std::string> input_columns() const;
   std::vector<std::string> target_columns() const;
 

@@ -21,8 +21,9 @@ struct Layout {
   std::vector<std::string> expected{};
 };
 
-/// Maps a NumPy .npy file, or parses a text file once. "-" is standard input. Throws InputError,
-/// naming the place, on a fault or an ambiguity. docs/input.md has the rules.
+/// Maps a NumPy .npy file, or parses a text file once, after unpacking it if need be. "-" is
+/// standard input. Throws InputError, naming the place, on a fault or an ambiguity. docs/input.md
+/// has the rules.
 Table read_table(const std::filesystem::path& path, const Layout& layout = {},
                  const WarningHandler& warn = {});
 

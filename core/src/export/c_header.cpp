@@ -176,7 +176,8 @@ class HeaderWriter {
     text_.add_reals("numbers", lists_.numbers);
     text_.line("    const {} *c = counts;\n    const $_real *n = numbers;\n    $_real *x = s;",
                type);
-    text_.line("    for (int i = 0; i < $_INPUTS; ++i) {{\n      const $_real cell = inputs[i];");
+    text_.line("    for (int i = 0; i < $_INPUTS; ++i) {{\n      const $_real cell = {};",
+               text_.input());
     text_.line("      const int flags = {}, missing = isnan(cell) ? 1 : 0;", next);
     text_.line("      int known = 1;");
     if ((lists_.used & ColumnLists::kCategory) != 0) {
@@ -362,13 +363,18 @@ Footprint float_footprint(const Program& program) {
   const size_t real = program.real_bytes();
   size_t constants = lists.counts.size() * lists.count_type().second + lists.numbers.size() * real +
                      (program.classifies() ? 0 : 2 * program.schema.targets.size() * real);
-  CodeParts code{.categories = (lists.used & ColumnLists::kCategory) != 0,
-                 .numbers = (lists.used & ColumnLists::kScaled) != 0,
-                 .asinh = (lists.used & ColumnLists::kAsinh) != 0,
-                 .curves = lists.has_curves,
-                 .softmax = program.classifies(),
-                 .logarithmic = program.schema.logarithmic,
-                 .bounded = program.schema.bounds != Bounds{}};
+  CodeParts code{
+      .categories = (lists.used & ColumnLists::kCategory) != 0,
+      .numbers = (lists.used & ColumnLists::kScaled) != 0,
+      .asinh = (lists.used & ColumnLists::kAsinh) != 0,
+      .curves = lists.has_curves,
+      .softmax = program.classifies(),
+      .logarithmic = program.schema.logarithmic,
+      .bounded = program.schema.bounds != Bounds{},
+      .mark_tests = program.missing_numbers().empty()
+                        ? 0
+                        : program.missing_numbers().size() +
+                              std::ranges::count_if(program.columns(), &EncodeStep::is_category)};
   for (const LayerStep& layer : layer_steps(program.model.network)) {
     constants += LayerForm(layer, real).bytes;
     if (layer.units > 0) code.layers.push_back(layer.activation);

@@ -57,7 +57,8 @@ static inline $_real $_level(int column, const char *text) {
 
 }  // namespace
 
-CText::CText(const Program& program, std::string_view summary) : float32_(program.float32) {
+CText::CText(const Program& program, std::string_view summary)
+    : float32_(program.float32), missing_marks_(program.schema.missing_marks) {
   const std::vector<const EncodeStep*> columns = program.columns();
   line("/* A neural network from growmlp. It is C99 and C++, and needs no heap.\n   {} */",
        summary);
@@ -75,7 +76,22 @@ CText::CText(const Program& program, std::string_view summary) : float32_(progra
   add_lookup(program.output_names());
   line("}}");
   if (std::ranges::any_of(columns, &EncodeStep::is_category)) add_levels(columns);
+  add_missing_numbers(program);
   add_range_check(columns);
+}
+
+void CText::add_missing_numbers(const Program& program) {
+  std::vector<std::string> tests;
+  for (const double mark : program.missing_numbers()) tests.push_back("x == " + number(mark));
+  if (tests.empty()) return;
+  // A level's code is no mark.
+  std::string is_number = "1";
+  for (const EncodeStep* column : program.columns())
+    is_number += column->is_category() ? fmt::format(" && i != {}", column->position) : "";
+  line("\nstatic inline $_real $_unmarked($_real x, int i) {{");
+  line("  (void)i;\n  return ({}) && {} ? ($_real)NAN : x;\n}}", fmt::join(tests, " || "),
+       is_number);
+  input_ = "$_unmarked(inputs[i], i)";
 }
 
 void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
@@ -92,22 +108,21 @@ void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
   line("static inline int $_outside(const $_real *inputs) {{");
   add_reals("ends", ends);
   line("    for (int i = 0; i < $_INPUTS; ++i) {{");
-  line(
-      "      if (inputs[i] < $_REAL_AT(ends + 2 * i) || inputs[i] > $_REAL_AT(ends + 2 * i + 1)) "
-      "return 1;");
+  line("      const $_real x = {};", input_);
+  line("      if (x < $_REAL_AT(ends + 2 * i) || x > $_REAL_AT(ends + 2 * i + 1)) return 1;");
   line("    }}\n    return 0;\n}}");
 }
 
 void CText::add_levels(const std::vector<const EncodeStep*>& columns) {
   line("static inline const char *$_level_name(int column, int index) {{");
   // Most columns have the same other spellings: the marks of a missing value.
-  std::map<decltype(other_spellings({})), std::vector<std::string>> conditions;
+  std::map<decltype(other_spellings({}, {})), std::vector<std::string>> conditions;
   for (const EncodeStep* column : columns) {
     if (!column->is_category()) continue;
     line("  if (column == {}) {{", column->position);
     add_lookup(column->level_names);
     line("  }}");
-    conditions[other_spellings(column->level_names)].push_back(
+    conditions[other_spellings(column->level_names, missing_marks_)].push_back(
         fmt::format("column == {}", column->position));
   }
   line("  return 0;\n}}");

@@ -19,6 +19,8 @@ class CText {
     text_ += fmt::format(form, std::forward<Values>(values)...) + '\n';
   }
 
+  /// The expression for inputs[i], which is NAN in place of a mark of a missing value.
+  const std::string& input() const { return input_; }
   std::string number(double value) const;
   /// Arrays that stay in flash. $_AT reads an entry.
   void add_array(std::string_view type, std::string_view name,
@@ -38,10 +40,13 @@ class CText {
   static std::string integer(std::int64_t value);
   void add_list(std::string_view declaration, const std::vector<std::string>& items);
   void add_lookup(std::vector<std::string> names);
+  void add_missing_numbers(const Program& program);
   void add_range_check(const std::vector<const EncodeStep*>& columns);
   void add_levels(const std::vector<const EncodeStep*>& columns);
 
   bool float32_;
+  std::span<const std::string> missing_marks_;
+  std::string input_ = "inputs[i]";
   std::string text_;
 };
 

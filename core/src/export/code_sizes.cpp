@@ -50,10 +50,11 @@ size_t floating_code(const CodeParts& parts, bool wide) {
                    std::ranges::count(parts.layers, Activation::tanh) > 0 ||
                    has_hidden(parts, Activation::radial);
   const bool libm = exp || parts.asinh;
-  const bool compares =
-      libm || parts.bounded || parts.curves || parts.categories || parts.layers.size() > 1;
+  const bool compares = libm || parts.bounded || parts.mark_tests > 0 || parts.curves ||
+                        parts.categories || parts.layers.size() > 1;
   return total_of({{2070, 4720, true},
                    {70, 110, parts.bounded},
+                   {30 + 24 * parts.mark_tests, 40 + 32 * parts.mark_tests, parts.mark_tests > 0},
                    {124, 173, parts.categories},
                    {61, 54, parts.numbers},
                    {1227, 1944, parts.asinh},

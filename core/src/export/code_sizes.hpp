@@ -14,6 +14,8 @@ struct CodeParts {
   bool softmax = false;
   bool logarithmic = false;
   bool bounded = false;
+  /// The comparisons that find the marks of a missing value.
+  size_t mark_tests = 0;
   bool dense = false;
   bool sparse = false;
   /// A large frame on the stack takes longer instructions to reach.

@@ -118,7 +118,9 @@ class OnnxWriter {
       for (size_t c = 0; c < values.size(); ++c) values[c] = scalings[c].*field;
       return values;
     };
-    const Tensor cells = declare("inputs", graph_.real(), steps);
+    Tensor cells = declare("inputs", graph_.real(), steps);
+    for (const double mark : program_.missing_numbers())
+      cells = graph_.node("Where", {with("Equal", cells, {mark}), graph_.reals({NAN}), cells});
     Tensor x = with("Sub", cells, each(&ScalingConstants::origin));
     if (program_.float32) x = with("Sub", x, each(&ScalingConstants::residue));
     x = with("Mul", x, each(&ScalingConstants::scale));
@@ -165,7 +167,8 @@ class OnnxWriter {
       std::vector<std::string> keys = step->level_names;
       Integers codes(keys.size());
       std::iota(codes.begin(), codes.end(), 0);
-      for (const auto& [text, level] : other_spellings(step->level_names)) {
+      for (const auto& [text, level] :
+           other_spellings(step->level_names, program_.schema.missing_marks)) {
         if (!level && !step->marks_missing()) continue;
         keys.push_back(text);
         codes.push_back(level.value_or(step->level_names.size()));

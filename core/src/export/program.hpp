@@ -4,6 +4,7 @@
 
 #include "growmlp/export.hpp"
 #include "model/steps.hpp"
+#include "support/numbers.hpp"
 
 namespace growmlp::exporting {
 
@@ -35,6 +36,14 @@ struct Program {
     return std::ranges::any_of(model.network.shape.layers(), [](const PlacedLayer& layer) {
       return layer.units > 0 && layer.reads() > 0;
     });
+  }
+  /// The marks of a missing value that are numbers.
+  std::vector<double> missing_numbers() const {
+    std::vector<double> numbers;
+    for (const std::string& mark : schema.missing_marks) {
+      if (const auto value = parse_number(mark)) numbers.push_back(*value);
+    }
+    return numbers;
   }
   /// The names of the classes or the targets.
   std::vector<std::string> output_names() const {

@@ -10,12 +10,15 @@
 
 namespace growmlp::exporting {
 
-std::map<std::string, std::optional<size_t>> other_spellings(std::span<const std::string> levels) {
+std::map<std::string, std::optional<size_t>> other_spellings(
+    std::span<const std::string> levels, std::span<const std::string> missing_marks) {
   constexpr int kMostDecimals = 6;
   std::vector<std::string> texts{"",     "NA", "na",   "N/A",  "n/a",  "NaN",    "nan",  "NAN",
                                  "-nan", "?",  "null", "NULL", "Null", "#N/A",   "<NA>", "\\N",
                                  "-",    "--", ".",    "None", "none", "missing"};
   for (const std::string& level : levels) {
+    if (truth_value(level))
+      texts.insert(texts.end(), {"true", "True", "TRUE", "1", "false", "False", "FALSE", "0"});
     const std::optional<double> value = parse_number(level);
     if (!value) continue;
     texts.insert(texts.end(), {fmt::format("{}", *value), fmt::format("{:e}", *value),
@@ -34,6 +37,7 @@ std::map<std::string, std::optional<size_t>> other_spellings(std::span<const std
       continue;
     spellings[texts[row]] = level == LabelIndex::kMissing ? std::nullopt : std::optional(level);
   }
+  for (const std::string& mark : missing_marks) spellings[mark] = std::nullopt;
   return spellings;
 }
 

@@ -148,7 +148,7 @@ MemoryRows in_memory(const RowSource& rows) {
 }
 
 MemoryRows encode(const Schema& schema, const Table& table) {
-  return in_memory(TableRows(schema, rows_with_targets(schema, with_schema_names(schema, table))));
+  return in_memory(TableRows(schema, rows_with_targets(schema, conformed(schema, table))));
 }
 
 size_t class_of(std::span<const double> values, double threshold) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "features/labels.hpp"
+#include "features/suspects.hpp"
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -12,38 +14,10 @@ namespace {
 /// Words may have this many different numbers among them, as in "1", "2" and "more".
 constexpr size_t kFewNumbers = 10;
 
-/// Digits as 9, a run of four as Y, and letters as a: "5 Jan 2020" gives "9 a Y".
-std::string shape_of(std::string_view text) {
-  std::string shape;
-  size_t run = 0;
-  for (const char letter : text) {
-    const bool alphabetic = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
-    const char sort = letter >= '0' && letter <= '9' ? '9' : alphabetic ? 'a' : letter;
-    const bool continues = shape.ends_with(sort) || (sort == '9' && shape.ends_with('Y'));
-    run = continues ? run + 1 : 1;
-    if (!continues) shape += sort;
-    if (sort == '9') shape.back() = run == 4 ? 'Y' : '9';
-  }
-  return shape;
-}
-
-bool is_date(std::string_view text) {
-  constexpr std::array kShapes{"Y-9-9", "Y/9/9", "Y.9.9", "9/9/9", "9/9/Y", "9-9-Y",
-                               "9.9.Y", "9:9:9", "9-a-9", "9-a-Y", "9 a Y", "a 9, Y"};
-  const std::string shape = shape_of(text);
-  return std::ranges::any_of(kShapes, [&](const char* start) { return shape.starts_with(start); });
-}
-
-/// Why a text column can teach nothing about new rows, if so.
-std::optional<std::string_view> uselessness(const Tallies& levels, const Table& table,
-                                            size_t column) {
+/// Whether a text column can teach nothing about new rows.
+bool is_identifier(const Tallies& levels, const Table& table, size_t column) {
   size_t rows = 0;
-  size_t dates = 0;
-  for (const auto& [text, tally] : levels) {
-    rows += tally.rows;
-    dates += is_date(text) ? tally.rows : 0;
-  }
-  if (2 * dates > rows) return "looks like a date";
+  for (const auto& [text, tally] : levels) rows += tally.rows;
   size_t distinct = levels.size();
   if (distinct > kMostLevels) {
     // The tally stopped early.
@@ -51,9 +25,7 @@ std::optional<std::string_view> uselessness(const Tallies& levels, const Table& 
     rows = table.rows();
     distinct = texts.overflowed() ? rows : texts.size();
   }
-  if ((distinct == rows && rows > 3) || (distinct > 10 && 2 * distinct > rows))
-    return "looks like an identifier: most of its cells differ";
-  return std::nullopt;
+  return (distinct == rows && rows > 3) || (distinct > 10 && 2 * distinct > rows);
 }
 
 /// An even split then gives -1 and 1, and a rare level is not blown up.
@@ -72,18 +44,19 @@ void leave_out(const Table& table, size_t column, std::string_view reason,
   }
 }
 
-std::vector<Variable> category(const Table& table, size_t column, bool as_typed,
+std::vector<Variable> category(const Table& table, size_t column, bool as_typed, bool kept,
                                const WarningHandler& warn) {
   const std::string& name = table.name(column);
-  const Tallies levels =
+  Tallies levels =
       tally_texts(table, column, kMostLevels, [&](Text::Kind kind, const std::string& text) {
         return as_typed ? !text.empty() : kind != Text::Kind::missing;
       });
-  if (const auto reason = as_typed ? std::nullopt : uselessness(levels, table, column)) {
-    leave_out(
-        table, column,
-        fmt::format("{}, such as {}. --categories would keep it", *reason, quote(levels[0].first)),
-        warn);
+  if (!as_typed && !kept && is_identifier(levels, table, column)) {
+    leave_out(table, column,
+              fmt::format("looks like an identifier: most of its cells differ, such as {}. "
+                          "--categories would keep it",
+                          quote(levels[0].first)),
+              warn);
     return {};
   }
   if (levels.size() > kMostLevels) {
@@ -91,6 +64,7 @@ std::vector<Variable> category(const Table& table, size_t column, bool as_typed,
         "{}, column {}: it has over {} levels. Merge some, or leave it out with --ignore.",
         table.source(), quote(name), kMostLevels));
   }
+  levels = joined_spellings(levels);
   warn_of_lookalikes(table, column, levels, warn);
   std::vector<Variable> variables;
   size_t missing = table.rows();
@@ -110,26 +84,13 @@ std::vector<Variable> category(const Table& table, size_t column, bool as_typed,
 
 }  // namespace
 
-bool is_category(const Table& table, size_t column, const Roles& roles) {
-  return std::ranges::count(roles.categories, column,
+bool is_among(const Table& table, size_t column, std::span<const std::string> names) {
+  return std::ranges::count(names, column,
                             [&](const std::string& name) { return table.find(name); }) > 0;
 }
 
-void warn_of_lookalikes(const Table& table, size_t column, const Tallies& tallies,
-                        const WarningHandler& warn) {
-  std::map<std::wstring, const Tallies::value_type*> seen;
-  for (const auto& entry : tallies) {
-    const auto number = parse_number(entry.first);
-    const auto* twin =
-        seen.emplace(folded(number ? fmt::format("{}", *number) : entry.first), &entry)
-            .first->second;
-    if (twin == &entry || !warn) continue;
-    const auto* rarer = twin->second.rows < entry.second.rows ? twin : &entry;
-    warn(fmt::format("{}: {} and {} are written differently, so they are kept apart.",
-                     table.place(column, rarer->second.first_row), quote(twin->first),
-                     quote(entry.first)));
-    return;
-  }
+bool is_category(const Table& table, size_t column, const Roles& roles) {
+  return is_among(table, column, roles.categories) || table.cells().column(column).is_category;
 }
 
 void refuse_stray_words(const Table& table, size_t column, const ColumnStatistics& statistics) {
@@ -154,9 +115,12 @@ std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> c
   std::vector<ColumnStatistics> numeric_statistics;
   for (size_t c = 0; c < columns.size(); ++c) {
     const bool as_typed = is_category(table, columns[c], roles);
+    if (!as_typed && all_statistics[c].missing > 0)
+      warn_of_spreadsheet_errors(table, columns[c], warn);
     if (as_typed || all_statistics[c].words > 0) {
       if (!as_typed) refuse_stray_words(table, columns[c], all_statistics[c]);
-      each[c] = category(table, columns[c], as_typed, warn);
+      each[c] =
+          category(table, columns[c], as_typed, is_among(table, columns[c], roles.kept), warn);
     } else if (all_statistics[c].numbers == 0) {
       leave_out(table, columns[c], "has no values", warn);
     } else {
@@ -171,6 +135,7 @@ std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> c
     if (k == numeric.size() || numeric[k] != columns[c]) continue;
     const std::string& name = table.name(columns[c]);
     const ColumnStatistics& statistics = all_statistics[c];
+    warn_of_sentinel(table, columns[c], statistics, warn);
     inputs.push_back({.name = name,
                       .offset = moments[k].mean,
                       .spread = moments[k].deviation,

@@ -9,12 +9,10 @@ namespace growmlp {
 std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> columns,
                                    const Roles& roles, const WarningHandler& warn);
 
-/// Whether the user has asked for the column's cells to be taken as typed.
-bool is_category(const Table& table, size_t column, const Roles& roles);
+bool is_among(const Table& table, size_t column, std::span<const std::string> names);
 
-/// Warns of texts that differ only in case, spaces or the spelling of a number.
-void warn_of_lookalikes(const Table& table, size_t column, const Tallies& tallies,
-                        const WarningHandler& warn);
+/// Whether the user or the file has asked for the column's cells to be taken as typed.
+bool is_category(const Table& table, size_t column, const Roles& roles);
 
 /// Throws InputError if the column has words, and yet is mostly numbers or has many different ones.
 void refuse_stray_words(const Table& table, size_t column, const ColumnStatistics& statistics);

@@ -1,28 +1,12 @@
 // Finds a schema's columns, classes and levels in a table.
 #pragma once
 
+#include "features/conforming.hpp"
+#include "features/labels.hpp"
 #include "features/scaling.hpp"
 #include "table/cells.hpp"
 
 namespace growmlp {
-
-/// Finds a column's cells among some labels: as typed, or else by value if only one has it.
-class LabelIndex {
- public:
-  static constexpr size_t kUnknown = SIZE_MAX;
-  static constexpr size_t kMissing = SIZE_MAX - 1;
-
-  LabelIndex(std::span<const std::string> labels, const Column& column);
-  size_t operator()(Cell cell) const;
-
- private:
-  std::vector<size_t> by_text_;
-  std::map<double, size_t> by_plain_value_;
-};
-
-/// The table with the schema's names, if it has none of its own. Throws InputError, naming them, if
-/// columns that prediction needs are absent.
-Table with_schema_names(const Schema& schema, const Table& table);
 
 /// Leaves out the rows where a target is missing, and says how many.
 Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn = {});

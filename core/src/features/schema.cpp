@@ -1,10 +1,14 @@
+#include "features/schema.hpp"
+
 #include <fmt/format.h>
 
 #include <map>
 #include <set>
 
+#include "features/date_fields.hpp"
 #include "features/inputs.hpp"
 #include "features/matching.hpp"
+#include "features/suspects.hpp"
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -39,8 +43,8 @@ Task infer_task(const Table& table, size_t column, const ColumnStatistics& stati
 
 std::vector<std::string> find_classes(const Table& table, size_t column,
                                       const ColumnStatistics& statistics, bool as_typed,
-                                      const WarningHandler& warn) {
-  const Tallies labels =
+                                      bool listed, const WarningHandler& warn) {
+  Tallies labels =
       tally_texts(table, column, kMostClasses, [&](Text::Kind kind, const std::string& text) {
         if (as_typed) return !text.empty();
         return kind != Text::Kind::missing && (kind != Text::Kind::dash || statistics.words > 0);
@@ -51,6 +55,8 @@ std::vector<std::string> find_classes(const Table& table, size_t column,
   };
   if (labels.size() > kMostClasses)
     refuse(fmt::format("there are over {} classes. Is this the right target", kMostClasses));
+  // A caller that lists the classes has told them apart.
+  if (!listed) labels = joined_spellings(labels);
   if (labels.empty()) refuse("no row has a target");
   if (labels.size() == 1) {
     refuse(
@@ -88,12 +94,15 @@ Assignment assign_columns(const Table& table, const Roles& roles) {
   Assignment columns;
   for (const std::string& name : roles.ignored) take(name);
   for (const std::string& name : roles.targets) columns.targets.push_back(take(name));
-  for (size_t column = 0; column < table.columns(); ++column) {
+  for (size_t column = 0; column < table.cells().given_columns(); ++column) {
     if (!taken[column]) columns.inputs.push_back(column);
   }
-  if (columns.targets.empty() && !columns.inputs.empty()) {
-    columns.targets.push_back(columns.inputs.back());
-    columns.inputs.pop_back();
+  if (columns.targets.empty()) {
+    const auto first =
+        columns.inputs.end() - static_cast<std::ptrdiff_t>(std::min(table.cells().default_targets(),
+                                                                    columns.inputs.size()));
+    columns.targets.assign(first, columns.inputs.end());
+    columns.inputs.erase(first, columns.inputs.end());
   }
   if (columns.inputs.empty()) {
     throw InputError(fmt::format("{}: a fit needs a target and at least one other column{}.",
@@ -109,28 +118,44 @@ void require_rows(const Table& table) {
                                table.source(), table.rows()));
 }
 
-/// A spreadsheet's last row of totals would rule the fit. It is half of each column's sum.
-void refuse_totals(const Schema& schema, const Table& table) {
-  constexpr size_t kFewestRows = 8;
-  constexpr double kRounding = 1e-3;
-  if (table.rows() < kFewestRows) return;
-  size_t numeric = 0;
-  std::vector<size_t> summed;
-  for (const auto* variables : {&schema.inputs, &schema.targets}) {
-    for (const Variable& variable : *variables) {
-      if (variable.kind != Variable::Kind::number || variable.spread == 0) continue;
-      const size_t column = table.find(variable.name);
-      const double last =
-          table.cells().column(column).number(table.cells().at(column, table.rows() - 1));
-      const double half = variable.offset * static_cast<double>(table.rows()) / 2;
-      numeric += std::isnan(last) ? 0 : 1;
-      if (std::abs(last - half) < kRounding * std::abs(last)) summed.push_back(column);
-    }
+/// Warns of each, and removes those that are surely no input.
+void handle_row_numbers(const Table& table, std::vector<size_t>& inputs, const Roles& roles,
+                        bool leaves_out, const WarningHandler& warn) {
+  // Most columns fail at their first cell, with no pass over the rows.
+  for (const size_t column : std::vector(inputs)) {
+    const double first = table.cells().column(column).number(table.cells().at(column, 0));
+    if (first != std::round(first) || is_among(table, column, roles.kept) ||
+        is_category(table, column, roles) ||
+        !counts_rows(table, column, column_statistics(table, {&column, 1})[0]))
+      continue;
+    const bool left_out = leaves_out && inputs.size() > 1 && is_identifier_name(table.name(column));
+    if (left_out) std::erase(inputs, column);
+    if (!warn) continue;
+    warn(fmt::format("{}: column {} only counts the rows{}.", table.source(),
+                     quote(table.name(column)),
+                     left_out ? ", so it is left out. --keep would keep it"
+                              : ". If it is no real input, leave it out with --ignore"));
   }
-  if (summed.size() < 2 || 2 * summed.size() <= numeric) return;
-  throw InputError(
-      fmt::format("{}: this is the sum of the rows above it. Remove the row of totals.",
-                  table.place(summed[0], table.rows() - 1)));
+}
+
+/// Replaces the columns of dates among the inputs by their fields, which the returned table has.
+Table derive_dates(const Table& table, std::vector<size_t>& inputs, const Roles& roles,
+                   bool derives, Schema& schema, const WarningHandler& warn) {
+  std::erase_if(inputs, [&](size_t column) {
+    if (is_category(table, column, roles) || !holds_dates(table, column)) return false;
+    if (derives) {
+      std::ranges::move(find_date_fields(table, column, roles.dates, warn),
+                        std::back_inserter(schema.date_fields));
+    } else if (warn) {
+      warn(fmt::format(
+          "{}: column {} is left out, since a teacher cannot be asked about made-up dates.",
+          table.source(), quote(table.name(column))));
+    }
+    return true;
+  });
+  Table derived = with_date_fields(table, schema.date_fields);
+  for (const DateField& field : schema.date_fields) inputs.push_back(derived.find(field.name));
+  return derived;
 }
 
 }  // namespace
@@ -168,10 +193,23 @@ std::vector<std::string> Schema::target_columns() const {
 }
 
 Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler& warn) {
-  const auto [inputs, targets] = assign_columns(table, roles);
-  require_rows(table);
+  return infer_schema(table, roles, {}, warn);
+}
+
+Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& policy,
+                    const WarningHandler& warn) {
+  auto [inputs, targets] = assign_columns(given, roles);
+  require_rows(given);
+  for (const std::string& name : roles.kept) given.find(name);
   Schema schema;
-  schema.columns = table.cells().names();
+  schema.columns = given.cells().names();
+  schema.columns.resize(given.cells().given_columns());
+  schema.missing_marks = roles.missing;
+  std::vector<size_t> used = inputs;
+  used.insert(used.end(), targets.begin(), targets.end());
+  if (roles.keep_last_row)
+    std::ranges::move(last_row_labels(given, inputs), std::back_inserter(schema.missing_marks));
+  const Table table = with_missing_marks(given, schema.missing_marks);
   for (const size_t column : targets) schema.targets.push_back({table.name(column)});
   const ColumnStatistics statistics = column_statistics(table, std::span(targets).first(1))[0];
   const bool as_typed = is_category(table, targets[0], roles);
@@ -181,7 +219,8 @@ Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler
                                      : infer_task(table, targets[0], statistics, warn);
   if (schema.task == Task::classify) {
     if (targets.size() > 1) throw InputError("Classes take one target column, not several.");
-    schema.classes = find_classes(table, targets[0], statistics, as_typed, warn);
+    schema.classes =
+        find_classes(table, targets[0], statistics, as_typed, !roles.class_order.empty(), warn);
     std::map<std::string, size_t> ranks;
     for (const std::string& label : roles.class_order) ranks.emplace(label, ranks.size());
     std::ranges::stable_sort(schema.classes, {}, [&](const std::string& label) {
@@ -189,18 +228,23 @@ Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler
     });
   }
 
-  const Table kept = rows_with_targets(schema, table, warn);
-  require_rows(kept);
+  const Table labelled = rows_with_targets(schema, table, warn);
+  require_rows(labelled);
+  if (!roles.keep_last_row) refuse_totals(labelled, used);
   if (schema.task == Task::regress) {
-    const std::vector<Moments> moments =
-        measure_columns(kept, targets, column_statistics(kept, targets));
-    for (size_t c = 0; c < targets.size(); ++c)
+    const std::vector<ColumnStatistics> all_statistics = column_statistics(labelled, targets);
+    const std::vector<Moments> moments = measure_columns(labelled, targets, all_statistics);
+    for (size_t c = 0; c < targets.size(); ++c) {
       schema.targets[c] = {table.name(targets[c]), moments[c].mean, moments[c].deviation};
+      warn_of_sentinel(labelled, targets[c], all_statistics[c], warn);
+    }
   }
-  schema.inputs = infer_inputs(kept, inputs, roles, warn);
+  handle_row_numbers(table, inputs, roles, policy.leaves_out_row_numbers, warn);
+  const Table derived =
+      derive_dates(labelled, inputs, roles, policy.derives_date_fields, schema, warn);
+  schema.inputs = infer_inputs(derived, inputs, roles, warn);
   if (schema.inputs.empty())
     throw InputError(table.source() + ": no input column is left to learn from.");
-  refuse_totals(schema, kept);
   return schema;
 }
 

@@ -76,7 +76,7 @@ Matrix coded_classes(const Schema& schema, const Table& table) {
 
 Criterion table_criterion(const Table& table, const Roles& roles, const WarningHandler& warn) {
   const Schema schema = infer_schema(table, roles, warn);
-  const Table kept = rows_with_targets(schema, table);
+  const Table kept = rows_with_targets(schema, conformed(schema, table));
   require_memory(2.5 * sizeof(Real) * static_cast<double>(table.rows()) *
                      static_cast<double>(schema.inputs.size() + schema.outputs()),
                  "The exact criterion", "Take a sample of the rows");

@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
 #include <tuple>
 
+#include "frontend/column_lists.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp {
@@ -71,12 +71,7 @@ struct Form<std::filesystem::path> : Form<std::string> {
 template <>
 struct Form<std::vector<std::string>> {
   static std::string name() { return "COL[,COL...]"; }
-  static std::vector<std::string> read(const Typed& typed) {
-    std::vector<std::string> names;
-    std::istringstream list(typed.text + ',');
-    for (std::string item; std::getline(list, item, ',');) names.push_back(item);
-    return names;
-  }
+  static std::vector<std::string> read(const Typed& typed) { return split_lists({&typed.text, 1}); }
 };
 template <>
 struct Form<Bounds> {

@@ -8,7 +8,7 @@
 namespace growmlp {
 
 Table checked_inputs(const Model& model, const Table& table, const WarningHandler& warn) {
-  Table named = with_schema_names(model.schema, table);
+  Table named = conformed(model.schema, table);
   inspect_inputs(model.schema, named, warn);
   return named;
 }

@@ -15,6 +15,8 @@ CrossValidated cross_validate(const Job& job) {
   const size_t folds = job.options.cv.value();
   FitOptions options = job.options;
   options.cv.reset();
+  // The table as a whole has been checked.
+  options.roles.keep_last_row = true;
   options.on_warning = nullptr;
   options.on_schema = nullptr;
   auto* automatic = std::get_if<AutomaticMethod>(&options.method);

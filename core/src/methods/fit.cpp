@@ -29,14 +29,15 @@ Schema schema_for(const Table& table, const FitOptions& options) {
   const Model* start = starting_model(options.method);
   if (start == nullptr) return infer_schema(table, options.roles, options.on_warning);
   const Roles& roles = options.roles;
-  if (!roles.targets.empty() || !roles.ignored.empty() || roles.task || !roles.categories.empty()) {
+  if (!roles.targets.empty() || !roles.ignored.empty() || roles.task || !roles.categories.empty() ||
+      !roles.missing.empty()) {
     throw InputError(
-        "--target, --ignore, --categories and --task have no meaning with --from: the model has "
+        "--target, --ignore, --categories, --missing and --task have no meaning with --from: the "
+        "model has "
         "them.");
   }
   const Schema& schema = start->schema;
-  const Table kept =
-      rows_with_targets(schema, with_schema_names(schema, table), options.on_warning);
+  const Table kept = rows_with_targets(schema, conformed(schema, table), options.on_warning);
   if (kept.rows() == 0) throw InputError(table.source() + ": there are no rows to train on.");
   inspect_inputs(schema, kept, options.on_warning);
   return schema;
@@ -46,9 +47,10 @@ Prepared prepared(const Table& table, const FitOptions& options) {
   const auto* automatic = std::get_if<AutomaticMethod>(&options.method);
   if (automatic != nullptr && !automatic->from) return prepare(*automatic, table, options);
   const Schema schema = schema_for(table, options);
-  const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
-  return {schema,
-          automatic != nullptr && automatic->order ? in_time_order(kept, *automatic->order) : kept};
+  const Table kept = rows_with_targets(schema, conformed(schema, table));
+  return {schema, automatic != nullptr && automatic->order
+                      ? in_time_order(kept, *automatic->order, options.roles.dates)
+                      : kept};
 }
 
 std::unique_ptr<Backend> backend_for(const RowSource& rows, const FitOptions& options) {

@@ -15,6 +15,27 @@
 namespace growmlp {
 namespace {
 
+constexpr std::array<std::string_view, 3> kDateParts{"hour", "weekday", "day_of_year"};
+
+Json to_json(const DateField& field) {
+  Json item{{"name", field.name},
+            {"column", field.column},
+            {"part", kDateParts.at(static_cast<size_t>(field.part))}};
+  if (field.order) item["day_first"] = field.order == DateOrder::day_first;
+  return item;
+}
+
+DateField read_date_field(const Field& item) {
+  const auto* part = std::ranges::find(kDateParts, item["part"].text());
+  item["part"].require(part != kDateParts.end(), "hour, weekday or day_of_year");
+  DateField field{item["name"].text(), item["column"].text(),
+                  static_cast<DateField::Part>(part - kDateParts.begin())};
+  item["name"].require(field.name != field.column, "other than its column's");
+  if (item.has("day_first"))
+    field.order = item["day_first"].flag() ? DateOrder::day_first : DateOrder::month_first;
+  return field;
+}
+
 /// Version 2 only adds keys. But version 1 wrote some settings of a C++ caller's variables where
 /// they had no meaning, and ignored them on reading.
 void migrate_from_version_1(nlohmann::json& root) {
@@ -168,11 +189,23 @@ Schema read_schema(const Field& root) {
   if (root.has("columns")) {
     for (const Field& name : root["columns"].items()) schema.columns.push_back(name.text());
   }
+  if (root.has("missing_marks")) {
+    for (const Field& mark : root["missing_marks"].items())
+      schema.missing_marks.push_back(mark.text());
+  }
+  if (root.has("date_fields")) {
+    for (const Field& item : root["date_fields"].items())
+      schema.date_fields.push_back(read_date_field(item));
+  }
   if (root.has("offered_columns")) {
     for (const Field& name : root["offered_columns"].items()) {
       schema.offered_columns.push_back(name.text());
-      name.require(schema.columns.empty() || std::ranges::count(schema.columns, name.text()) == 1,
-                   "one of the columns");
+      name.require(
+          schema.columns.empty() ||
+              std::ranges::count(schema.columns, name.text()) +
+                      std::ranges::count(schema.date_fields, name.text(), &DateField::name) ==
+                  1,
+          "one of the columns");
     }
   }
   std::set<std::string> labels;
@@ -252,6 +285,8 @@ std::string model_to_text(const Model& model) {
               {"layers", layers_to_json(model.network)},
               {"axes", model.axes},
               {"curve", to_json(model.curve)}};
+    if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
+    for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
     if (schema.logarithmic) root["logarithmic"] = true;
     if (std::isfinite(schema.bounds.low)) root["least"] = schema.bounds.low;
     if (std::isfinite(schema.bounds.high)) root["greatest"] = schema.bounds.high;

@@ -13,7 +13,7 @@ namespace {
 
 std::vector<double> forward(const Schema& schema, const Network& network, size_t layer,
                             const Table& table, const Hardware& hardware) {
-  const TableRows rows(schema, with_schema_names(schema, table), TableRows::Targets::zero);
+  const TableRows rows(schema, conformed(schema, table), TableRows::Targets::zero);
   const bool on_cpu = hardware.device == Device::automatic || hardware.device == Device::cpu;
   if (on_cpu && gains_from_sparsity(network.shape))
     return sparse_forward(rows, network, layer, hardware.thread_count());
@@ -74,9 +74,10 @@ void for_each_block(const Model& model, const Table& table,
 Predictions predict(const Model& model, const Table& table, const Hardware& hardware,
                     const WarningHandler& warn) {
   const Schema& schema = model.schema;
-  if (warn) inspect_inputs(schema, with_schema_names(schema, table), warn);
+  const Table named = conformed(schema, table);
+  if (warn) inspect_inputs(schema, named, warn);
   std::vector<double> outputs =
-      forward(schema, model.network, model.network.shape.hidden().size(), table, hardware);
+      forward(schema, model.network, model.network.shape.hidden().size(), named, hardware);
   return std::visit([&](const auto& step) { return finish(step, std::move(outputs), table); },
                     output_step(model));
 }

@@ -120,7 +120,7 @@ Score score_rows(const Model& model, const Table& table, const Hardware& hardwar
 
 Score score(const Model& model, const Table& table, const Hardware& hardware,
             const WarningHandler& warn) {
-  const Table kept = rows_with_targets(model.schema, with_schema_names(model.schema, table), warn);
+  const Table kept = rows_with_targets(model.schema, conformed(model.schema, table), warn);
   if (warn) inspect_inputs(model.schema, kept, warn);
   return score_rows(model, kept, hardware, warn);
 }

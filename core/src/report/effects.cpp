@@ -45,7 +45,8 @@ std::string column_effects(const Model& model, const Table& table) {
   size_t count = 0;
   for (const size_t c : order) {
     const auto input = std::ranges::find(schema.inputs, all.columns[c], &Variable::name);
-    if (importances[c] == 0 || input->kind != Variable::Kind::number || ++count > kMostPlots)
+    if (importances[c] == 0 || input == schema.inputs.end() ||
+        input->kind != Variable::Kind::number || ++count > kMostPlots)
       continue;
     std::vector<double> shares(rows.size());
     for (size_t row = 0; row < shares.size(); ++row) {

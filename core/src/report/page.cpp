@@ -89,7 +89,7 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
   const Model& model = fitted.model;
   const Schema& schema = model.schema;
   const bool classes = schema.task == Task::classify;
-  const Table kept = rows_with_targets(schema, with_schema_names(schema, table));
+  const Table kept = rows_with_targets(schema, conformed(schema, table));
   const Score scored = score(model, kept);
   // An even draw, with no favour to rare classes.
   const Table drawn = draw_sample({}, kept, kRowsDrawn, Random(0)).table;

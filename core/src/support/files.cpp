@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <random>
 
 #include "growmlp/error.hpp"
@@ -11,6 +12,16 @@
 namespace growmlp {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+std::atomic<const char*> unfinished = nullptr;
+
+}  // namespace
+
+void discard_unfinished_file() {
+  if (const char* path = unfinished) unlink(path);
+}
 
 void fail_on_file(const fs::path& path, std::string_view action, int error) {
   throw InputError(fmt::format("{}: cannot {}: {}.", path.string(), action,
@@ -29,12 +40,19 @@ Replacement::Replacement(const fs::path& path) : path_(path) {
   if (fs::exists(status) && access(path.c_str(), W_OK) != 0) fail_on_file(path, "write");
   // Random, since a killed run may have left one with this process's number.
   temporary_ = destination_.parent_path() / fmt::format(".growmlp-{:x}", std::random_device()());
+  unfinished = temporary_.c_str();
   file_.reset(std::fopen(temporary_.c_str(), "wbx"));
-  if (!file_) fail_on_file(path, "write");
+  if (!file_) {
+    unfinished = nullptr;
+    fail_on_file(path, "write");
+  }
   if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), error);
 }
 
-Replacement::~Replacement() { unlink(temporary_.c_str()); }
+Replacement::~Replacement() {
+  unlink(temporary_.c_str());
+  unfinished = nullptr;
+}
 
 void Replacement::write(std::string_view contents) {
   if (std::fwrite(contents.data(), 1, contents.size(), file_.get()) != contents.size())

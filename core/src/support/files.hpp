@@ -40,6 +40,9 @@ class Replacement {
   File file_;
 };
 
+/// Removes the file of a Replacement that is being written. A signal's handler may call it.
+void discard_unfinished_file();
+
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 /// Finds out now what `replace_file` would refuse later. Changes nothing.

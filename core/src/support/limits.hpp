@@ -11,6 +11,9 @@ inline constexpr std::size_t kMostLevels = 2'000;
 /// In one column. Later ones are known only to be words, which suffices to leave the column out.
 inline constexpr std::size_t kMostTexts = 1'000'000;
 inline constexpr std::size_t kLongestRecord = 16'000'000;
+/// A compressed file may expand to so many times its size, or else to so many bytes.
+inline constexpr std::size_t kMostExpansion = 200;
+inline constexpr std::size_t kAlwaysUnpacked = 64'000'000;
 /// Of a model or a checkpoint.
 inline constexpr std::size_t kLargestJsonFile = 256'000'000;
 

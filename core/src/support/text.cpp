@@ -2,27 +2,37 @@
 
 #include <fmt/format.h>
 
-#include <clocale>
-#include <cwctype>
+#include <algorithm>
 
 #include "support/unicode.hpp"
 
 namespace growmlp {
+namespace {
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
+}  // namespace
 
 bool is_text(std::string_view bytes) {
   return bytes.find('\0') == std::string_view::npos && is_utf8(bytes);
 }
 
-std::wstring folded(const std::string& text) {
-  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  auto* const before = uselocale(unicode);
-  std::wstring wide(text.size(), L' ');
-  const bool decoded = std::mbstowcs(wide.data(), text.c_str(), wide.size()) != SIZE_MAX;
-  for (wchar_t& letter : wide) letter = static_cast<wchar_t>(std::towlower(letter));
-  uselocale(before);
-  constexpr wchar_t kNoBreakSpace = 0xA0;
-  std::erase_if(wide, [](wchar_t letter) { return letter <= L' ' || letter == kNoBreakSpace; });
-  return decoded ? wide : std::wstring(text.begin(), text.end());
+std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::string normal_form(std::string_view text) {
+  return is_ascii(text) ? std::string(text) : unicode_normal_form(text, false);
+}
+
+std::string case_folded(std::string_view text) {
+  return is_ascii(text) ? ascii_lower(text) : unicode_normal_form(text, true);
 }
 
 std::string quote(std::string_view text) {

@@ -18,8 +18,15 @@ inline std::string_view trimmed(std::string_view text) {
 /// Valid UTF-8 with no zero byte, which would mean UTF-16 or a binary file.
 bool is_text(std::string_view bytes);
 
-/// Equal for texts that differ only in case or spaces.
-std::wstring folded(const std::string& text);
+inline bool is_letter(char byte) {
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+std::string ascii_lower(std::string_view text);
+
+/// Equal for texts that differ only in Unicode's normal form.
+std::string normal_form(std::string_view text);
+/// Equal for texts that differ only in that, and in case.
+std::string case_folded(std::string_view text);
 
 /// A user's text for a message: in quotes, shortened, and with control characters escaped.
 std::string quote(std::string_view text);

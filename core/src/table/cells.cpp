@@ -6,6 +6,7 @@
 #include "support/fingerprint.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
+#include "table/notation.hpp"
 
 namespace growmlp {
 
@@ -39,8 +40,17 @@ void Cells::add(std::string name, Column column, size_t rows) {
     refuse(fmt::format("a table may have at most {} columns", kMostColumns));
   if (!is_text(name)) refuse("the name is not UTF-8 text");
   if (!positions_.emplace(name, columns_.size()).second) refuse("another column has this name");
+  if (normal_form(name) != name) normal_positions_.emplace(normal_form(name), columns_.size());
   names_.push_back(std::move(name));
   columns_.push_back(std::move(column));
+}
+
+void Cells::add_derived(const std::string& name, Column column) {
+  const auto [place, is_new] = positions_.emplace(name, columns_.size());
+  if (!is_new) return replace(place->second, std::move(column));
+  names_.push_back(name);
+  columns_.push_back(std::move(column));
+  ++derived_;
 }
 
 Table Cells::with_rows(Runs stored_rows) const {
@@ -62,6 +72,10 @@ Table Cells::with_names(const std::vector<std::string>& names) const {
 std::optional<size_t> Cells::position(std::string_view name) const {
   const auto found = positions_.find(name);
   if (found != positions_.end()) return found->second;
+  if (const auto same = normal_positions_.find(normal_form(name)); same != normal_positions_.end())
+    return same->second;
+  if (const auto same = positions_.find(normal_form(name)); same != positions_.end())
+    return same->second;
   // As in NumPy, -1 is the last.
   const double back = named_ ? 0 : -parse_number(name).value_or(0);
   if (back < 1 || back > static_cast<double>(columns_.size()) || back != std::round(back))
@@ -122,7 +136,9 @@ void Cells::refuse_as_number(size_t column, size_t row) const {
   const char* cause =
       own.kind(cell) == Text::Kind::number ? "is infinite. Correct it or empty it"
       : own.kind(cell) != Text::Kind::word ? "is a missing value. Fill it in"
-      : parse_number(text, {'.', true}) || parse_number(text, {',', true})
+      : !(*own.texts)[cell.text_index()].unit.empty()
+          ? "is in another unit than the numbers above it. Convert it"
+      : loose_kind(text) == Text::Kind::number
           ? "is not written like the numbers above it. Correct it, or give --decimal"
           : "is not a number. Correct it or empty it";
   throw InputError(fmt::format("{}: {} {}.", place(column, row), quote(text), cause));

@@ -52,9 +52,19 @@ class Cells {
   /// The same rows, with new names.
   Table with_names(const std::vector<std::string>& names) const;
 
+  void replace(size_t index, Column column) { columns_[index] = std::move(column); }
+  /// A view of one of the given columns, which follows them all. It replaces one of its name.
+  void add_derived(const std::string& name, Column column);
+  size_t given_columns() const { return columns_.size() - derived_; }
+
+  /// How many of the last columns are the targets, unless the user names others.
+  size_t default_targets() const { return default_targets_; }
+  void set_default_targets(size_t count) { default_targets_ = count; }
+
   const std::string& source() const { return source_; }
   bool named() const { return named_; }
   const std::vector<std::string>& names() const { return names_; }
+  /// Names that differ only in normal form are the same.
   std::optional<size_t> position(std::string_view name) const;
   const Column& column(size_t index) const { return columns_[index]; }
   const Runs& stored_rows() const { return stored_rows_; }
@@ -87,7 +97,11 @@ class Cells {
   bool named_;
   std::vector<std::string> names_;
   std::map<std::string, size_t, std::less<>> positions_;
+  /// By their normal form, the names that are not in it.
+  std::map<std::string, size_t> normal_positions_;
   std::vector<Column> columns_;
+  size_t derived_ = 0;
+  size_t default_targets_ = 1;
   Runs stored_rows_;
   std::shared_ptr<const Runs> lines_;
 };

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "support/amounts.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
@@ -68,16 +69,27 @@ void gather_as(const std::byte* from, size_t stride, size_t count, Wanted* to) {
 }  // namespace
 
 Text read_text(std::string_view typed, Notation notation) {
-  if (const auto number = parse_number(typed, notation))
-    return {std::string(typed), Text::Kind::number, *number};
+  if (const auto amount = parse_amount(typed, notation))
+    return {std::string(typed), Text::Kind::number, amount->value, amount->unit};
   constexpr size_t kLongestMark = 8;
-  std::string lower(trimmed(typed).substr(0, kLongestMark));
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return {std::string(typed), std::ranges::count(kMissingMarks, lower) > 0 ? Text::Kind::missing
-                              : std::ranges::count(kDashes, lower) > 0     ? Text::Kind::dash
-                                                                           : Text::Kind::word};
+  const std::string lower = ascii_lower(trimmed(typed).substr(0, kLongestMark));
+  const bool missing = std::ranges::count(kMissingMarks, lower) > 0 || is_spreadsheet_error(typed);
+  return {std::string(typed), missing                                  ? Text::Kind::missing
+                              : std::ranges::count(kDashes, lower) > 0 ? Text::Kind::dash
+                                                                       : Text::Kind::word};
+}
+
+bool is_spreadsheet_error(std::string_view text) {
+  // Each language has its own words, all in capitals.
+  constexpr auto kUnmarked =
+      std::to_array<std::string_view>({"#NV", "#N/B", "#N/D", "#N/V", "#GETTING_DATA"});
+  constexpr size_t kLongest = 20;
+  if (text.starts_with("Err:"))
+    return text.size() == 7 && std::ranges::all_of(text.substr(4), is_digit);
+  if (!text.starts_with('#') || text.size() < 3 || text.size() > kLongest) return false;
+  return std::ranges::count(kUnmarked, text) > 0 ||
+         ((text.ends_with('!') || text.ends_with('?')) && !is_digit(text[1]) &&
+          std::ranges::none_of(text, [](char letter) { return letter >= 'a' && letter <= 'z'; }));
 }
 
 Cell Texts::encode(std::string_view typed) {
@@ -93,26 +105,52 @@ Cell Texts::encode_other(std::string_view typed) {
   auto found = indices_.find(typed);
   if (found != indices_.end()) return Cell::of_text(found->second);
   if (!is_text(typed)) return refused();
+  Text read = read_text(typed, notation_);
+  if (unit_.empty()) unit_ = read.unit;
+  if (!read.unit.empty() && read.unit != unit_)
+    read = {read.typed, Text::Kind::word, NAN, read.unit};
+  // An older model may have amounts as its levels, so that many keep their spelling.
+  if (read.kind == Text::Kind::number && size() >= std::max(most_spellings_, kMostLevels))
+    return Cell(read.number);
   if (overflowed()) return Cell::of_text(kMostTexts);
-  const Text& text = *texts_.emplace_back(
-      std::make_unique<Text>(read_text(size() == kMostTexts ? kUnkeptWord : typed, notation_)));
+  if (size() == kMostTexts) read = read_text(kUnkeptWord);
+  const Text& text = *texts_.emplace_back(std::make_unique<Text>(std::move(read)));
   indices_.emplace(text.typed, size() - 1);
   return Cell::of_text(size() - 1);
 }
 
 bool Texts::overflowed() const { return size() > kMostTexts; }
 
+Cell Recoding::operator()(Cell cell) const {
+  if (cell.is_text()) return by_text[cell.text_index()];
+  return keeps_numbers && std::ranges::count(missing_numbers, cell.number()) == 0 ? cell
+                                                                                  : Cell(NAN);
+}
+
+Recoding Column::present_recoding() const {
+  if (recoding) return *recoding;
+  Recoding same;
+  for (std::uint32_t index = 0; texts && index < texts->size(); ++index)
+    same.by_text.push_back(Cell::of_text(index));
+  return same;
+}
+
 void Column::gather(size_t row, size_t count, Cell* cells) const {
   const std::byte* from = first + row * stride;
   if (type == Type::float32) gather_as<float>(from, stride, count, cells);
   if (type == Type::float64) gather_as<double>(from, stride, count, cells);
   if (type == Type::cell) gather_as<Cell>(from, stride, count, cells);
+  if (recoding) std::transform(cells, cells + count, cells, std::cref(*recoding));
 }
 
 bool Column::gather_numbers(size_t row, size_t count, double* numbers) const {
   const std::byte* from = first + row * stride;
   (type == Type::float32 ? gather_as<float, double> : gather_as<double, double>)(from, stride,
                                                                                  count, numbers);
+  for (size_t i = 0; recoding && i < count; ++i)
+    numbers[i] =
+        (*recoding)(type == Type::cell ? std::bit_cast<Cell>(numbers[i]) : Cell(numbers[i]))
+            .number();
   // Only an exponent of all ones carries into the top bit.
   constexpr std::uint64_t kExponent = 0x7FF0000000000000;
   constexpr std::uint64_t kExponentStep = 0x0010000000000000;

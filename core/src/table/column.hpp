@@ -48,9 +48,13 @@ struct Text {
   std::string typed;
   Kind kind = Kind::word;
   double number = NAN;
+  /// As in Amount.
+  std::string_view unit{};
 };
 
 Text read_text(std::string_view typed, Notation notation = {});
+/// Such as #DIV/0!
+bool is_spreadsheet_error(std::string_view text);
 
 /// Turns one column's typed cells into Cells, and keeps their texts.
 class Texts {
@@ -77,8 +81,20 @@ class Texts {
 
   Notation notation_;
   size_t most_spellings_;
+  /// The first that was met. An amount in another is a word, since the two do not compare.
+  std::string_view unit_;
   std::vector<std::unique_ptr<Text>> texts_;
   std::unordered_map<std::string_view, std::uint32_t> indices_;
+};
+
+/// Changes cells as they are read, so that a mapped file need not be copied.
+struct Recoding {
+  /// What each text becomes.
+  std::vector<Cell> by_text{};
+  std::vector<double> missing_numbers{};
+  bool keeps_numbers = true;
+
+  Cell operator()(Cell cell) const;
 };
 
 /// Where a column's cells lie.
@@ -89,6 +105,12 @@ struct Column {
   Type type = Type::cell;
   std::shared_ptr<const void> owner{};
   std::shared_ptr<const Texts> texts{};
+  std::shared_ptr<const Recoding> recoding{};
+  /// The file says that its cells are labels.
+  bool is_category = false;
+
+  /// One that changes nothing more than this column's own.
+  Recoding present_recoding() const;
 
   void gather(size_t row, size_t count, Cell* cells) const;
   /// The same bits as doubles. False unless all are finite.

@@ -6,7 +6,7 @@
 namespace growmlp {
 
 std::vector<std::uint8_t> outside_training(const Model& model, const Table& table) {
-  const Table named = with_schema_names(model.schema, table);
+  const Table named = conformed(model.schema, table);
   std::vector<std::uint8_t> flags(named.rows());
   for (const InputGroup& group : group_inputs(model.schema, named)) {
     const Column& column = named.cells().column(group.column);

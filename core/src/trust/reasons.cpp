@@ -115,8 +115,8 @@ class Explainer {
 
 /// The columns that the fit had. Those that pruning left out get zeros.
 std::vector<std::string> offered_to(const Schema& schema) {
-  std::vector<std::string> names = schema.offered_columns;
-  for (const std::string& name : schema.input_columns()) {
+  std::vector<std::string> names = source_columns(schema, schema.offered_columns);
+  for (const std::string& name : source_columns(schema, schema.input_columns())) {
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
@@ -126,7 +126,8 @@ std::vector<size_t> places_of_inputs(const Schema& schema,
                                      const std::vector<std::string>& columns) {
   std::vector<size_t> places;
   for (const Variable& input : schema.inputs)
-    places.push_back(std::ranges::find(columns, input.name) - columns.begin());
+    places.push_back(std::ranges::find(columns, source_columns(schema, {&input.name, 1})[0]) -
+                     columns.begin());
   return places;
 }
 
@@ -165,11 +166,12 @@ Reasons reasons(const Model& model, const Table& table) {
 
 ByColumn derivatives(const Model& model, const Table& table) {
   const Explainer explainer(model);
-  const Table named = with_schema_names(model.schema, table);
+  const Table named = conformed(model.schema, table);
   ByColumn result{offered_to(model.schema), {}};
   for (const Variable& input : model.schema.inputs) {
     if (input.kind == Variable::Kind::level) std::erase(result.columns, input.name);
   }
+  for (const DateField& field : model.schema.date_fields) std::erase(result.columns, field.column);
   const std::vector<size_t> places = places_of_inputs(model.schema, result.columns);
   std::vector<std::vector<double>> cells(result.columns.size());
   for (const size_t place : places) {

@@ -10,8 +10,7 @@ namespace growmlp {
 
 void for_each_signals(const Model& model, const Table& table,
                       const std::function<void(size_t row, std::span<const double>)>& visit) {
-  const TableRows rows(model.schema, with_schema_names(model.schema, table),
-                       TableRows::Targets::zero);
+  const TableRows rows(model.schema, conformed(model.schema, table), TableRows::Targets::zero);
   std::vector<double> signals(model.network.shape.signal_count());
   size_t row = 0;
   for_each_row(rows, [&](auto inputs, auto, double, size_t) {

@@ -3,42 +3,28 @@
 #include <algorithm>
 #include <numeric>
 
+#include "features/date_fields.hpp"
 #include "growmlp/error.hpp"
 #include "support/text.hpp"
 
 namespace growmlp {
-namespace {
 
-/// Such as 2004-03-10, which sorts as text does. 10/03/2004 and 2004-3-1 would not.
-bool starts_with_year(std::string_view text) {
-  const auto digits = [&](size_t first, size_t count) {
-    return text.size() >= first + count &&
-           text.substr(first, count).find_first_not_of("0123456789") == std::string_view::npos;
-  };
-  return digits(0, 4) && !digits(4, 1) && digits(5, 2) && (text.size() == 7 || digits(8, 2));
-}
-
-}  // namespace
-
-Table in_time_order(const Table& table, const std::string& order) {
+Table in_time_order(const Table& table, const std::string& order, std::optional<DateOrder> dates) {
   if (order == kOwnOrder) return table;
   const size_t index = table.find(order);
-  const Column& column = table.cells().column(index);
-  std::vector<double> numbers(table.rows());
-  std::vector<std::string> dates;
-  table.cells().for_each(index, [&](size_t row, Cell cell) {
-    numbers[row] = column.number(cell);
-    if (std::isnan(numbers[0])) dates.push_back(column.text(cell));
-    if (dates.empty() ? !std::isnan(numbers[row]) : starts_with_year(dates.back())) return;
-    throw InputError(table.place(index, row) + ": " + quote(column.text(cell)) +
-                     " gives no order. --order needs numbers, or dates such as 2004-03-10. If the "
-                     "rows are in order, use --order rows.");
-  });
+  std::vector<double> times(table.rows());
+  table.cells().for_each(
+      index, [&](size_t row, Cell cell) { times[row] = table.cells().column(index).number(cell); });
+  if (holds_dates(table, index)) times = days_in(table, index, dates);
+  for (size_t row = 0; row < times.size(); ++row) {
+    if (!std::isnan(times[row])) continue;
+    throw InputError(table.place(index, row) + ": " + quote(table.text(index, row)) +
+                     " gives no order. --order needs numbers or dates. If the rows are in order, "
+                     "use --order rows.");
+  }
   std::vector<size_t> rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
-  std::ranges::stable_sort(rows, [&](size_t a, size_t b) {
-    return dates.empty() ? numbers[a] < numbers[b] : dates[a] < dates[b];
-  });
+  std::ranges::stable_sort(rows, {}, [&](size_t row) { return times[row]; });
   return table.select(rows);
 }
 

@@ -167,9 +167,7 @@ constexpr std::string_view kHalvings =
     const int32_t part = y & 4095;
     y = (16384 - (part * ({} - (part * ({} - (part * {} >> 12)) >> 12)) >> 12)) << 16 >> (y >> 12);)";
 
-constexpr std::string_view kToFixed = R"(    for (int i = 0; i < $_INPUTS; ++i) {
-      const float x = inputs[i] * $_REAL_AT(scales + i);
-      fixed[i] = x >= 2147483648.0f   ? INT32_MAX
+constexpr std::string_view kToFixed = R"(      fixed[i] = x >= 2147483648.0f   ? INT32_MAX
                  : x > -2147483648.0f ? (int32_t)x
                  : x < 0              ? -INT32_MAX
                                       : $_MISSING;
@@ -381,6 +379,8 @@ class IntegerWriter {
     text_.line("\n/* NAN is a missing input. -ffast-math would break that. */");
     text_.line("static inline void $_to_fixed(const float *inputs, int32_t *fixed) {{");
     text_.add_reals("scales", scales);
+    text_.line("    for (int i = 0; i < $_INPUTS; ++i) {{");
+    text_.line("      const float x = {} * $_REAL_AT(scales + i);", text_.input());
     text_.add(kToFixed);
     scales.clear();
     for (const int exponent : network_.output_exponents())

@@ -39,6 +39,10 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add_names("--target", options.roles.targets);
   add_names("--ignore", options.roles.ignored);
   add_names("--categories", options.roles.categories);
+  add_names("--missing", options.roles.missing);
+  add_names("--keep", options.roles.kept);
+  if (options.roles.dates)
+    given["--dates"] = options.roles.dates == DateOrder::day_first ? "dmy" : "mdy";
   if (options.roles.task)
     given["--task"] = options.roles.task == Task::classify ? "classify" : "regress";
   if (options.precision)
@@ -122,7 +126,7 @@ Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& 
 Checkpoint::Checkpoint(const AutomaticMethod& method, const Job& job)
     : job_(job), path_(method.checkpoint) {
   if (!method.checkpoint) return;
-  const Table labelled = rows_with_targets(job.schema, with_schema_names(job.schema, *job.given));
+  const Table labelled = rows_with_targets(job.schema, conformed(job.schema, *job.given));
   contents_ = {fingerprint_of(labelled), options_of(method, job.options)};
   std::error_code unreadable;
   if (std::filesystem::exists(*method.checkpoint, unreadable)) resume();

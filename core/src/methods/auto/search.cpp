@@ -33,8 +33,7 @@ Split split_rows(const Session& session) {
   if (method.order) return forward_validation(rows);
   if (!method.validation)
     return cross_validation(job.schema, rows, method.groups, session.random("parts"));
-  const Table given =
-      rows_with_targets(job.schema, with_schema_names(job.schema, *method.validation));
+  const Table given = rows_with_targets(job.schema, conformed(job.schema, *method.validation));
   return given_validation(
       rows, weighted(draw_sample(job.schema, given, most, session.random("validation"))));
 }

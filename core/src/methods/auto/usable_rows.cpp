@@ -1,7 +1,9 @@
 // Which of a table's rows the default fit uses. The others must not even shape the scaling.
 #include <algorithm>
 
+#include "features/date_fields.hpp"
 #include "features/matching.hpp"
+#include "features/schema.hpp"
 #include "features/wild_values.hpp"
 #include "methods/auto/knowledge.hpp"
 #include "methods/job.hpp"
@@ -41,14 +43,17 @@ Table with_weight(const Table& table, const std::string& weights) {
 Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOptions& options) {
   Roles roles = options.roles;
   const auto order = method.order == kOwnOrder ? std::nullopt : method.order;
-  for (const auto& column : {method.weights, method.groups, order}) {
+  // Dates that order the rows still give their time of day, weekday and season.
+  const bool dated = order && holds_dates(table, table.find(*order));
+  for (const auto& column : {method.weights, method.groups, dated ? std::nullopt : order}) {
     if (column && std::ranges::count(roles.ignored, *column) == 0) roles.ignored.push_back(*column);
   }
   if (!roles.task && (method.loss == Loss::relative || method.bounds != Bounds{}))
     roles.task = Task::regress;
   const Table weighted = method.weights ? with_weight(table, *method.weights) : table;
-  Schema schema = infer_schema(weighted, roles, options.on_warning);
-  const Table labelled = rows_with_targets(schema, with_schema_names(schema, weighted));
+  const SchemaPolicy policy{.leaves_out_row_numbers = true, .derives_date_fields = !method.teacher};
+  Schema schema = infer_schema(weighted, roles, policy, options.on_warning);
+  const Table labelled = rows_with_targets(schema, conformed(schema, weighted));
   // Among targets that span decades, a huge one is not wild.
   Schema checked = schema;
   if (method.loss == Loss::relative) checked.targets.clear();
@@ -56,9 +61,10 @@ Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOpt
       without_rows(labelled, rows_with_wild_values(checked, labelled, options.on_warning));
   roles.task = schema.task;
   roles.targets = schema.target_columns();
-  if (usable.rows() < labelled.rows()) schema = infer_schema(usable, roles);
-  return {automatic::with_knowledge(std::move(schema), method, usable, options.on_warning),
-          order ? in_time_order(usable, *order) : usable};
+  if (usable.rows() < labelled.rows()) schema = infer_schema(usable, roles, policy, {});
+  const Table rows = conformed(schema, usable);
+  return {automatic::with_knowledge(std::move(schema), method, rows, options.on_warning),
+          order ? in_time_order(rows, *order, roles.dates) : rows};
 }
 
 }  // namespace growmlp

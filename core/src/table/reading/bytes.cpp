@@ -6,10 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "growmlp/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
+#include "table/reading/formats.hpp"
 
 namespace growmlp::reading {
 namespace {
@@ -68,6 +71,18 @@ Bytes Spool::finish() {
   return map(file_.get(), spilled_, scratch_folder());
 }
 
+void TextSpool::append(std::string_view bytes) {
+  if (!binary_) binary_ = bytes.starts_with(kNpyMagic) || is_packed(bytes);
+  const size_t last = bytes.find_last_of("\r\n");
+  line_length_ = last == std::string_view::npos ? line_length_ + bytes.size() : bytes.size() - last;
+  lines_ += std::ranges::count(bytes, '\n');
+  if (!*binary_ && line_length_ > kLongestRecord) {
+    throw InputError(fmt::format("{}, line {}: the line is over the limit of {} MB.", source_,
+                                 lines_ + 1, kLongestRecord / 1'000'000));
+  }
+  spool_.append(bytes);
+}
+
 Bytes open_bytes(const std::filesystem::path& path) {
   const File opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"));
   std::FILE* file = path == "-" ? stdin : opened.get();
@@ -75,7 +90,7 @@ Bytes open_bytes(const std::filesystem::path& path) {
   if (file == nullptr || fstat(fileno(file), &status) != 0) fail_on_file(path, "read");
   if (opened && S_ISREG(status.st_mode) && status.st_size > 0)
     return map(file, status.st_size, path);
-  Spool spool;
+  TextSpool spool(source_name(path));
   std::array<char, kBlock> block{};
   while (const size_t count = std::fread(block.data(), 1, block.size(), file))
     spool.append({block.data(), count});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "support/files.hpp"
 
 namespace growmlp::reading {
@@ -28,6 +30,27 @@ class Spool {
   File file_;
   size_t spilled_ = 0;
 };
+
+/// A Spool for a file of unknown length. Unless that is binary, it refuses too long a line as soon
+/// as it comes.
+class TextSpool {
+ public:
+  explicit TextSpool(std::string source) : source_(std::move(source)) {}
+
+  void append(std::string_view bytes);
+  Bytes finish() { return spool_.finish(); }
+
+ private:
+  std::string source_;
+  Spool spool_;
+  std::optional<bool> binary_;
+  size_t lines_ = 0;
+  size_t line_length_ = 0;
+};
+
+inline std::string source_name(const std::filesystem::path& path) {
+  return path == "-" ? "standard input" : path.string();
+}
 
 /// Maps a file. A pipe, or standard input for "-", goes through a Spool.
 Bytes open_bytes(const std::filesystem::path& path);

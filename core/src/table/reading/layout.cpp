@@ -1,3 +1,4 @@
+// Finds which line names a text file's columns, and where its rows start.
 #include "table/reading/layout.hpp"
 
 #include <fmt/format.h>
@@ -7,103 +8,13 @@
 #include <set>
 
 #include "growmlp/error.hpp"
-#include "support/limits.hpp"
 #include "support/text.hpp"
-#include "table/reading/records.hpp"
 
 namespace growmlp::reading {
 namespace {
 
-/// The likelier first.
-constexpr std::string_view kSeparators = "\t;|, ";
-constexpr size_t kHeadRecords = 1000;
-constexpr size_t kHeadBytes = 1'000'000;
-constexpr size_t kFewestRecords = 8;
-constexpr size_t kMostTitles = 100;
-
 size_t filled(const Record& record) {
   return std::ranges::count_if(record.cells, [](const std::string& cell) { return !cell.empty(); });
-}
-
-/// The start of the file under one separator.
-struct Head {
-  char separator;
-  std::vector<Record> records{};
-  /// The usual number of cells.
-  size_t width = 0;
-  /// The shares of the later records that have it, and of their cells that are not words.
-  double regular = 0;
-  double numeric = 0;
-
-  /// Titles come first, so the later records show the table.
-  std::span<const Record> later() const { return std::span(records).subspan(records.size() / 2); }
-};
-
-Head read_head(std::string_view text, const std::string& source, const Layout& layout,
-               char separator) {
-  Head head{separator};
-  Records records(source, text, separator);
-  records.skip_to(layout.skip.value_or(0) + 1);
-  try {
-    for (size_t seen = 0;
-         seen < kHeadRecords && (seen < kFewestRecords || records.bytes_read() < kHeadBytes) &&
-         records.next();
-         ++seen) {
-      Record record{{}, records.line()};
-      for (size_t c = 0; c < records.size(); ++c) record.cells.emplace_back(records[c]);
-      // A comment sign may stand before the header, as NumPy writes it.
-      if (record[0] == "#" && separator == ' ') record.cells.erase(record.cells.begin());
-      if (record[0].starts_with("# ")) record.cells[0].erase(0, 2);
-      if (filled(record) > 0) head.records.push_back(std::move(record));
-    }
-  } catch (const InputError&) {
-    // Under the right separator, reading the rows meets this fault again and reports it.
-    if (records.size() > kMostColumns && separator != ' ') throw;
-  }
-  std::map<size_t, double> shares;
-  for (const Record& record : head.later()) {
-    const double share = 1 / static_cast<double>(head.later().size());
-    shares[record.cells.size()] += share;
-    for (const std::string& cell : record.cells) {
-      if (loose_kind(cell) != Text::Kind::word)
-        head.numeric += share / static_cast<double>(record.cells.size());
-    }
-  }
-  for (const auto& [width, share] : shares) {
-    if (share >= head.regular) std::tie(head.width, head.regular) = std::tie(width, share);
-  }
-  return head;
-}
-
-std::optional<size_t> expected_header(const Head& head, const Layout& layout) {
-  if (layout.expected.empty() || layout.header == false) return std::nullopt;
-  for (size_t index = 0; index < std::min(head.records.size(), kMostTitles); ++index) {
-    const auto& cells = head.records[index].cells;
-    const std::set<std::string_view> names(cells.begin(), cells.end());
-    const auto present = [&](const std::string& name) { return names.contains(name); };
-    if (std::ranges::all_of(layout.expected, present)) return index;
-  }
-  return std::nullopt;
-}
-
-/// The separator that gives regular rows with the most numbers in them.
-Head best_head(std::string_view text, const std::string& source, const Layout& layout) {
-  if (layout.separator) return read_head(text, source, layout, *layout.separator);
-  const auto merit = [&](const Head& head) {
-    constexpr double kRegular = 0.7;
-    // Blanks also stand within cells, so they must yield little but numbers to beat a mark.
-    const double doubt = head.separator == ' ' && head.numeric < 0.99 ? 1 : 0;
-    return std::tuple(expected_header(head, layout).has_value(),
-                      head.width > 1 && head.regular > kRegular, head.width > 1,
-                      head.separator == ',' && head.width == 1,
-                      std::round(100 * (head.numeric - doubt)), head.regular);
-  };
-  Head best = read_head(text, source, layout, kSeparators[0]);
-  for (const char separator : kSeparators.substr(1)) {
-    Head head = read_head(text, source, layout, separator);
-    if (merit(head) > merit(best)) best = std::move(head);
-  }
-  return best;
 }
 
 enum class Verdict : std::uint8_t { names, values, unclear };
@@ -161,19 +72,34 @@ bool looks_like_index(std::span<const Record> rows) {
   });
 }
 
+/// Such as ---|:--: under a Markdown table's header.
+bool is_rule(const Record& record) {
+  return std::ranges::all_of(record.cells,
+                             [](const auto& cell) {
+                               return cell.find_first_not_of("-=:+") == std::string::npos;
+                             }) &&
+         std::ranges::any_of(record.cells, [](const auto& cell) { return cell.size() > 2; });
+}
+
 class Planner {
  public:
   Planner(Head head, const std::string& source, const Layout& layout)
-      : head_(std::move(head)), source_(source), layout_(layout), records_(head_.records) {}
+      : head_(std::move(head)), source_(source), layout_(layout), records_(head_.records) {
+    for (size_t c = 0; c < head_.width; ++c) numeric_.push_back(head_.is_numeric(c));
+  }
 
-  Plan plan() {
-    const bool has_header = move_to_first_record();
-    Plan plan{head_.separator, has_header, records_[0].line, std::vector<std::string>(head_.width)};
-    if (has_header) {
-      const Record& header = records_[0];
-      records_ = records_.subspan(1);
-      plan.names = header.cells;
-      if (lacks_index_name(header, records_)) plan.names.insert(plan.names.begin(), "");
+  Plan plan(const WarningHandler& warn) {
+    const Record* header = find_header();
+    Plan plan{.separator = head_.separator,
+              .has_header = header != nullptr,
+              .first_line = (header != nullptr ? *header : records_[0]).line,
+              .names = std::vector<std::string>(head_.width),
+              .numeric_first = head_.numeric_first};
+    if (header != nullptr) {
+      while (!records_.empty() && records_[0].line <= header->line) records_ = records_.subspan(1);
+      skip_further_headers(plan, warn);
+      plan.names = header->cells;
+      if (lacks_index_name(*header, records_)) plan.names.insert(plan.names.begin(), "");
       plan.has_index =
           plan.names[0] == "Unnamed: 0" || (plan.names[0].empty() && looks_like_index(records_));
     }
@@ -186,13 +112,15 @@ class Planner {
     throw InputError(fmt::format("{}, line {}: {}.", source_, record.line, cause));
   }
 
-  /// As R writes a table. Its row names count from 1, or are words.
+  /// As R writes a table. Its row names are quoted, count from 1, or are words.
   bool lacks_index_name(const Record& header, std::span<const Record> rows) const {
     return header.cells.size() > 1 && header.cells.size() + 1 == head_.width && !rows.empty() &&
            std::ranges::any_of(rows, [](const Record& row) { return !row.cells.back().empty(); }) &&
            std::ranges::all_of(
                rows, [&](const Record& row) { return row.cells.size() == head_.width; }) &&
-           looks_like_index(rows) && (rows[0][0] == "1" || !parse_number(rows[0][0]));
+           looks_like_index(rows) &&
+           (trimmed(rows[0].raw).starts_with('"') || rows[0][0] == "1" ||
+            !parse_number(rows[0][0]));
   }
 
   /// Too narrow for a header or a row, or with only a few cells of the many.
@@ -202,16 +130,17 @@ class Planner {
            filled(record) > head_.width;
   }
 
-  /// Passes over titles, and returns whether the record after them is a header.
-  bool move_to_first_record() {
-    if (const auto index = expected_header(head_, layout_)) {
-      records_ = records_.subspan(*index);
-      return true;
-    }
-    if (layout_.header == false) return false;
+  /// Passes over titles. Null if the record after them is a row.
+  const Record* find_header() {
+    if (const Record* expected = expected_header(head_, layout_)) return expected;
+    if (records_.empty()) return &head_.comments.back();
+    if (layout_.header == false) return nullptr;
+    if (const Record* commented = header_among_comments()) return commented;
     if (!layout_.skip) skip_titles();
-    if (layout_.header || counts_from_zero(records_[0])) return true;
-    const Verdict verdict = judge_record(records_, head_.width);
+    if (layout_.header || counts_from_zero(records_[0])) return records_.data();
+    const Verdict verdict = is_further_header(records_.subspan(1)) && is_all_names(records_[0])
+                                ? Verdict::names
+                                : judge_record(records_, head_.width);
     if (verdict == Verdict::unclear) {
       fail(records_[0],
            "this could name the columns or be a row. Give --header yes or --header no");
@@ -222,13 +151,91 @@ class Planner {
                        "it is a title give --skip {}",
                        filled(head_.records[0]), head_.width, records_[0].line - 1));
     }
-    if (verdict == Verdict::names && is_second_header(records_.subspan(1))) {
-      fail(records_[0],
-           fmt::format("line {} could also name the columns. Give --skip {} if it does, or remove "
-                       "it if it holds units",
-                       records_[1].line, records_[1].line - 1));
+    return verdict == Verdict::names ? records_.data() : nullptr;
+  }
+
+  /// But for the first, which may stand over an index.
+  bool is_all_names(const Record& record) const {
+    const std::set<std::string_view> distinct(record.cells.begin(), record.cells.end());
+    return record.cells.size() == head_.width && distinct.size() == head_.width &&
+           filled(record) + 1 >= head_.width &&
+           std::ranges::count(record.cells, Text::Kind::number, loose_kind) == 0 &&
+           !is_rule(record);
+  }
+
+  /// The last that fits the rows, unless a plain line names the columns or the one before it fits
+  /// too.
+  const Record* header_among_comments() const {
+    const Record* found = nullptr;
+    for (const Record& comment : head_.comments) {
+      if (comment.line > records_[0].line) break;
+      const bool goes_on =
+          found != nullptr && found->line + 1 == comment.line && looks_like_units(comment);
+      if (is_all_names(comment) && !goes_on) found = &comment;
     }
-    return verdict == Verdict::names;
+    // A name may start with a sign, as in "# of rooms", and its line need not be tidy.
+    if (found == nullptr && !head_.comments.empty() &&
+        head_.comments[0].line + 1 == records_[0].line && head_.separator != ' ' &&
+        head_.comments[0].cells.size() == head_.width &&
+        filled(head_.comments[0]) >
+            std::ranges::count(head_.comments[0].cells, Text::Kind::number, loose_kind) + size_t{1})
+      found = head_.comments.data();
+    if (found == nullptr || looks_like_units(records_[0])) return found;
+    const bool plain_header =
+        std::ranges::count(numeric_, true) > 0
+            ? has_words_over_numbers(records_[0]) || counts_from_zero(records_[0])
+            : head_.separator == ' ' || found->line + 1 < records_[0].line;
+    return plain_header ? nullptr : found;
+  }
+
+  bool has_words_over_numbers(const Record& record) const {
+    for (size_t c = 0; c < head_.width; ++c) {
+      if (numeric_[c] && loose_kind(record[c]) == Text::Kind::word) return true;
+    }
+    return false;
+  }
+
+  /// Most of its cells are in brackets, or have a mark that a name would not.
+  static bool looks_like_units(const Record& record) {
+    const auto units = std::ranges::count_if(record.cells, [](const std::string& cell) {
+      return cell.starts_with('(') || cell.starts_with('[') || cell == "-" || cell == "%" ||
+             (cell.size() < 7 &&
+              (cell.find('/') != std::string::npos || cell.find("°") != std::string::npos));
+    });
+    return units > 0 && 2 * static_cast<size_t>(units) >= filled(record) &&
+           std::ranges::count(record.cells, Text::Kind::number, loose_kind) == 0;
+  }
+
+  /// Whether the first record has words over numbers, no number but a unit's 1, and no level of the
+  /// rows below.
+  bool is_further_header(std::span<const Record> records) const {
+    if (records.size() < 2) return false;
+    const Record& first = records[0];
+    size_t words = 0;
+    size_t ones = 0;
+    for (size_t c = 0; c < head_.width; ++c) {
+      const Text::Kind kind = loose_kind(first[c]);
+      if (kind == Text::Kind::number && first[c] != "1") return is_rule(first);
+      ones += kind == Text::Kind::number ? 1 : 0;
+      if (kind != Text::Kind::word) continue;
+      words += numeric_[c] ? 1 : 0;
+      const auto same = [&](const Record& row) { return &row != &first && row[c] == first[c]; };
+      if (std::ranges::any_of(head_.later(), same)) return false;
+    }
+    return words > ones || is_rule(first);
+  }
+
+  void skip_further_headers(Plan& plan, const WarningHandler& warn) {
+    constexpr size_t kMostLines = 8;
+    for (; plan.skipped_lines.size() < kMostLines && is_further_header(records_);
+         records_ = records_.subspan(1)) {
+      plan.skipped_lines.push_back(records_[0].line);
+      if (!warn || is_rule(records_[0])) continue;
+      warn(
+          fmt::format("{}, line {}: this is skipped as part of the header, such as units. If it "
+                      "names the columns, give --skip {}.",
+                      source_, records_[0].line, records_[0].line - 1));
+    }
   }
 
   void skip_titles() {
@@ -240,50 +247,44 @@ class Planner {
             return loose_kind(cell) != Text::Kind::word;
           }))
         break;
-      if (!title &&
-          !(record.cells.size() < head_.width && is_second_header(records_.subspan(index + 1))))
-        break;
+      // A logger's first line describes the logger, and may be as wide as the table.
+      const bool precedes_names =
+          !is_all_names(record) && is_all_names(records_[index + 1]) &&
+          is_further_header(records_.subspan(index + 1)) &&
+          !looks_like_units(records_[index + 1]) &&
+          std::ranges::count(record.cells, Text::Kind::word, loose_kind) > 0;
+      const bool narrow = record.cells.size() < head_.width &&
+                          is_further_header(records_.subspan(index + 1)) &&
+                          !is_rule(records_[index + 1]);
+      if (!title && !precedes_names && !narrow) break;
       titles = index + 1;
     }
     has_text_above_ = titles > 0;
     records_ = records_.subspan(titles);
   }
 
-  /// No numbers, and a word over a column that has no other.
-  bool is_second_header(std::span<const Record> records) const {
-    if (records.size() < 2) return false;
-    size_t over_numbers = 0;
-    for (size_t c = 0; c < head_.width; ++c) {
-      if (loose_kind(records[0][c]) == Text::Kind::number) return false;
-      if (loose_kind(records[0][c]) != Text::Kind::word) continue;
-      over_numbers += std::ranges::none_of(records.subspan(1),
-                                           [&](const Record& record) {
-                                             return loose_kind(record[c]) == Text::Kind::word;
-                                           })
-                          ? 1
-                          : 0;
-    }
-    return over_numbers > 0;
-  }
-
   Head head_;
   const std::string& source_;
   const Layout& layout_;
   std::span<const Record> records_;
+  std::vector<bool> numeric_;
   bool has_text_above_ = false;
 };
 
 }  // namespace
 
-Plan plan_reading(std::string_view text, const std::string& source, const Layout& layout) {
+Plan plan_reading(std::string_view text, const std::string& source, const Layout& layout,
+                  const WarningHandler& warn) {
   Head head = best_head(text, source, layout);
-  if (head.records.empty()) {
+  if (head.records.empty() && head.comments.empty()) {
+    // A fault in the first lines leaves no records either.
+    constexpr size_t kFirstLines = 1000;
     Records records(source, text, head.separator);
     records.skip_to(layout.skip.value_or(0) + 1);
-    while (records.next() && records.line() <= kHeadRecords) continue;
+    while (records.next() && records.line() <= kFirstLines) continue;
     throw InputError(source + ": the file is empty.");
   }
-  return Planner(std::move(head), source, layout).plan();
+  return Planner(std::move(head), source, layout).plan(warn);
 }
 
 }  // namespace growmlp::reading

@@ -29,6 +29,8 @@ std::vector<size_t> read_shape(std::string_view text) {
     const auto [stop, error] =
         std::from_chars(text.data(), text.data() + text.size(), shape.emplace_back());
     text = trimmed(text.substr(stop - text.data()));
+    // As Python 2 wrote a long integer.
+    if (text.starts_with('L')) text = trimmed(text.substr(1));
     if (error != std::errc{} || !(text.starts_with(',') || text.starts_with(')'))) return {};
     if (text.starts_with(',')) text = trimmed(text.substr(1));
   }
@@ -56,8 +58,10 @@ Table read_npy(const Bytes& bytes, const std::string& source) {
   const std::string_view header = take(length);
 
   const std::string_view type = value_of(header, "descr");
-  const bool narrow = type.starts_with("'<f4'");
-  require(narrow || type.starts_with("'<f8'"),
+  const std::string_view kind =
+      type.substr(std::min(type.find_first_not_of("'\"<=|"), type.size()), 3);
+  const bool narrow = kind == "f4'" || kind == "f4\"";
+  require(narrow || kind == "f8'" || kind == "f8\"",
           fmt::format("the array's type is {}. Save it with .astype(float) or .astype('float32')",
                       quote(type.substr(0, type.find(',')))));
   const std::string_view order = value_of(header, "fortran_order");

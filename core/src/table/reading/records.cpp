@@ -21,30 +21,47 @@ std::string_view without_line_end(std::string_view line) {
 
 }  // namespace
 
-Records::Records(std::string source, std::string_view text, char separator)
-    : source_(std::move(source)),
-      text_(text),
-      separator_(separator),
-      line_end_(text.substr(0, kLongestRecord).find('\n') == std::string_view::npos ? '\r' : '\n') {
+size_t comment_sign(std::string_view line) {
+  if (line.starts_with("//")) return 2;
+  return line.starts_with('#') || line.starts_with('%') ? 1 : 0;
 }
 
+Records::Records(std::string source, std::string_view text, char separator)
+    : source_(std::move(source)), text_(text), separator_(separator) {}
+
 bool Records::next() {
-  cells_.clear();
-  unescaped_.clear();
-  for (blank_lines_ = 0; position_ < text_.size(); ++blank_lines_) {
+  for (blank_lines_ = 0; position_ < text_.size();) {
+    cells_.clear();
+    unescaped_.clear();
     record_start_ = position_;
     const std::string_view line = take_line();
     first_line_ = line_;
     if (line.size() > kLongestRecord)
       fail(0, fmt::format("the line is over the limit of {} MB", kLongestRecord / 1'000'000));
-    if (line.find_first_not_of(separator_ == '\t' ? " \r\n" : " \t\r\n") == std::string_view::npos)
+    if (line.find_first_not_of(separator_ == '\t' ? " \r\n" : " \t\r\n") ==
+        std::string_view::npos) {
+      ++blank_lines_;
       continue;
-    split(without_line_end(line));
+    }
+    raw_ = without_line_end(line);
+    if (comment_sign(raw_) > 0 && is_comment_ && is_comment()) continue;
+    split(raw_);
     if (size() > kMostColumns)
       fail(kMostColumns, fmt::format("a table may have at most {} columns", kMostColumns));
     return true;
   }
+  cells_.clear();
   return false;
+}
+
+bool Records::is_comment() {
+  Records alone(source_, raw_, separator_);
+  try {
+    alone.next();
+  } catch (const InputError&) {
+    alone.cells_.clear();
+  }
+  return is_comment_(alone);
 }
 
 inline size_t Records::cell_end(std::string_view line, size_t begin) const {
@@ -111,12 +128,19 @@ void Records::fail(size_t column, std::string_view cause) const {
 }
 
 std::string_view Records::take_line() {
+  // A file may mix its line ends. Looking for both in short stretches never reads far past either.
+  constexpr size_t kStretch = 1024;
   const std::string_view rest = text_.substr(position_, kLongestRecord + 1);
-  std::string_view line = rest.substr(0, std::min(rest.find(line_end_), rest.size() - 1) + 1);
-  // A file may mix its line ends, so the other byte ends a line too.
-  const size_t other = line.find(line_end_ == '\n' ? '\r' : '\n');
-  if (other != std::string_view::npos && line.substr(other) != "\r\n")
-    line = line.substr(0, other + 1);
+  size_t end = 0;
+  for (bool found = false; !found && end < rest.size();) {
+    const std::string_view whole = rest.substr(end, kStretch);
+    std::string_view part = whole.substr(0, whole.find('\n'));
+    part = part.substr(0, part.find('\r'));
+    end += part.size();
+    found = part.size() < whole.size();
+  }
+  const std::string_view line =
+      rest.substr(0, end + (rest.substr(end).starts_with("\r\n") ? 2 : 1));
   position_ += line.size();
   ++line_;
   return line;

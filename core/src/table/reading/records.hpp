@@ -1,11 +1,15 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace growmlp::reading {
+
+/// How many bytes of the line are a sign that may start a comment.
+size_t comment_sign(std::string_view line);
 
 /// Splits text into records of cells, as RFC 4180 describes. Blanks around a cell are dropped, and
 /// a quote that is out of place is refused with its line and column. Cells point into the text
@@ -22,6 +26,12 @@ class Records {
   /// Passes over lines without parsing them, until line `line` is next.
   void skip_to(size_t line);
 
+  /// A line that starts with #, % or // is put to this test, and passed over if it holds. The test
+  /// sees that line alone, with no cells if its quotes make no sense.
+  void skip_comments_by(std::function<bool(const Records&)> test) { is_comment_ = std::move(test); }
+  /// The record's first line, as it stands in the text.
+  std::string_view raw() const { return raw_; }
+
   size_t size() const { return cells_.size(); }
   std::string_view operator[](size_t cell) const { return cells_[cell]; }
   size_t line() const { return first_line_; }
@@ -34,6 +44,7 @@ class Records {
  private:
   std::string_view take_line();
   size_t cell_end(std::string_view line, size_t begin) const;
+  bool is_comment();
   void split(std::string_view line);
   /// Reads a cell from just after its opening quote, taking further lines if it spans them. Leaves
   /// `rest` as what follows the closing quote on its line.
@@ -42,7 +53,8 @@ class Records {
   std::string source_;
   std::string_view text_;
   char separator_;
-  char line_end_;
+  std::function<bool(const Records&)> is_comment_;
+  std::string_view raw_;
   std::vector<std::string_view> cells_;
   /// Cells that differ from their spelling in the text. A deque never moves them.
   std::deque<std::string> unescaped_;

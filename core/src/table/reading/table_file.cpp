@@ -1,34 +1,37 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "growmlp/error.hpp"
 #include "table/reading/formats.hpp"
+#include "table/reading/row_store.hpp"
 
 namespace growmlp {
-namespace {
 
-constexpr std::string_view kWorkbook =
-    "an Excel workbook or another archive. Save the sheet as CSV";
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOtherFormats{
-    {{"PK\x03\x04", kWorkbook},
-     {"\xD0\xCF\x11\xE0", kWorkbook},
-     {"\x1F\x8B", "compressed. Unpack it, or pipe it in: zcat FILE | growmlp fit -"},
-     {"PAR1\x15", "a Parquet file. Save it as CSV or .npy"}}};
+Table reading::read_bytes(Bytes bytes, const std::string& source, const Layout& layout,
+                          const WarningHandler& warn) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("{}: {}.", source, cause));
+  };
+  if (is_packed(bytes.view)) bytes = unpacked(bytes, source);
+  if (bytes.view.starts_with(kNpyMagic) || source.ends_with(".npy")) return read_npy(bytes, source);
+  if (bytes.view.starts_with("\xD0\xCF\x11\xE0")) refuse(kWorkbook);
+  if (bytes.view.starts_with("PAR1\x15")) refuse("it is a Parquet file. Save it as CSV or .npy");
 
-}  // namespace
+  if (layout.encoding) bytes = to_utf8(bytes, *layout.encoding, source);
+  std::string_view text = bytes.view;
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.substr(0, 1000).find('\0') != std::string_view::npos) refuse(kNotText);
+  // Options of the layout say that it is a plain table.
+  if (!layout.skip && !layout.separator) {
+    if (auto table = read_arff(text, source, warn)) return *table;
+    if (auto table = read_fann(text, source)) return *table;
+  }
+  return read_csv(bytes, text, source, layout, warn);
+}
 
 Table read_table(const std::filesystem::path& path, const Layout& layout,
                  const WarningHandler& warn) {
-  const std::string source = path == "-" ? "standard input" : path.string();
-  const reading::Bytes bytes = reading::open_bytes(path);
-  if (bytes.view.starts_with(reading::kNpyMagic) || path.extension() == ".npy")
-    return reading::read_npy(bytes, source);
-  for (const auto& [magic, what] : kOtherFormats) {
-    if (bytes.view.starts_with(magic)) throw InputError(fmt::format("{}: it is {}.", source, what));
-  }
-  return reading::read_csv(layout.encoding ? to_utf8(bytes, *layout.encoding, source) : bytes,
-                           source, layout, warn);
+  return reading::read_bytes(reading::open_bytes(path), reading::source_name(path), layout, warn);
 }
 
 }  // namespace growmlp

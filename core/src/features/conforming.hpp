@@ -1,0 +1,17 @@
+#pragma once
+
+#include "growmlp/model.hpp"
+
+namespace growmlp {
+
+/// The table as the schema reads it: with its names, its marks of a missing value, and the fields
+/// of its dates. Throws InputError, naming them, if columns that prediction needs are absent.
+Table conformed(const Schema& schema, const Table& table);
+
+/// A mark that is a number matches by value.
+Table with_missing_marks(const Table& table, std::span<const std::string> marks);
+
+/// The names, with the fields of each date replaced by its column.
+std::vector<std::string> source_columns(const Schema& schema, std::span<const std::string> names);
+
+}  // namespace growmlp

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "features/conforming.hpp"
+#include "growmlp/fit.hpp"
+
+namespace growmlp {
+
+/// The texts between the commas of each list.
+std::vector<std::string> split_lists(std::span<const std::string> lists);
+
+/// Turns the lists of columns, as they were typed, into names. A column's whole name wins over the
+/// commas in it.
+void resolve_column_lists(FitOptions& options, const Table& table);
+
+}  // namespace growmlp

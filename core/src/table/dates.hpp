@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+
+#include "growmlp/model.hpp"
+#include "table/column.hpp"
+
+namespace growmlp {
+
+/// A date, a time of day, or both, as the clock showed it.
+struct Moment {
+  std::optional<std::chrono::sys_days> day{};
+  std::optional<double> hour{};
+  /// Of the clock, ahead of UTC.
+  double offset_hours = 0;
+
+  /// Since 1970, in UTC.
+  double days() const;
+  /// NaN if it lacks that part.
+  double field(DateField::Part part) const;
+};
+
+/// docs/input.md lists the forms. `order` serves only a date of numbers that ends with its year.
+std::optional<Moment> parse_moment(std::string_view text, DateOrder order);
+
+/// What a column's different words are, if taken for dates.
+struct DateEvidence {
+  size_t words = 0;
+  size_t moments = 0;
+  /// Those that make sense in one order only.
+  size_t day_first = 0;
+  size_t month_first = 0;
+  /// One that is another date in each order.
+  std::optional<std::string> ambiguous{};
+
+  explicit DateEvidence(const Column& column);
+  bool are_dates() const { return 2 * moments > words; }
+  /// Empty if the cells do not show it.
+  std::optional<DateOrder> order() const;
+};
+
+/// A view of the column, with a number of each moment. Every other cell is missing.
+Column column_of_moments(const Column& column, DateOrder order,
+                         const std::function<double(const Moment&)>& number);
+
+}  // namespace growmlp

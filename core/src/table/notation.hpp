@@ -1,0 +1,20 @@
+#pragma once
+
+#include "table/column.hpp"
+
+namespace growmlp {
+
+/// Counts the cells that are numbers under only one decimal mark.
+struct NotationEvidence {
+  size_t point = 0;
+  size_t comma = 0;
+
+  /// Returns whether the cell is another number under each mark, as 1,234 is.
+  bool add(std::string_view cell);
+  std::optional<char> verdict() const;
+};
+
+/// The cell's kind under either decimal mark.
+Text::Kind loose_kind(std::string_view cell);
+
+}  // namespace growmlp
