@@ -196,6 +196,11 @@ def test_dates_give_the_hour_weekday_and_season_in_any_form(sh):
     assert "not a date" in sh.refusal("predict", "m.json", sh.write("u.csv", [["when"], [45123]]))
 
 
+def test_dates_saved_as_numbers_get_a_warning(sh):
+    sh.write("t.csv", [["Order date", "y"], *[[45000 + 3 * i, i / 7] for i in range(30)]])
+    assert "Save it as dates" in sh.run("fit", "t.csv", *QUICK).stderr
+
+
 def test_dates_that_could_have_either_order_name_the_option(sh):
     days = [datetime(2023, month, day) for month in range(1, 13) for day in range(1, 13)]
     rows = [[day.strftime("%d/%m/%Y"), np.cos(i), demand(day)] for i, day in enumerate(days)]

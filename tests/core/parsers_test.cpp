@@ -28,12 +28,14 @@ TEST(Property, AnAmountReadsBackHoweverItIsDisplayed) {
     };
     const bool unit_inside = any_count(0, 1) == 1;
     if (unit_inside) add_unit();
-    if (negative) text = fmt::format(fmt::runtime(any_of({"-{}", "({})", "−{}"})), text);
+    if (negative) text = fmt::format(fmt::runtime(any_of({"-{}", "({})", "−{}", "{}-"})), text);
     if (!unit_inside) add_unit();
     const Amount amount = parse_amount(text, {comma ? ',' : '.', true}).value_or(Amount{NAN});
     RC_ASSERT(amount.value == (negative ? -1 : 1) * static_cast<double>(cents) / 100);
   });
 }
+
+TEST(Amounts, FullWidthDigitsAreDigits) { EXPECT_EQ(parse_amount("－３５．５", {}).value_or(Amount{}).value, -35.5); }
 
 TEST(Amounts, WhatOnlyLooksLikeOneIsNot) {
   for (const char* text : {"1 23", "12 345 6", "0 123", "1234 567", "$", "$5€", "(-5)", "--5", "5-",

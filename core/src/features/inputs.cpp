@@ -136,6 +136,7 @@ std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> c
     const std::string& name = table.name(columns[c]);
     const ColumnStatistics& statistics = all_statistics[c];
     warn_of_sentinel(table, columns[c], statistics, warn);
+    warn_of_serial_dates(table, columns[c], statistics, warn);
     inputs.push_back({.name = name,
                       .offset = moments[k].mean,
                       .spread = moments[k].deviation,

@@ -67,10 +67,7 @@ struct LabelKeys {
 };
 
 std::string without_case_or_spaces(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\u00A0";
   std::string plain = case_folded(text);
-  for (size_t place = 0; (place = plain.find(kNoBreakSpace, place)) != std::string::npos;)
-    plain.erase(place, kNoBreakSpace.size());
   std::erase_if(plain, [](unsigned char byte) { return byte <= ' '; });
   return plain;
 }

@@ -83,6 +83,16 @@ void warn_of_spreadsheet_errors(const Table& table, size_t column, const Warning
                    table.place(column, rows[0]), quote(table.text(column, rows[0])), rows.size()));
 }
 
+void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatistics& statistics, const WarningHandler& warn) {
+  // A spreadsheet counts days from 1900. These are the years 1954 to 2064.
+  if (!warn || statistics.least < 20'000 || statistics.most > 60'000) return;
+  for (const std::string& word : words_of(table.name(column))) {
+    if (word != "date" && word != "datetime" && word != "timestamp") continue;
+    return warn(fmt::format("{}: column {} seems to hold dates as a spreadsheet's numbers. Save it as dates, to get their weekdays and seasons.",
+                            table.source(), quote(table.name(column))));
+  }
+}
+
 bool is_identifier_name(std::string_view name) {
   constexpr auto kEndings = std::to_array<std::string_view>(
       {"id",         "uid",    "index", "idx",         "key",    "no",       "nr",
@@ -98,13 +108,14 @@ bool counts_rows(const Table& table, size_t column, const ColumnStatistics& stat
   // An identifier keeps its gaps in a table that is a sample of another.
   const double sparsest = is_identifier_name(table.name(column)) ? 100 : 1;
   const double places = statistics.most - statistics.least + 1;
-  const auto rows = static_cast<double>(table.rows());
-  if (table.rows() < kFewestRows || statistics.numbers < table.rows() ||
+  const auto rows = static_cast<double>(statistics.numbers);
+  if (statistics.numbers < kFewestRows || statistics.words > 0 ||
       !(places >= rows && places <= sparsest * rows))
     return false;
   std::vector<bool> seen(static_cast<size_t>(places));
   for (size_t row = 0; row < table.rows(); ++row) {
     const double value = number_at(table, column, row);
+    if (std::isnan(value)) continue;
     const auto place = static_cast<size_t>(value - statistics.least);
     if (value != std::round(value) || seen[place]) return false;
     seen[place] = true;

@@ -57,6 +57,17 @@ std::optional<double> parse_unsigned(std::string_view text, Notation notation) {
   return parse_number(plain.append(rest), notation);
 }
 
+/// East Asian keyboards type U+FF01 to U+FF3F for the digits and marks of ASCII.
+std::string without_full_width(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const bool wide = text.size() > 2 && text.starts_with("\xEF\xBC");
+    narrow += wide ? static_cast<char>(static_cast<unsigned char>(text[2]) - 0x60) : text[0];
+    text.remove_prefix(wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 /// Such as "-1 days +02:30:00.5".
 std::optional<double> parse_time_span(std::string_view text) {
   const size_t mark = text.find(" days");
@@ -74,8 +85,12 @@ std::optional<double> parse_time_span(std::string_view text) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion)
 std::optional<Amount> parse_amount(std::string_view text, Notation notation) {
   if (const auto plain = parse_number(text, notation)) return Amount{*plain};
+  if (text.find("\xEF\xBC") != std::string_view::npos) {
+    if (const std::string narrow = without_full_width(text); narrow != text) return parse_amount(narrow, notation);
+  }
   if (std::ranges::none_of(text, is_digit)) return std::nullopt;
   if (const auto seconds = parse_time_span(text)) return Amount{*seconds};
   std::string_view unit;
@@ -90,7 +105,8 @@ std::optional<Amount> parse_amount(std::string_view text, Notation notation) {
     if (unit.empty()) unit = take_last(text, kUnits);
     const bool brackets = text.starts_with('(') && text.ends_with(')');
     if (brackets) text = text.substr(1, text.size() - 2);
-    if (brackets || !take_first(text, kMinuses).empty())
+    // A ledger puts the minus last. After one digit it is more likely a grade.
+    if (brackets || (text.size() > 2 && !take_last(text, kMinuses).empty()) || !take_first(text, kMinuses).empty())
       std::tie(signs, sign) = std::pair(signs + 1, -1.0);
     signs += take_first(text, std::array<std::string_view, 1>{"+"}).empty() ? 0 : 1;
   }

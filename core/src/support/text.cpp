@@ -13,6 +13,12 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
+std::string with_plain_spaces(std::string text) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  for (size_t place = 0; (place = text.find(kNoBreakSpace, place)) != std::string::npos;) text.replace(place, kNoBreakSpace.size(), " ");
+  return text;
+}
+
 }  // namespace
 
 bool is_text(std::string_view bytes) {
@@ -28,11 +34,11 @@ std::string ascii_lower(std::string_view text) {
 }
 
 std::string normal_form(std::string_view text) {
-  return is_ascii(text) ? std::string(text) : unicode_normal_form(text, false);
+  return is_ascii(text) ? std::string(text) : with_plain_spaces(unicode_normal_form(text, false));
 }
 
 std::string case_folded(std::string_view text) {
-  return is_ascii(text) ? ascii_lower(text) : unicode_normal_form(text, true);
+  return is_ascii(text) ? ascii_lower(text) : with_plain_spaces(unicode_normal_form(text, true));
 }
 
 std::string quote(std::string_view text) {

@@ -23,7 +23,7 @@ inline bool is_letter(char byte) {
 }
 std::string ascii_lower(std::string_view text);
 
-/// Equal for texts that differ only in Unicode's normal form.
+/// Equal for texts that differ only in Unicode's normal form, or in whether a space may break.
 std::string normal_form(std::string_view text);
 /// Equal for texts that differ only in that, and in case.
 std::string case_folded(std::string_view text);
