@@ -17,9 +17,9 @@ double area_under_roc(std::vector<double>& first, std::span<const double> second
   std::ranges::sort(first);
   double wins = 0;
   for (const double value : second) {
-    const auto ties = std::ranges::equal_range(first, value);
+    const auto [lower, upper] = std::equal_range(first.begin(), first.end(), value);
     wins +=
-        static_cast<double>(ties.begin() - first.begin()) + static_cast<double>(ties.size()) / 2;
+        static_cast<double>(lower - first.begin()) + static_cast<double>(upper - lower) / 2;
   }
   return wins / static_cast<double>(first.size()) / static_cast<double>(second.size());
 }
