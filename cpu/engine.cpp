@@ -42,6 +42,18 @@ class CpuEngine final : public Engine {
     }
   }
 
+  bool evaluate_criterion(const Architecture& shape, const Request& request,
+                          std::span<Member> members, const LayerCriterion& criterion) override {
+    check_batch(rows_, shape, members);
+    check_own_request(shape, request, members);
+    if (request.precision == Precision::float64) {
+      f64().evaluate_criterion(shape, request, members, criterion, room_beside(f64(), f32_));
+    } else {
+      f32().evaluate_criterion(shape, request, members, criterion, room_beside(f32(), f64_));
+    }
+    return true;
+  }
+
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);

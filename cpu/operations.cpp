@@ -97,6 +97,45 @@ void Operations<Real>::evaluate(const Architecture& shape, const Request& reques
 }
 
 template <class Real>
+void Operations<Real>::evaluate_criterion(const Architecture& shape, const Request& request, std::span<Member> members,
+                                          const LayerCriterion& criterion, size_t kept_bytes) {
+  const PlacedLayer& output = shape.output();
+  const ScatterLayout layout{output.reads(), output.units};
+  // With room for a pull of any rank.
+  const Architecture wide = with_output_count(shape, std::max(output.reads(), output.units));
+  team_.prepare(wide, std::max(layout.size(), output.offset));
+  for (Seat<Real>& seat : team_.seats()) {
+    seat.solver.prepare(layout, 0);
+    seat.candidates.reserve(wide.output().units * (output.width + output.units));
+  }
+  const Keeping keeping = request.gradient ? keep_states(shape, kept_bytes) : Keeping{};
+
+  team_.for_each_member(
+      members.size(),
+      [&](const Lead<Real>& lead, size_t place) {
+        Member& member = members[place];
+        const Fold& fold = *member.fold;
+        Seat<Real>& seat = lead.seat;
+        seat.network.set(member.weights);
+        const CriterionPull pull(criterion, seat.solver.scatter(sum_scatter(lead, fold, layout, keeping), member), fold);
+        if (request.gradient) {
+          seat.network.set_outputs(pull.outgoing);
+          std::ranges::copy(pull.mixing, seat.candidates.data());
+          const double* sums = team_.sum_over_rows(
+              lead, output.offset, [&](auto& worker, auto& tile, size_t index, size_t next, double* own) {
+                if (!tile.has_training_rows(fold)) return;
+                visit(worker, seat, fold, tile, index, next, keeping);
+                if (index >= keeping.tiles) worker.compute_hidden();
+                worker.add_pull(request, {seat.candidates.data(), pull.mixing.size()}, output.units, own);
+              });
+          std::copy_n(sums, output.offset, member.gradient.begin());
+        }
+        finish_member(shape, request, pull.value, member);
+      },
+      keeping.one_member_at_a_time);
+}
+
+template <class Real>
 std::vector<double> Operations<Real>::gains(const Architecture& shape,
                                             std::span<const Member> members,
                                             std::span<const double> units, size_t per_member) {
@@ -194,5 +233,6 @@ std::vector<double> Operations<Real>::forward(const Network& network, size_t lay
 template class Operations<double>;
 template void Operations<float>::evaluate(const Architecture&, const Request&, std::span<Member>,
                                           size_t);
+template void Operations<float>::evaluate_criterion(const Architecture&, const Request&, std::span<Member>, const LayerCriterion&, size_t);
 
 }  // namespace growmlp::cpu

@@ -16,6 +16,8 @@ class PackedNetwork {
   struct Readers {
     size_t first_signal;
     size_t count;
+    /// Between two units' outgoing weights. It is the count, unless some outputs are idle.
+    size_t stride;
     size_t offset;
     bool any_radial;
   };
@@ -26,10 +28,10 @@ class PackedNetwork {
     readers_.clear();
     size_t offset = 0;
     for (const PlacedLayer& layer : shape.hidden()) {
-      Readers readers{layer.first_signal + (layer.cascade ? 0 : layer.units), 0, offset, false};
+      Readers readers{layer.first_signal + (layer.cascade ? 0 : layer.units), 0, 0, offset, false};
       for (const PlacedLayer& reader : shape.layers()) {
         if (!reads(reader, layer)) continue;
-        readers.count = reader.first_signal + reader.units - readers.first_signal;
+        readers.count = readers.stride = reader.first_signal + reader.units - readers.first_signal;
         readers.any_radial |= reader.activation == Activation::radial;
       }
       readers_.push_back(readers);
@@ -41,6 +43,17 @@ class PackedNetwork {
   /// Takes the weights from position `first` on.
   void set(std::span<const double> weights, size_t first = 0) {
     std::ranges::copy(weights.subspan(first), weights_.data() + first);
+  }
+
+  /// Gives the first outputs these weights, and leaves the rest out of back-propagation.
+  void set_outputs(std::span<const double> weights) {
+    const PlacedLayer& output = shape_->output();
+    std::ranges::copy(weights, weights_.data() + output.offset);
+    for (size_t index = 0; index < readers_.size(); ++index) {
+      if (reads(output, shape_->layers()[index]))
+        readers_[index].count = readers_[index].stride - (output.units - weights.size() / output.width);
+    }
+    transpose();
   }
 
   void transpose() {
@@ -55,7 +68,7 @@ class PackedNetwork {
           Real* to =
               outgoing_.data() + readers.offset + reader.first_signal + j - readers.first_signal;
           const size_t count = &reader == &layer ? j : layer.units;
-          for (size_t u = 0; u < count; ++u) to[u * readers.count] = from[u];
+          for (size_t u = 0; u < count; ++u) to[u * readers.stride] = from[u];
         }
       }
     }
@@ -68,7 +81,7 @@ class PackedNetwork {
   const Readers& readers(size_t layer) const { return readers_[layer]; }
   /// The weight that each of the layer's readers gives this unit.
   const Real* outgoing(size_t layer, size_t index) const {
-    return outgoing_.data() + readers_[layer].offset + index * readers_[layer].count;
+    return outgoing_.data() + readers_[layer].offset + index * readers_[layer].stride;
   }
 
   static bool reads(const PlacedLayer& reader, const PlacedLayer& layer) {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "aligned.hpp"
-#include "growmlp/backend.hpp"
+#include "engine/own_criterion.hpp"
 
 namespace growmlp::cpu {
 
@@ -32,6 +32,7 @@ class ScatterSolver {
 
   /// Writes the member's output layer and criterion.
   void solve_readout(const double* sums, const PlacedLayer& output, Member& member);
+  MemberScatter scatter(const double* sums, const Member& member);
   // These two leave out the decay.
   void gains(const double* sums, const Member& member, std::span<double> gains);
   void drop_costs(const double* sums, const Member& member, std::span<double> costs);

@@ -18,6 +18,7 @@ struct alignas(kAlignment) Seat {
   ScatterSolver solver;
   Aligned<double> totals;
   Aligned<Real> kept_states;
+  /// Or the mixing of a CriterionPull.
   Aligned<Real> candidates;
 
   TileWorker<Real> worker;

@@ -16,6 +16,10 @@ void TileWorker<Real>::prepare(const Architecture& shape) {
   weighted_.reserve((output.width + output.units) * kStride<Real>);
   group_.reserve(kGroup * kStride<Real>);
   for (size_t j = 0; j < kGroup; ++j) group_columns_[j] = group_.data() + j * kStride<Real>;
+  for (const PlacedLayer& layer : shape.layers()) {
+    if (!only_rises(layer.activation)) sums_again_.reserve(layer.units * kStride<Real>);
+  }
+  mixed_.resize(output.width + output.units);
   spare_.reserve(3 * kStride<Real>);
   signals_.resize(shape.signal_count());
   reads_.resize(1 + shape.signal_count());
@@ -116,6 +120,14 @@ void TileWorker<Real>::compute_layer(const PlacedLayer& layer) {
 }
 
 template <class Real>
+const Real* TileWorker<Real>::kept_for_slopes(const PlacedLayer& layer, size_t first, size_t count) {
+  if (only_rises(layer.activation)) return state(layer.first_signal + first);
+  kernels_->combine({reads_of(layer), 1 + layer.fan_in(first), network_->unit(layer, first), layer.width,
+                     sums_again_.data(), count, tile_->padded, Activation::linear});
+  return sums_again_.data();
+}
+
+template <class Real>
 void TileWorker<Real>::compute_hidden() {
   for (const PlacedLayer& layer : shape().hidden()) compute_layer(layer);
 }
@@ -137,7 +149,7 @@ void TileWorker<Real>::add_scatter(const ScatterLayout& layout, const Real* cand
   for (size_t c = 0; c < layout.targets; ++c) {
     left_[count + 1 + c] = tile_->targets + c * kStride<Real>;
   }
-  for (size_t i = 0; i < left_.size() && !plain_; ++i) {
+  for (size_t i = 0; i < count + 1 + layout.targets && !plain_; ++i) {
     Real* weighted = weighted_.data() + i * kStride<Real>;
     kernels_->multiply(left_[i], row_weights_[0], weighted, rows);
     left_[i] = weighted;
@@ -177,9 +189,30 @@ void TileWorker<Real>::add_loss(const Request& request, const Fold& fold, double
   if (!request.gradient || !tile_->has_training_rows(fold)) return;
 
   double* gradient = sums + 2;
-  kernels_->finish(output.activation, delta(output.first_signal), outputs_.data(), output.units,
+  kernels_->finish(output.activation, delta(output.first_signal), kept_for_slopes(output, 0, output.units), output.units,
                    rows);
   if (request.objective != Objective::criterion) add_gradient(output, gradient);
+  add_gradients(request, gradient);
+}
+
+template <class Real>
+void TileWorker<Real>::add_pull(const Request& request, std::span<const Real> mixing, size_t targets, double* gradient) {
+  const PlacedLayer& output = shape().output();
+  const size_t width = output.width + targets;
+  const size_t rank = mixing.size() / width;
+  std::copy_n(reads_of(output), output.width, mixed_.data());
+  for (size_t c = 0; c < targets; ++c) mixed_[output.width + c] = tile_->targets + c * kStride<Real>;
+  kernels_->combine({mixed_.data(), width, mixing.data(), width, delta(output.first_signal), rank, tile_->padded, Activation::linear});
+  for (size_t k = 0; k < rank; ++k) {
+    Real* own = delta(output.first_signal + k);
+    kernels_->multiply(own, row_weights_[0], own, tile_->padded);
+  }
+  add_gradients(request, gradient);
+}
+
+/// Of the hidden layers, given the outputs' deltas.
+template <class Real>
+void TileWorker<Real>::add_gradients(const Request& request, double* gradient) {
   for (size_t index = shape().hidden().size(); index-- > request.frozen_layers;) {
     const PlacedLayer& layer = shape().layers()[index];
     const bool in_turn = layer.cascade || network_->readers(index).any_radial;
@@ -211,8 +244,8 @@ void TileWorker<Real>::pull_back(size_t layer_index, size_t first, size_t count,
   const PlacedLayer& layer = shape().layers()[layer_index];
   const auto& readers = network_->readers(layer_index);
   kernels_->combine({delta_columns_.data() + readers.first_signal, readers.count,
-                     network_->outgoing(layer_index, first), readers.count, deltas, count,
-                     tile_->padded, layer.activation, state(layer.first_signal + first)});
+                     network_->outgoing(layer_index, first), readers.stride, deltas, count,
+                     tile_->padded, layer.activation, kept_for_slopes(layer, first, count)});
 }
 
 template <class Real>
@@ -231,7 +264,7 @@ void TileWorker<Real>::pull_back_unit(size_t layer_index, size_t unit) {
                       delta(reader.first_signal + j), delta(self), tile_->padded);
     }
   }
-  kernels_->finish(layer.activation, delta(self), signals_[self], 1, tile_->padded);
+  kernels_->finish(layer.activation, delta(self), kept_for_slopes(layer, unit, 1), 1, tile_->padded);
 }
 
 template <class Real>
@@ -274,7 +307,7 @@ void TileWorker<Real>::add_moments(double* sums) {
   const PlacedLayer& layer = shape().hidden()[0];
   for (size_t unit = 0; unit < layer.units; ++unit) {
     Real* slopes = append(root, tile_->ones);
-    kernels_->finish(layer.activation, slopes, signals_[layer.first_signal + unit], 1, rows);
+    kernels_->finish(layer.activation, slopes, kept_for_slopes(layer, unit, 1), 1, rows);
     for (size_t k = 0; k < shape().inputs(); ++k) append(slopes, signals_[k]);
   }
   const Real* const* columns = derived_columns_.data();

@@ -33,6 +33,9 @@ class TileWorker {
   /// `sums` holds the training loss, the held-out loss, then the gradient if it is asked for.
   void add_loss(const Request& request, const Fold& fold, double* sums);
 
+  /// The gradient under a CriterionPull, whose outgoing weights the network has.
+  void add_pull(const Request& request, std::span<const Real> mixing, size_t targets, double* gradient);
+
   /// For the upper triangle of `Engine::derivative_moments`.
   void prepare_moments(size_t order);
   void add_moments(double* sums);
@@ -49,6 +52,9 @@ class TileWorker {
   void compute_units(const PlacedLayer& layer, const Real* const* reads, size_t fan_in,
                      const Real* weights, size_t count, Real* states);
   void compute_layer(const PlacedLayer& layer);
+  /// What `slope_from` takes, for some of a layer's units. It lasts until the next call.
+  const Real* kept_for_slopes(const PlacedLayer& layer, size_t first, size_t count);
+  void add_gradients(const Request& request, double* gradient);
   void pull_back(size_t layer_index, size_t first, size_t count, Real* deltas);
   void add_last_gradient(size_t layer_index, double* gradient);
   void pull_back_unit(size_t layer_index, size_t unit);
@@ -69,12 +75,14 @@ class TileWorker {
   Aligned<Real> weighted_;
   Aligned<Real> group_;
   Aligned<Real> spare_;
+  Aligned<Real> sums_again_;
   Aligned<Real> derived_;
   std::vector<const Real*> derived_columns_;
   std::vector<const Real*> signals_;
   std::vector<const Real*> delta_columns_;
   std::vector<const Real*> reads_;
   std::vector<const Real*> left_;
+  std::vector<const Real*> mixed_;
   const Real* group_columns_[kGroup] = {};
 };
 

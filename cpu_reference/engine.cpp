@@ -3,6 +3,7 @@
 #include "engine/contract.hpp"
 #include "engine/minibatch.hpp"
 #include "engine/minimum_norm.hpp"
+#include "engine/own_criterion.hpp"
 #include "loss.hpp"
 #include "minibatch.hpp"
 #include "reference_backend.hpp"
@@ -89,6 +90,20 @@ class ReferenceEngine final : public Engine {
     }
   }
 
+  bool evaluate_criterion(const Architecture& shape, const Request& request,
+                          std::span<Member> members, const LayerCriterion& criterion) override {
+    check_batch(rows_, shape, members);
+    check_own_request(shape, request, members);
+    for (Member& member : members) {
+      const Sample sample(rows_, shape, member, reduction_);
+      const Readout layer(sample, shape.output(), member.penalties.ridge);
+      const CriterionValue given = checked_value(criterion, {layer.T.rows, layer.C.columns, layer.T.values, layer.C.values});
+      if (request.gradient) sum_criterion_gradient(sample, layer.H, shape, given, member);
+      finish_member(shape, request, given.value, member);
+    }
+    return true;
+  }
+
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);
@@ -143,7 +158,7 @@ class ReferenceEngine final : public Engine {
         double* next = std::copy_n(signals + shape.output().first_read, shape.output().reads(),
                                    &columns(n, 0));
         for (size_t unit = 0; unit < layer.units; ++unit) {
-          const double steepness = slope(layer.activation, signals[layer.first_signal + unit]);
+          const double steepness = unit_slope(layer.activation, member.weights.subspan(layer.row(unit), layer.width), signals, signals[layer.first_signal + unit]);
           *next++ = steepness;
           for (size_t k = 0; k < shape.inputs(); ++k) *next++ = steepness * signals[k];
         }

@@ -49,7 +49,7 @@ void back_propagate(const Architecture& shape, std::span<const double> weights,
       const double* w = &weights[layer.row(unit)];
       double* gradient = &by_weight[layer.row(unit)];
       const size_t self = layer.first_signal + unit;
-      const double delta = pull[self] * slope(layer.activation, signals[self]);
+      const double delta = pull[self] * unit_slope(layer.activation, {w, 1 + layer.fan_in(unit)}, signals.data() + layer.first_read, signals[self]);
       if (layer.activation != Activation::radial) gradient[0] += row_weight * delta;
       for (size_t k = 1; k <= layer.fan_in(unit); ++k) {
         const size_t read = layer.first_read + k - 1;
@@ -88,6 +88,23 @@ void sum_loss(const Sample& sample, const Architecture& shape, const Request& re
   if (request.gradient) sample.reduce(member.gradient);
   member.losses.training = sums[0];
   member.losses.held_out = sums[1];
+}
+
+void sum_criterion_gradient(const Sample& sample, const Matrix& centred, const Architecture& shape,
+                            const CriterionValue& given, Member& member) {
+  std::ranges::fill(member.gradient, 0.0);
+  const size_t signals = centred.columns;
+  const size_t targets = sample.Y.columns;
+  for (size_t n = 0; n < centred.rows; ++n) {
+    std::vector<double> pull(shape.signal_count());
+    for (size_t i = 0; i < signals; ++i) {
+      double& own = pull[shape.output().first_read + i];
+      for (size_t j = 0; j < signals; ++j) own -= 2 * given.by_total[i * signals + j] * centred(n, j);
+      for (size_t c = 0; c < targets; ++c) own -= given.by_cross[i * targets + c] * sample.Y(n, c);
+    }
+    back_propagate(shape, member.weights, sample.signals.row(n), pull, sample.training[n], member.gradient);
+  }
+  sample.reduce(member.gradient);
 }
 
 }  // namespace growmlp::reference

@@ -18,4 +18,8 @@ void back_propagate(const Architecture& shape, std::span<const double> weights,
 void sum_loss(const Sample& sample, const Architecture& shape, const Request& request,
               Member& member);
 
+/// Sums the gradient of minus the criterion. `centred` holds the signals that the read-out reads.
+void sum_criterion_gradient(const Sample& sample, const Matrix& centred, const Architecture& shape,
+                            const CriterionValue& given, Member& member);
+
 }  // namespace growmlp::reference

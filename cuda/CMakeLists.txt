@@ -1,5 +1,5 @@
 set(sources
-  cover.cu device.cpp device_rows.cpp engine.cpp evaluator.cpp fused.cu layers.cu loss.cu
+  cover.cu device.cpp device_rows.cpp engine.cpp evaluator.cpp fused.cu layers.cu loss.cu own_criterion.cpp
   moments.cu products.cu ranking.cu scatter.cu searches.cu workspace.cpp
   population/batches.cu population/member.cpp population/program.cpp population/stages.cu
   population/trainer.cpp population/wide.cu)

@@ -19,6 +19,7 @@ class Driver {
   }
 
   const Stream& stream() const { return stream_; }
+  Reduction* reduction() const { return reduction_; }
   const Workspace& workspace() const { return workspace_; }
 
   /// The float32 copy is made when it is first wanted.
@@ -64,15 +65,21 @@ class Driver {
     batch.states = workspace_.columns<Real>(kStates);
     batch.deltas = workspace_.columns<Real>(kDeltas);
     stored.select_slot(batch);
-    double* staged = outbound_.reserve(plan_.members * needs[kRecords]);
+    outbound_.reserve(plan_.members * needs[kRecords]);
     for (size_t first = 0; first < members.size(); first += plan_.members) {
       batch.members = std::min(plan_.members, members.size() - first);
-      on_host_threads(batch.members, needs[kRecords], [&](size_t k) {
-        write_record(members[first + k], staged + k * needs[kRecords]);
-      });
-      stream_.upload(batch.records.data, staged, batch.members * needs[kRecords]);
+      upload_records(batch, members.subspan(first, batch.members));
       body(context, first);
     }
+  }
+
+  /// The stream must have been waited for since the last.
+  template <class Real>
+  void upload_records(const Batch<Real>& batch, std::span<const Member> members) {
+    const size_t length = batch.records.stride;
+    double* staged = outbound_.reserve(members.size() * length);
+    on_host_threads(members.size(), length, [&](size_t k) { write_record(members[k], staged + k * length); });
+    stream_.upload(batch.records.data, staged, members.size() * length);
   }
 
   /// Points the batch at each tile in turn, and calls body(its first row).

@@ -7,6 +7,7 @@
 #include "engine/contract.hpp"
 #include "evaluator.hpp"
 #include "moments.hpp"
+#include "own_criterion.hpp"
 #include "population/trainer.hpp"
 #include "products.hpp"
 #include "ranking.hpp"
@@ -33,6 +34,15 @@ class CudaEngine final : public Engine {
     check_batch(source_, shape, members);
     check_request(shape, request, members);
     evaluator_.evaluate(shape, request, members);
+  }
+
+  bool evaluate_criterion(const Architecture& shape, const Request& request,
+                          std::span<Member> members, const LayerCriterion& criterion) override {
+    const DeviceScope scope(device_);
+    check_batch(source_, shape, members);
+    check_own_request(shape, request, members);
+    evaluate_own(driver_, evaluator_, shape, request, members, criterion);
+    return true;
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,

@@ -75,7 +75,7 @@ __global__ void pull_back_in_turn(Batch<Real> batch, PlacedLayer layer, LinesOf<
     const Real* w = weights.line(member, unit);
     const size_t self = layer.first_signal + unit;
     Real& delta = batch.deltas.line(member, self - batch.inputs)[row];
-    delta *= slope(layer.activation, batch.signal(member, self, row));
+    delta *= batch.slope(member, layer, unit, row);
     const Real force = radial ? -2 * exp(w[0]) * delta : delta;
     for (size_t k = radial ? 0 : layer.reads(); k < layer.fan_in(unit); ++k) {
       const size_t read = layer.first_read + k;
@@ -114,7 +114,7 @@ __global__ void add_radial_gradient(Batch<Real> batch, PlacedLayer layer, LinesO
 template <class Real>
 void finish_deltas(const Context<Real>& context, const PlacedLayer& layer) {
   const Batch<Real>& batch = context.batch;
-  if (layer.cascade || layer.activation == Activation::radial) {
+  if (layer.cascade || layer.activation == Activation::radial || !only_rises(layer.activation)) {
     launch(context.stream, {batch.rows, 1, batch.members}, pull_back_in_turn<Real>, batch, layer,
            batch.weights_of(layer));
   } else if (layer.activation != Activation::linear) {
@@ -136,6 +136,14 @@ void add_gradient(const Context<Real>& context, const PlacedLayer& layer, const 
   const Reads<Real> reads(batch, layer, layer.width - 1, batch.states);
   cross(context, batch.deltas_of(layer), reads.shared, gradient);
   cross(context, batch.deltas_of(layer), reads.own, gradient.from(reads.shared.count));
+}
+
+/// A hidden unit may have several readers, which all add to its delta.
+__global__ void weigh_deltas(Batch<double> batch, size_t first_output) {
+  const size_t row = thread_x();
+  if (row >= batch.rows) return;
+  double& delta = batch.deltas.line(blockIdx.z, blockIdx.y)[row];
+  delta = blockIdx.y >= first_output && batch.trains_on(blockIdx.z, row) ? delta * batch.row_weight(row) : 0;
 }
 
 __global__ void copy_narrowed(Lines from, LinesOf<float> to) {
@@ -190,6 +198,17 @@ void compute_layer(const Context<Real>& context, const PlacedLayer& layer) {
 template <class Real>
 void compute_hidden(const Context<Real>& context, const Architecture& shape) {
   for (const PlacedLayer& layer : shape.hidden()) compute_layer(context, layer);
+}
+
+void set_output_deltas(const Context<double>& context, const Architecture& shape, const Lines& mixing) {
+  const Batch<double>& batch = context.batch;
+  const PlacedLayer& output = shape.output();
+  const Reads<double> reads(batch, output, output.reads(), batch.states);
+  const Lines deltas = batch.deltas_of(output);
+  combine(context, reads.shared, mixing, deltas, Output::replace);
+  combine(context, reads.own, mixing.from(reads.shared.count), deltas, Output::add);
+  combine(context, batch.data.slice(1 + batch.inputs, batch.targets), mixing.from(output.width), deltas, Output::add);
+  launch(context.stream, {batch.rows, shape.signal_count() - batch.inputs, batch.members}, weigh_deltas, batch, output.first_signal - batch.inputs);
 }
 
 template <class Real>

@@ -20,6 +20,9 @@ void compute_layer(const Context<Real>& context, const PlacedLayer& layer);
 template <class Real>
 void compute_hidden(const Context<Real>& context, const Architecture& shape);
 
+/// From the mixing of a CriterionPull. The hidden states must be computed.
+void set_output_deltas(const Context<double>& context, const Architecture& shape, const Lines& mixing);
+
 /// Adds the tile's gradient to `gradient`, given the loss's derivatives in the outputs' deltas.
 template <class Real>
 void back_propagate(const Context<Real>& context, const Architecture& shape, const Request& request,

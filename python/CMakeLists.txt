@@ -4,8 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  binding/criterion.cpp binding/explain.cpp binding/fit.cpp binding/model.cpp binding/module.cpp
-  binding/table.cpp binding/unicode.cpp)
+  binding/criterion.cpp binding/explain.cpp binding/fit.cpp binding/growth.cpp binding/model.cpp
+  binding/module.cpp binding/table.cpp binding/unicode.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ${GROWMLP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 compile_by_folder(_core)

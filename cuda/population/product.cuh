@@ -18,7 +18,7 @@ __device__ void finish_quad(const Stage& stage, Quad<Real> sums, Quad<Real>& res
     const Quad<Real> old = result;
     const auto kept = static_cast<Real>(kept_share(stage.finish));
     for (unsigned j = 0; j < 4; ++j) {
-      sums[j] = stage.finish == Finish::times_slope ? sums[j] * slope(stage.activation, old[j])
+      sums[j] = stage.finish == Finish::times_slope ? sums[j] * slope_from(stage.activation, old[j])
                                                     : sums[j] + kept * old[j];
     }
   }

@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "frontend/array_table.hpp"
+#include "growmlp/criterion.hpp"
 #include "growmlp/model.hpp"
 
 namespace growmlp::python {
@@ -36,6 +37,12 @@ auto released(const nb::callable& warn, const Work& work) {
   return result;
 }
 
+/// Takes the GIL for each call. The function must outlive the result, and None gives an empty one.
+LayerCriterion criterion_from(const std::optional<nb::callable>& function);
+/// Lets Python raise KeyboardInterrupt.
+std::function<bool()> signal_check();
+
+void bind_growth(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_explanations(nb::module_& module);

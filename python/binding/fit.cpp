@@ -9,19 +9,6 @@
 namespace growmlp::python {
 namespace {
 
-/// Lets Python raise KeyboardInterrupt. Taking the GIL at every step would wait on other threads.
-std::function<bool()> signal_check() {
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kPause{100};
-  return [last = Clock::now()]() mutable {
-    if (Clock::now() - last < kPause) return false;
-    const nb::gil_scoped_acquire acquire;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    last = Clock::now();
-    return false;
-  };
-}
-
 AutomaticMethod& automatic_in(FitOptions& options, const std::string& argument) {
   auto* automatic = std::get_if<AutomaticMethod>(&options.method);
   if (automatic == nullptr) throw InputError(argument + " has a meaning only with --method auto.");
@@ -41,11 +28,16 @@ void ask_python(const nb::callable& teacher, FitOptions& options) {
 }
 
 nb::tuple fit_cells(const ArrayTable& cells, const FitOptions& given,
-                    const std::optional<nb::callable>& teacher,
+                    const std::optional<nb::callable>& teacher, const std::optional<nb::callable>& criterion,
                     const std::optional<nb::callable>& progress, const nb::callable& warn) {
   FitOptions options = given;
   options.cancelled = signal_check();
   if (teacher) ask_python(*teacher, options);
+  if (criterion) {
+    auto* iro = std::get_if<IroMethod>(&options.method);
+    if (iro == nullptr) throw InputError("--criterion has a meaning only with --method iro.");
+    iro->own_criterion = criterion_from(criterion);
+  }
   if (progress) {
     options.on_progress = [&](const Progress& now) {
       const nb::gil_scoped_acquire acquire;
@@ -76,6 +68,19 @@ void make_options(FitOptions* made, const std::string& method,
 }
 
 }  // namespace
+
+// Taking the GIL at every step would wait on other threads.
+std::function<bool()> signal_check() {
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kPause{100};
+  return [last = Clock::now()]() mutable {
+    if (Clock::now() - last < kPause) return false;
+    const nb::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    last = Clock::now();
+    return false;
+  };
+}
 
 void bind_fit(nb::module_& module) {
   nb::class_<FitOptions>(module, "FitOptions")
@@ -116,7 +121,7 @@ void bind_fit(nb::module_& module) {
         for (size_t row = 0; row < texts.size(); ++row) texts[row] = rows.text(column, row);
         return texts;
       });
-  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("teacher").none(),
+  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("teacher").none(), nb::arg("criterion").none(),
              nb::arg("progress").none(), nb::arg("warn"));
 }
 

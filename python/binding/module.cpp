@@ -24,5 +24,6 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_explanations(module);
   bind_fit(module);
+  bind_growth(module);
   bind_criterion(module);
 }

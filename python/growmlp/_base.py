@@ -16,6 +16,7 @@ from sklearn.utils import _safe_indexing, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core, _options
+from ._criterion import for_core
 from ._table import Table, as_frame, spell
 from ._teacher import questioner
 
@@ -78,6 +79,8 @@ MANUAL = """
         For dates as text, where the cells do not show it.
     keep_last_row : bool
         The last row is data, though it looks like totals.
+    criterion : "j1", "j2", "j3", "wilks" or a function
+        What method="iro" maximises. `growmlp.check_criterion` describes a function.
 
     Attributes
     ----------
@@ -129,6 +132,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     keep: Any = None
     dates: str | None = None
     keep_last_row: bool = False
+    criterion: Any = "j1"
 
     def __init__(
         self,
@@ -158,6 +162,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         keep: Any = None,
         dates: str | None = None,
         keep_last_row: bool = False,
+        criterion: Any = "j1",
     ) -> None:
         self.method = method
         self.method_options = method_options
@@ -184,6 +189,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.keep = keep
         self.dates = dates
         self.keep_last_row = keep_last_row
+        self.criterion = criterion
 
     def fit(
         self,
@@ -241,7 +247,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             teacher = None
             if self.teacher is not None:
                 teacher = questioner(self.teacher, X, table, fitted.get("_labels"))
-            model, summary = _core.fit(table.cells, options, teacher, progress, _options.warn)
+            own = for_core(self.criterion) if callable(self.criterion) else None
+            model, summary = _core.fit(table.cells, options, teacher, own, progress, _options.warn)
         self._adopt(model)
         if table.named:
             self.feature_names_in_ = np.array(features_of(model), dtype=object)
@@ -300,6 +307,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "bounds": None if self.bounds is None else _options.as_range(self.bounds),
             "loss": None if self.loss == "squared" else self.loss,
             "order": self.order,
+            "criterion": None if callable(self.criterion) or self.criterion == "j1" else self.criterion,
         }
         return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
 

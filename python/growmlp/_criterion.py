@@ -1,9 +1,55 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import column_or_1d
 
 from . import _core, _options
+
+Reals = NDArray[np.float64]
+LayerCriterion = Callable[[Reals, Reals], tuple[Any, ArrayLike, ArrayLike]]
+_Flat = Callable[[Reals, Reals, int, int], tuple[float, Reals, Reals]]
+
+
+def _named(name: str, T: Reals, C: Reals) -> tuple[float, Reals, Reals]:
+    value, by_T, by_C = _core.named_criterion(name, T, C)
+    return value, by_T.reshape(T.shape), by_C.reshape(C.shape)
+
+
+def _flat(function: LayerCriterion) -> _Flat:
+    def call(T: Reals, C: Reals, signals: int, targets: int) -> tuple[float, Reals, Reals]:
+        T, C = T.reshape(signals, signals), C.reshape(signals, targets)
+        try:
+            value, *derivatives = function(T, C)
+        except np.linalg.LinAlgError:
+            return np.nan, T, C
+        arrays = [np.ascontiguousarray(each, np.float64) for each in derivatives]
+        if [each.shape for each in arrays] != [T.shape, C.shape]:
+            raise ValueError("A criterion returns its value, and arrays of the shapes of T and C.")
+        return float(value), arrays[0], arrays[1]
+
+    return call
+
+
+def for_core(criterion: str | LayerCriterion) -> _Flat | None:
+    """None for the one that is built in."""
+    if callable(criterion):
+        return _flat(criterion)
+    return None if criterion == "j1" else _flat(partial(_named, str(criterion)))
+
+
+def check_criterion(function: LayerCriterion, signals: int = 4, targets: int = 2) -> None:
+    """Raises ValueError, naming an entry, unless the derivatives match finite differences.
+
+    A criterion takes a layer's total scatter T, of shape (signals, signals), and its cross-scatter
+    with the targets C, of shape (signals, targets). It returns the value to maximise, and that
+    value's derivatives by T and by C.
+    """
+    with _options.python_errors():
+        _core.check_criterion(_flat(function), signals, targets)
 
 
 def criterion(
@@ -17,6 +63,7 @@ def criterion(
     precision: str = "f64",
     device: str = "cpu",
     n_threads: int | None = None,
+    criterion: str | LayerCriterion = "j1",
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The criterion of many hidden layers at once, and its gradient.
 
@@ -29,12 +76,14 @@ def criterion(
         Each unit's bias, then its weights.
     task : "classify" or "regress"
         For tr(T^-1 B), or the sum of the targets' R^2.
-    activation : "tanh", "radial", "relu", "smooth-relu", "hard-tanh", "sign" or "linear"
+    activation : "tanh", "radial", "relu", "smooth-relu", "hard-tanh", "sine", "gelu" and so on
     ridge : float
         Added to the diagonal of the states' covariance T. "mixed" needs 1e-6 or more.
     precision : "f64" or "mixed"
     device : "cpu", "cuda", "cuda:N" or "reference"
     n_threads : int, by default all cores
+    criterion : "j1", "j2", "j3", "wilks" or a function
+        See `check_criterion`.
 
     Returns
     -------
@@ -70,5 +119,6 @@ def criterion(
             ridge,
             precision,
             _options.hardware(device, n_threads),
+            for_core(criterion),
         )
     return values, gradients.reshape(members.shape)

@@ -147,6 +147,32 @@ TEST_P(EveryBackend, AgreesOnEveryKindOfNetwork) {
   expect_agreement(backend(), {70, 3, 2}, {3, {{2, Activation::linear}}});
 }
 
+TEST_P(EveryBackend, GivesTheBuiltInCriterionAndOthersThroughAFunction) {
+  std::vector<Architecture> shapes = every_kind_of_network(3);
+  shapes.push_back(one_layer(3, 1, 3));
+  shapes.push_back({3, {{3, Activation::linear}}});
+  const MemoryRows rows = random_rows({333, 3, 3, Task::classify, true});
+  const auto reference = make_reference_backend()->load(rows, nullptr);
+  const auto engine = backend().load(rows, nullptr);
+  for (const Architecture& shape : shapes) {
+    const Trio trio(rows, Task::classify, shape, Objective::criterion);
+    const auto expect_like = [&](const Evaluation& expected, const LayerCriterion& criterion, const Request& request, double tolerance) {
+      const Evaluation actual = evaluate(*engine, trio.learners, request, criterion);
+      for (size_t k = 0; k < trio.learners.size(); ++k) {
+        const double value = expected.learners[k].losses.criterion;
+        EXPECT_NEAR(actual.learners[k].losses.criterion, value, tolerance * std::abs(value));
+        EXPECT_TRUE(!request.gradient || close(actual.gradients[k], expected.gradients[k], tolerance));
+      }
+    };
+    const Evaluation built_in = evaluate(*reference, trio.learners, {});
+    expect_like(built_in, j1_criterion, {}, kTolerance);
+    expect_like(built_in, j1_criterion, {.gradient = false}, kTolerance);
+    expect_like(built_in, j1_criterion, {.precision = Precision::mixed}, kMixedTolerance);
+    for (const auto criterion : {j3_criterion, wilks_criterion})
+      expect_like(evaluate(*reference, trio.learners, {}, criterion), criterion, {}, kTolerance);
+  }
+}
+
 TEST_P(EveryBackend, AgreesOnTwoClasses) {
   expect_agreement(backend(), {101, 2, 1, Task::classify, true}, one_layer(2, 6, 1));
 }
@@ -323,6 +349,8 @@ TEST_P(EveryBackend, HandsEverySumToTheReduction) {
   const Evaluation actual = evaluate(*engine, shared.learners, {.held_out = true});
   const Evaluation expected = evaluate(*reference, alone.learners, {.held_out = true});
   for (size_t k = 0; k < 3; ++k) expect_same(actual, expected, k);
+  const Evaluation own = evaluate(*engine, shared.learners, {}, j1_criterion);
+  for (size_t k = 0; k < 3; ++k) EXPECT_TRUE(close(own.gradients[k], expected.gradients[k], kTolerance));
   expect_same_screening(*engine, *make_reference_backend()->load(rows, &twin), shared.learners);
 }
 

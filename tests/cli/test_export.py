@@ -41,6 +41,8 @@ GENERATED = {
     "curves": {"classes": ["low", "high"]},
     "sparse": {"kept": 0.2, "curves": False, "activation": "relu"},
     "sparse curves": {"kept": 0.15, "hidden": [300, 20, 9], "activation": "smooth-relu"},
+    "sine": {"activation": "sine", "cascade": True, "hidden": [9]},
+    "gelu": {"activation": "gelu", "kept": 0.5},
     "wholly pruned layer": {"kept": 0, "curves": False},
     "lightly pruned": {"kept": 0.9},
     "sparse classes": {"kept": 0.2, "classes": ["10", "20", "30"]},

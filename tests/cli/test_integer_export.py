@@ -18,6 +18,8 @@ KINDS = {
     "sparse classes": {"kept": 0.2, "classes": ["10", "20", "30"], "activation": "relu"},
     "very sparse": {"kept": 0.04, "hidden": [200, 20, 9], "activation": "smooth-relu"},
     "short-cuts": {"shortcuts": True, "activation": "hard-tanh", "hidden": [7]},
+    "sine": {"activation": "sine"},
+    "gelu": {"activation": "gelu"},
     "wholly pruned layer": {"kept": 0, "curves": False},
 }
 # As a share of a target's spread, or of a probability of 1.
@@ -90,7 +92,7 @@ def check_footprint(header, firmware, inputs):
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])
-@pytest.mark.parametrize("kind", ["tanh", "linear", "two classes", "very sparse"])
+@pytest.mark.parametrize("kind", ["tanh", "linear", "two classes", "very sparse", "sine", "gelu"])
 def test_a_float_headers_footprint_counts_its_library_routines(sh, kind, precision):
     generated.write_model(sh.folder / "m.json", **KINDS[kind])
     header = export(sh, precision)

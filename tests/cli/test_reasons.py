@@ -13,6 +13,8 @@ KINDS = {
         "cascade": True,
         "shortcuts": True,
     },
+    "sine": {"activation": "sine", "cascade": True, "hidden": [5]},
+    "gelu": {"activation": "gelu"},
     "linear": {"curves": False, "hidden": []},
     "two classes": {"classes": ["low", "high"], "activation": "smooth-relu"},
     "three classes": {"classes": ["10", "20", "30"]},

@@ -66,7 +66,7 @@ Table curved_table(size_t rows, Task task, std::uint64_t seed) {
   return table;
 }
 
-Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request& request) {
+Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request& request, const LayerCriterion& criterion) {
   Evaluation result{std::move(learners), {}};
   result.gradients.resize(result.learners.size());
   std::vector<Member> members;
@@ -75,7 +75,11 @@ Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request
     if (request.gradient) result.gradients[k].assign(members[k].weights.size(), NAN);
     members[k].gradient = result.gradients[k];
   }
-  engine.evaluate(shared_shape(result.learners), request, members);
+  if (criterion) {
+    EXPECT_TRUE(engine.evaluate_criterion(shared_shape(result.learners), request, members, criterion));
+  } else {
+    engine.evaluate(shared_shape(result.learners), request, members);
+  }
   for (size_t k = 0; k < members.size(); ++k) result.learners[k].losses = members[k].losses;
   return result;
 }
@@ -112,6 +116,9 @@ std::vector<Architecture> every_kind_of_network(size_t outputs) {
       {3, {{4, smooth_relu}, {3, smooth_relu}, plain}},
       {3, {{4, hard_tanh}, plain}},
       {3, {{4, sign}, plain}},
+      {3, {{14, sine}, plain}},
+      {3, {{4, gelu}, shortcuts}},
+      {3, {{3, gelu, true}, {3, sine}, {2, sine, true, true}, plain}},
   };
 }
 

@@ -44,6 +44,7 @@ std::vector<Trainee> varied_trainees(const RowSource& rows, Task task,
   add({{9, Activation::tanh}}, {random_curve(2, 16, 5)}, {.steps = 20, .batch_rows = 64})
       .teacher_outputs = teacher_outputs;
   add({{67, kSmooth}}, {}, {.steps = 12, .batch_rows = 33, .decay = 1, .preconditioned = false});
+  add({{6, Activation::gelu}, {5, Activation::sine}}, {}, {.steps = 8, .batch_rows = 40});
   add({}, {random_curve(1, 3, 6)}, {.steps = 5, .batch_rows = 1, .scale_rate = 1});
   return members;
 }

@@ -1,11 +1,12 @@
-// The back ends instantiate `activate` and `slope` for scalars, SIMD vectors and the GPU. A new
-// activation needs an enumerator, a name, a case in each, and one in each export.
+// The back ends instantiate `activate` and the slopes for scalars, SIMD vectors and the GPU. A new
+// activation needs an enumerator, a name, a case in `activate` and in `slope_at`, and one in each export.
 #pragma once
 
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #define GROWMLP_ANYWHERE __host__ __device__ __forceinline__
@@ -17,12 +18,12 @@ namespace growmlp {
 
 /// A unit applies its activation to z = bias + weights . inputs. A radial unit holds a
 /// log-sharpness s and a centre c in their place, and has z = -e^s |inputs - c|^2. A smooth
-/// ReLU is (z + 1)^2 / 4 between -1 and 1.
-enum class Activation : std::uint8_t { tanh, radial, relu, smooth_relu, hard_tanh, sign, linear };
+/// ReLU is (z + 1)^2 / 4 between -1 and 1. GELU is the form with tanh.
+enum class Activation : std::uint8_t { tanh, radial, relu, smooth_relu, hard_tanh, sign, linear, sine, gelu };
 
 /// As written in model files and on the command line, in the order of the enumerators.
-inline constexpr std::array<std::string_view, 7> kActivationNames{
-    "tanh", "radial", "relu", "smooth-relu", "hard-tanh", "sign", "linear"};
+inline constexpr std::array<std::string_view, 9> kActivationNames{
+    "tanh", "radial", "relu", "smooth-relu", "hard-tanh", "sign", "linear", "sine", "gelu"};
 
 struct ScalarMath {
   GROWMLP_ANYWHERE static double tanh(double x) { return ::tanh(x); }
@@ -32,6 +33,46 @@ struct ScalarMath {
   GROWMLP_ANYWHERE static float tanh(float x) { return ::tanhf(x); }
   GROWMLP_ANYWHERE static float exp(float x) { return ::expf(x); }
 };
+
+namespace detail {
+
+/// In the type of the value's own numbers, which a vector requires.
+template <class Value>
+GROWMLP_ANYWHERE auto constant(double number) {
+  if constexpr (std::is_arithmetic_v<Value>) {
+    return static_cast<Value>(number);
+  } else {
+    return static_cast<std::remove_cvref_t<decltype(Value{}[0])>>(number);
+  }
+}
+
+/// The sine, or the cosine, in arithmetic that vectors have too.
+template <class Value>
+GROWMLP_ANYWHERE Value wave(Value z, bool cosine) {
+  constexpr double kPi = 3.14159265358979323846;
+  constexpr bool kSingle = sizeof(constant<Value>(0)) == sizeof(float);
+  const auto rounder = constant<Value>(kSingle ? 0x1.8p23 : 0x1.8p52);
+  const Value turns = (z * constant<Value>(0.5 / kPi) + rounder) - rounder;
+  // The first part of 2 pi has so few bits that its product is exact.
+  const Value angle = (z - turns * constant<Value>(6.28125)) - turns * constant<Value>(0.0019353071795864769253);
+  const Value half = Value{} + constant<Value>(kPi);
+  Value x = angle < Value{} ? -angle : angle;
+  x = x > half + 1 ? half : x;
+  x = cosine ? half / 2 - x : (x > half / 2 ? half - x : x);
+  Value series = Value{} + 1;
+  for (int n = kSingle ? 13 : 23; n > 1; n -= 2) series = 1 - series * (x * x) * constant<Value>(1.0 / (n * (n - 1)));
+  return cosine ? x * series : (angle < Value{} ? -x : x) * series;
+}
+
+inline constexpr double kGeluLinear = 0.7978845608028654;
+inline constexpr double kGeluCubic = 0.044715 * kGeluLinear;
+
+template <class Math, class Value>
+GROWMLP_ANYWHERE Value gelu_gate(Value z) {
+  return (1 + Math::tanh(z * (constant<Value>(kGeluLinear) + constant<Value>(kGeluCubic) * z * z))) / 2;
+}
+
+}  // namespace detail
 
 /// A NaN must stay a NaN: that is how a diverged member is noticed.
 template <class Math = ScalarMath, class Value>
@@ -45,12 +86,15 @@ GROWMLP_ANYWHERE Value activate(Activation activation, Value z) {
     case Activation::smooth_relu: return z > one ? z : (z < -one ? zero : (z + 1) * (z + 1) / 4);
     case Activation::hard_tanh: return z > one ? one : (z < -one ? -one : z);
     case Activation::sign: return z > zero ? one : (z < zero ? -one : z);
+    case Activation::sine: return detail::wave(z, false);
+    case Activation::gelu: return z * detail::gelu_gate<Math>(z);
     case Activation::linear: break;
   }
   return z;
 }
 
-/// The derivative with respect to z, given the unit's state h = activate(z).
+/// The derivative with respect to z, given the unit's state h = activate(z). NaN where the state does not
+/// tell it.
 template <class Math = ScalarMath, class Value>
 GROWMLP_ANYWHERE Value slope(Activation activation, Value h) {
   const Value zero{};
@@ -62,9 +106,31 @@ GROWMLP_ANYWHERE Value slope(Activation activation, Value h) {
     case Activation::smooth_relu: return Math::sqrt(h > one ? one : h);
     case Activation::hard_tanh: return h * h < one ? one : zero;
     case Activation::sign: return zero;
+    case Activation::sine:
+    case Activation::gelu: return zero + NAN;
     case Activation::linear: break;
   }
   return one;
+}
+
+/// Whether the activation never falls. Only then does a unit's state tell its slope.
+GROWMLP_ANYWHERE constexpr bool only_rises(Activation activation) { return activation <= Activation::linear; }
+
+/// The derivative at z.
+template <class Math = ScalarMath, class Value>
+GROWMLP_ANYWHERE Value slope_at(Activation activation, Value z) {
+  using detail::constant;
+  if (activation == Activation::sine) return detail::wave(z, true);
+  if (activation != Activation::gelu) return slope<Math>(activation, activate<Math>(activation, z));
+  const Value gate = detail::gelu_gate<Math>(z);
+  return gate + 2 * gate * (1 - gate) * z * (constant<Value>(detail::kGeluLinear) + constant<Value>(3 * detail::kGeluCubic) * z * z);
+}
+
+/// For a back end, which keeps the states, and computes z again only where they do not serve. `kept` is
+/// the one or the other.
+template <class Math = ScalarMath, class Value>
+GROWMLP_ANYWHERE Value slope_from(Activation activation, Value kept) {
+  return only_rises(activation) ? slope<Math>(activation, kept) : slope_at<Math>(activation, kept);
 }
 
 /// The z at which dependence identification aims a unit whose target is `h`, in (-1, 1).

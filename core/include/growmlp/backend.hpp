@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "growmlp/criterion.hpp"
 #include "growmlp/network.hpp"
 #include "growmlp/rows.hpp"
 
@@ -181,6 +182,12 @@ class Engine {
   /// not offered for these members: `core` then searches through `evaluate`.
   virtual bool minimise(const Architecture& shape, const Request& request,
                         std::span<Member> members, const SearchPlan& plan);
+
+  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion, and
+  /// the read-out stays as it is. Returns false, having done nothing, if it is not offered: `core` then
+  /// does it on `cpu`.
+  virtual bool evaluate_criterion(const Architecture& shape, const Request& request,
+                                  std::span<Member> members, const LayerCriterion& criterion);
 };
 
 class Backend {

@@ -70,6 +70,8 @@ struct AutomaticMethod {
 struct IroMethod {
   enum class Start : std::uint8_t { random, discriminant };
   enum class Update : std::uint8_t { whole_layer, new_unit, each_unit };
+  /// See growmlp/criterion.hpp.
+  enum class Criterion : std::uint8_t { j1, j2, j3, wilks };
   enum class StopOn : std::uint8_t { training, validation };
   enum class ReadOut : std::uint8_t {
     /// Least squares against a 0/1 code, which is where least mean squares converges.
@@ -124,6 +126,13 @@ struct IroMethod {
 
   /// For classes.
   ReadOut read_out = ReadOut::least_squares;
+
+  /// What training maximises. Screening, goals and stopping stay in the terms of the first.
+  Criterion criterion = Criterion::j1;
+  /// If set, in place of those.
+  LayerCriterion own_criterion{};
+  /// After growth and `prune`, drop single hidden weights by the same rule.
+  bool prune_weights = false;
 };
 
 /// Full-batch gradient descent with momentum, on the mean of half the squared error.

@@ -72,6 +72,10 @@ struct Training {
   size_t population = 16;
   Candidates candidates{};
   Random random{0};
+
+  /// If set, this is maximised in place of the built-in criterion, which still measures the result. The
+  /// tolerance is then absolute. Not for Levenberg-Marquardt.
+  LayerCriterion criterion{};
 };
 
 /// Sets each learner's losses, the held-out one too. The criterion also sets its read-out.
@@ -95,6 +99,10 @@ std::vector<Learner> add_best_units(const Workbench& bench, std::span<const Lear
 /// cheapest first. They are neither trained nor measured.
 std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& parent,
                                          size_t children);
+
+/// Returns up to `children` copies of the parent, each without one of the hidden weights that cost least
+/// to lose, cheapest first. They differ in architecture, so each is trained by itself.
+std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner& parent, size_t children);
 
 /// The learner with the least training loss out of each run of `group`.
 std::vector<Learner> best_of_each(std::vector<Learner> learners, size_t group);

@@ -40,6 +40,10 @@ class ForwardingEngine : public Engine {
                 const SearchPlan& plan) override {
     return inner().minimise(shape, request, members, plan);
   }
+  bool evaluate_criterion(const Architecture& shape, const Request& request,
+                          std::span<Member> members, const LayerCriterion& criterion) override {
+    return inner().evaluate_criterion(shape, request, members, criterion);
+  }
 
  protected:
   /// The wrapped engine. It is asked for once in each operation.

@@ -19,6 +19,8 @@ std::string_view c_activation(Activation activation) {
     case Activation::smooth_relu: return "z > 1 ? z : z < -1 ? 0 : (z + 1) * (z + 1) / 4";
     case Activation::hard_tanh: return "z > 1 ? 1 : z < -1 ? -1 : z";
     case Activation::sign: return "z > 0 ? 1 : z < 0 ? -1 : z";
+    case Activation::sine: return "sin@(z)";
+    case Activation::gelu: return "z / (1 + exp@(z * (($_real)-1.5957691216057308 - ($_real)0.071354816272600249 * z * z)))";
     case Activation::linear: break;
   }
   return "z";

@@ -37,7 +37,8 @@ size_t integer_code(const CodeParts& parts, bool wide) {
                    {77, 84, parts.dense},
                    {98, 104, parts.sparse},
                    {32, 41, parts.layers.size() > 1},
-                   {68, 75, has_hidden(parts, Activation::tanh)},
+                   {68, 75, has_hidden(parts, Activation::tanh) || has_hidden(parts, Activation::gelu)},
+{130, 130, has_hidden(parts, Activation::gelu)}, {130, 130, has_hidden(parts, Activation::sine)},
                    {30, 29, has_hidden(parts, Activation::smooth_relu)},
                    {29, 21, has_hidden(parts, Activation::hard_tanh)},
                    {31, 21, parts.signals > 200}},
@@ -48,8 +49,8 @@ size_t integer_code(const CodeParts& parts, bool wide) {
 size_t floating_code(const CodeParts& parts, bool wide) {
   const bool exp = parts.softmax || parts.logarithmic ||
                    std::ranges::count(parts.layers, Activation::tanh) > 0 ||
-                   has_hidden(parts, Activation::radial);
-  const bool libm = exp || parts.asinh;
+                   has_hidden(parts, Activation::radial) || has_hidden(parts, Activation::gelu);
+  const bool libm = exp || has_hidden(parts, Activation::sine) || parts.asinh;
   const bool compares = libm || parts.bounded || parts.mark_tests > 0 || parts.curves ||
                         parts.categories || parts.layers.size() > 1;
   return total_of({{2070, 4720, true},
@@ -60,7 +61,7 @@ size_t floating_code(const CodeParts& parts, bool wide) {
                    {1227, 1944, parts.asinh},
                    {273, 400, parts.curves},
                    {185, 269, parts.softmax},
-                   {619, 947, exp},
+                   {619, 947, exp}, {60, 90, has_hidden(parts, Activation::gelu)}, {4600, 5700, has_hidden(parts, Activation::sine)},
                    {1260, 1082, libm},
                    {629, 1963, libm || parts.curves},
                    {271, 610, parts.numbers || exp},
@@ -75,7 +76,7 @@ size_t floating_code(const CodeParts& parts, bool wide) {
 Footprint code_footprint(const CodeParts& parts, NumberType type) {
   if (is_integer(type)) return {integer_code(parts, type == NumberType::int16), 160};
   const bool wide = type == NumberType::float64;
-  return {floating_code(parts, wide), wide ? 330U : 220U};
+  return {floating_code(parts, wide), (wide ? 330U : 220U) + (has_hidden(parts, Activation::sine) ? 400U : 0U)};
 }
 
 }  // namespace growmlp::exporting

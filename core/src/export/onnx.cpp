@@ -198,6 +198,12 @@ class OnnxWriter {
       }
       case Activation::hard_tanh: return with("Min", with("Max", z, {-1}), {1});
       case Activation::sign: return graph_.node("Sign", {z});
+      case Activation::sine: return graph_.node("Sin", {z});
+      case Activation::gelu: {
+        const Tensor factor = with("Add", with("Mul", graph_.node("Mul", {z, z}), {detail::kGeluCubic}), {detail::kGeluLinear});
+        const Tensor gate = graph_.node("Tanh", {graph_.node("Mul", {z, factor})});
+        return graph_.node("Mul", {with("Mul", z, {0.5}), with("Add", gate, {1})});
+      }
       case Activation::linear: break;
     }
     return z;

@@ -127,7 +127,7 @@ std::vector<MethodOption> list_options() {
                           }};
   const Condition limits_flash{
       "--max-flash", [](const Draft& draft) { return draft.automatic.max_flash.has_value(); }};
-  const Condition prunes{"--prune", [](const Draft& draft) { return draft.iro.prune; }};
+  const Condition prunes{"--prune or --prune-weights", [](const Draft& draft) { return draft.iro.prune || draft.iro.prune_weights; }};
   const Condition descends{
       "--finish", [](const Draft& draft) { return draft.method != "di" || draft.finishes; }};
   const Condition has_rate{"--optimiser momentum", [](const Draft& draft) {
@@ -208,6 +208,7 @@ std::vector<MethodOption> list_options() {
        {"iro", "backprop"},
        sets(&Iro::decay, &Backprop::decay),
        "The penalty on squared weights (default: 0)"},
+      {"--criterion", {"iro"}, sets(&Iro::criterion), "What training maximises (default: j1)"},
       {"--cascade", {"iro"}, sets(&Iro::cascade), "A new unit also reads the units before it"},
       {"--layer-units", {"iro"}, sets(&Iro::layer_units), "The most units in one layer"},
       {"--start", {"iro"}, sets(&Iro::start), "A layer's first units (default: random)"},
@@ -248,6 +249,7 @@ std::vector<MethodOption> list_options() {
       {"--patience", {"iro"}, sets(&Iro::patience), "Units tried for such a rise (default: 5)"},
       {"--goal", {"iro"}, sets(&Iro::goal), "Stop at this criterion"},
       {"--prune", {"iro"}, sets(&Iro::prune), "Drop units after growing"},
+      {"--prune-weights", {"iro"}, sets(&Iro::prune_weights), "Then drop single weights"},
       {"--prune-tolerance",
        {"iro"},
        sets(&Iro::prune_tolerance),

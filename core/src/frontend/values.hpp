@@ -14,6 +14,7 @@ inline Names names_of(Activation /*kind*/) {
 inline Names names_of(Device /*kind*/) { return {"auto", "cpu", "cuda", "reference"}; }
 inline Names names_of(Effort /*kind*/) { return {"quick", "normal", "thorough"}; }
 inline Names names_of(DateOrder /*kind*/) { return {"dmy", "mdy"}; }
+inline Names names_of(IroMethod::Criterion /*kind*/) { return {"j1", "j2", "j3", "wilks"}; }
 inline Names names_of(Loss /*kind*/) { return {"squared", "relative"}; }
 inline Names names_of(NumberType /*kind*/) { return {"f32", "f64", "i16", "i8"}; }
 inline Names names_of(Precision /*kind*/) { return {"f64", "mixed"}; }

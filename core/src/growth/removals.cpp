@@ -47,4 +47,36 @@ std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& 
   return pruned;
 }
 
+std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner& parent, size_t children) {
+  // Only the smallest are tried, in one batch.
+  const size_t most_tried = std::max<size_t>(children, 64);
+  const Architecture& shape = parent.network.shape;
+  std::vector<size_t> places;
+  for (const PlacedLayer& layer : shape.hidden()) {
+    for (size_t unit = 0; unit < layer.units && layer.activation != Activation::radial; ++unit) {
+      const size_t before = places.size();
+      for (size_t k = 1; k <= layer.fan_in(unit); ++k) {
+        if (shape.has_weight(layer.row(unit) + k)) places.push_back(layer.row(unit) + k);
+      }
+      // Without its last weight a unit is a constant, and should go whole.
+      if (places.size() == before + 1) places.pop_back();
+    }
+  }
+  if (places.empty()) return {};
+  std::ranges::stable_sort(places, {}, [&](size_t place) { return std::abs(parent.network.weights[place]); });
+  places.resize(std::min(places.size(), most_tried));
+  std::vector<Learner> trials(places.size(), parent);
+  for (size_t k = 0; k < trials.size(); ++k) trials[k].network.weights[places[k]] = 0;
+  measure(bench, trials);
+  for (size_t k = 0; k < trials.size(); ++k) {
+    std::vector<std::uint8_t> mask = trials[k].network.shape.mask();
+    mask.resize(shape.weight_count(), 1);
+    mask[places[k]] = 0;
+    trials[k].network.shape = {shape.inputs(), {shape.layers().begin(), shape.layers().end()}, std::move(mask), shape.curve_parameters()};
+  }
+  std::ranges::stable_sort(trials, {}, [](const Learner& trial) { return rank_of(trial.losses); });
+  trials.resize(std::min(children, trials.size()));
+  return trials;
+}
+
 }  // namespace growmlp

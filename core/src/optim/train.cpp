@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/threads.hpp"
+#include "growmlp/devices.hpp"
 #include "optim/evolution.hpp"
 #include "optim/gauss_newton.hpp"
 #include "optim/learners.hpp"
@@ -24,6 +25,14 @@ Request request_for(const Training& training, Precision precision) {
           .precision = precision};
 }
 
+void evaluate(const Workbench& bench, const Training& training, const Architecture& shape, const Request& request, std::span<Member> members) {
+  if (training.criterion) {
+    bench.engine.evaluate_criterion(shape, request, members, training.criterion);
+  } else {
+    bench.engine.evaluate(shape, request, members);
+  }
+}
+
 /// One learner's search along gradients, over the weights that are free.
 template <class Search>
 class Follower {
@@ -45,9 +54,12 @@ class Follower {
     return member;
   }
 
-  void tell(double loss) {
+  /// A loss that may be below zero has no logarithm.
+  void tell(double loss, bool has_sign) {
     if constexpr (std::is_same_v<Search, Momentum>) {
       search_.tell(loss / 2, gather(gradient_, 0.5));  // Rates are quoted for half the loss.
+    } else if (has_sign) {
+      search_.tell(loss, gather(gradient_, 1));
     } else {
       // The logarithm makes tolerances relative, and keeps the scale of the steps as the loss
       // falls by orders of magnitude.
@@ -104,10 +116,10 @@ class Followers {
         members[k] = running[k]->member();
         members[k].penalties = penalties_for(request, members[k].penalties);
       }
-      bench_.engine.evaluate(shape_, request, members);
+      evaluate(bench_, training_, shape_, request, members);
       const bool parallel = running.size() > 1 && running.size() * free_.size() > kParallelWeights;
       parallel_for_runs(parallel ? bench_.threads : 1, running.size(),
-                        [&](size_t k) { running[k]->tell(members[k].losses.training); });
+                        [&](size_t k) { running[k]->tell(members[k].losses.training, bool(training_.criterion)); });
     }
   }
 
@@ -134,7 +146,7 @@ void follow_curvature(const Workbench& bench, std::span<Learner> learners,
   if (free.empty()) return;
   std::vector<Member> members(learners.size());
   std::ranges::transform(learners, members.begin(), member_of);
-  if (bench.engine.minimise(shape, request_for(training, training.precision), members,
+  if (!training.criterion && bench.engine.minimise(shape, request_for(training, training.precision), members,
                             {free, memory, training.evaluations - finish, finish,
                              training.tolerance, training.should_stop}))
     return;
@@ -188,7 +200,7 @@ void evolve(const Workbench& bench, std::span<Learner> learners, const Training&
         members.push_back({searches[k].point(member), learners[k].fold, learners[k].penalties});
       }
     }
-    bench.engine.evaluate(shape, {.objective = training.objective, .gradient = false}, members);
+    evaluate(bench, training, shape, {.objective = training.objective, .gradient = false}, members);
     const Member* next = members.data();
     for (Evolution& search : searches) {
       values.resize(search.ask().size());
@@ -199,10 +211,7 @@ void evolve(const Workbench& bench, std::span<Learner> learners, const Training&
   for (size_t k = 0; k < learners.size(); ++k) learners[k].network.weights = searches[k].best();
 }
 
-}  // namespace
-
-void train(const Workbench& bench, std::span<Learner> learners, const Training& training) {
-  restore_solved_weights(learners, training.objective);
+void search(const Workbench& bench, std::span<Learner> learners, const Training& training) {
   switch (training.optimiser) {
     case Optimiser::bfgs:
     case Optimiser::lbfgs: follow_curvature(bench, learners, training); break;
@@ -214,6 +223,20 @@ void train(const Workbench& bench, std::span<Learner> learners, const Training& 
     case Optimiser::levenberg_marquardt: follow_gauss_newton(bench, learners, training); break;
     case Optimiser::evolution:
     case Optimiser::batched_evolution: evolve(bench, learners, training);
+  }
+}
+
+}  // namespace
+
+void train(const Workbench& bench, std::span<Learner> learners, const Training& training) {
+  restore_solved_weights(learners, training.objective);
+  if (training.criterion && (training.objective != Objective::criterion || training.optimiser == Optimiser::levenberg_marquardt))
+    throw std::invalid_argument("a criterion of one's own needs that objective, and not Levenberg-Marquardt");
+  if (training.criterion && !bench.engine.evaluate_criterion(shared_shape(learners), {}, {}, training.criterion)) {
+    const auto cpu = open_backend({Device::cpu, bench.threads});
+    search({bench.rows, *cpu->load(bench.rows, nullptr), bench.threads}, learners, training);
+  } else {
+    search(bench, learners, training);
   }
   measure(bench, learners, training.objective);
 }

@@ -186,12 +186,36 @@ constexpr std::string_view kIntegerSelfTest = R"(    int32_t inputs[$_INPUTS], o
     return 0;
 }})";
 
+constexpr std::string_view kSine = R"(
+/* In 14 binary places. The product wraps round once in each turn. */
+static inline int32_t $_sine(int32_t z, unsigned places) {
+  int32_t x = (int32_t)((uint32_t)z * (UINT32_C(683565276) >> places) >> 16) - 32768;
+  x = x > 16384 ? x - 32768 : x < -16384 ? x + 32768 : -x;
+  const int32_t square = x * x >> 14;
+  return x * (25736 - (square * (10583 - (square * (1303 - (square * 72 >> 14)) >> 14)) >> 14)) >> 14;
+}
+)";
+
+constexpr std::string_view kGelu = R"(
+static inline int32_t $_gelu(int32_t z, unsigned places) {
+  const int32_t reach = (int32_t)4 << places;
+  if (z < -reach) return 0;
+  const int32_t x = (z > reach ? reach : z) * (16384 >> places) >> 2;
+  const int32_t gate = 16384 + $_tanh(x * (3268 + ((x * x >> 12) * 146 >> 12)) >> 12, 12);
+  return (z > INT16_MAX ? INT16_MAX : z < -INT16_MAX ? -INT16_MAX : z) * gate >> 15;
+}
+)";
+
+bool reads_tanh_table(Activation activation) { return activation == Activation::tanh || activation == Activation::gelu; }
+
 constexpr size_t kTanhEntries = 16 * kTanhReach + 1;
 
 /// A C statement that turns z into a state.
 std::string_view integer_activation(Activation activation) {
   switch (activation) {
     case Activation::tanh: return "z = $_tanh(z, places);";
+    case Activation::sine: return "z = $_sine(z, places);";
+    case Activation::gelu: return "z = $_gelu(z, places);";
     case Activation::relu: return "z = z < 0 ? 0 : z;";
     case Activation::smooth_relu:
       return "if (z < one) z += one, z = z < 0 ? 0 : z * z >> (places + 2);";
@@ -277,12 +301,14 @@ class IntegerWriter {
       const int bits = network_.distance_bits();
       text_.line(kSparseSum, bits, 15 - bits, 31 - bits, bits + 1, 17 + bits, (2 << bits) - 2);
     }
-    if (std::ranges::count(activations_, Activation::tanh) == 0) return;
+    if (std::ranges::count(activations_, Activation::sine) > 0) text_.add(kSine);
+    if (std::ranges::none_of(activations_, reads_tanh_table)) return;
     text_.line(
         "\n/* In 14 binary places. */\nstatic inline int32_t $_tanh(int32_t z, unsigned places) "
         "{{");
     add_table(kTanhEntries, tanh_entry);
     text_.line(kTanh, kTanhReach);
+    if (std::ranges::count(activations_, Activation::gelu) > 0) text_.add(kGelu);
   }
 
   void add_columns() {
@@ -437,7 +463,7 @@ Footprint integer_footprint(const IntegerNetwork& network) {
   const NumberType type = network.program().type;
   const size_t entries =
       (tables.parts.asinh ? network.columns().asinh_entries() : 0) +
-      kTanhEntries * std::ranges::count(hidden_activations(tables.parts), Activation::tanh);
+      (std::ranges::any_of(hidden_activations(tables.parts), reads_tanh_table) ? kTanhEntries : 0);
   const size_t constants = 2 * (tables.words.size() + entries) + 4 * tables.pairs.size() +
                            tables.numbers.size() * (type == NumberType::int8 ? 1 : 2);
   const Footprint code = code_footprint(tables.parts, type);

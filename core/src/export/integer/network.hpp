@@ -33,7 +33,7 @@ struct IntegerLayer {
   std::vector<IntegerUnit> units{};
   int shift = 0;
   int bias_shift = 0;
-  /// The binary places of z, and of the states unless they are tanh's.
+  /// The binary places of z, and of the states unless they are tanh's or sine's.
   int places = 0;
 };
 

@@ -70,9 +70,9 @@ class IntegerNetwork::Rounding {
         for (const IntegerUnit& unit : layer->units)
           signals.push_back(integer_state(*layer, pre_activation(*layer, unit, signals)));
       }
-      const bool is_tanh = step.activation == Activation::tanh;
-      const int places = is_tanh ? kOneBits : layer->places;
-      const bool bounded = is_tanh || step.activation == Activation::hard_tanh;
+      const bool is_fraction = step.activation == Activation::tanh || step.activation == Activation::sine;
+      const int places = is_fraction ? kOneBits : layer->places;
+      const bool bounded = is_fraction || step.activation == Activation::hard_tanh;
       scales_.insert(scales_.end(), step.units,
                      {std::ldexp(1, -places), 0, bounded ? std::ldexp(1, places) : INT16_MAX});
       ++layer;
@@ -137,7 +137,7 @@ class IntegerNetwork::Rounding {
     }
     // A shift of at least 1 leaves room for the bias.
     layer.places = std::min(most_places, std::ranges::min(exponents) - 1);
-    if (layer.places < (step.activation == Activation::tanh ? 4 : 0)) refuse_large_weights();
+    if (layer.places < (step.activation == Activation::tanh || step.activation == Activation::sine ? 4 : 0)) refuse_large_weights();
     layer.shift = std::min(std::ranges::min(exponents) - layer.places, kMostShift);
 
     ErrorFeedback feedback(whole_, layer.first_read, layer.reads);

@@ -22,7 +22,9 @@ void check(const AutomaticMethod& method, const Job& job) {
           "cannot be imitated by --loss relative");
   require(method.activation != Activation::radial && method.activation != Activation::sign &&
               method.activation != Activation::linear,
-          "--activation", "must be tanh, relu, smooth-relu or hard-tanh for --method auto");
+          "--activation", "cannot be radial, sign or linear for --method auto");
+  require(only_rises(method.activation.value_or(Activation::tanh)) || (method.increasing.empty() && method.decreasing.empty()),
+          "--activation", "must be one that never falls, with --increasing or --decreasing");
 }
 
 Outcome run(const AutomaticMethod& method, const Job& job) {

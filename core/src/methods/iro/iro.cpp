@@ -38,6 +38,12 @@ std::unique_ptr<RowSource> with_parts(const Job& job, double held_out, const Ran
       hold_out(in_memory(job.rows), job.schema.task, held_out, random));
 }
 
+/// Empty for the one that is built in.
+LayerCriterion criterion_of(const IroMethod& method) {
+  const std::array<LayerCriterion, 4> named{nullptr, j2_criterion, j3_criterion, wilks_criterion};
+  return method.own_criterion ? method.own_criterion : named.at(static_cast<size_t>(method.criterion));
+}
+
 class IroGrowth {
  public:
   IroGrowth(const IroMethod& method, const Job& job)
@@ -100,7 +106,8 @@ class IroGrowth {
       if (improves(stage, best)) best = std::move(stage);
     }
     reason_ = units < best.units() + method_.patience ? StopReason::unit_limit : no_gain();
-    return method_.prune ? prune(std::move(best)) : best;
+    if (method_.prune) best = prune(std::move(best));
+    return method_.prune_weights ? prune_weights(std::move(best)) : best;
   }
 
   std::vector<Learner> start(const Network& below, size_t room) {
@@ -150,7 +157,8 @@ class IroGrowth {
                       .frozen_layers = hidden.size() - 1,
                       .precision = job_.options.precision.value_or(Precision::float64),
                       .population = method_.population,
-                      .candidates = method_.candidates};
+                      .candidates = method_.candidates,
+ .criterion = criterion_of(method_)};
     for (size_t turn = 0; turn < turns; ++turn) {
       // The newest unit goes first.
       if (scheme != IroMethod::Update::whole_layer) training.only_unit = (units - 1 + turn) % units;
@@ -159,23 +167,38 @@ class IroGrowth {
     }
   }
 
+  /// Removing a unit or a weight leaves no new unit to train.
+  void retrain(std::span<Learner> learners) {
+    update(learners, method_.update == IroMethod::Update::each_unit ? method_.update : IroMethod::Update::whole_layer, method_.evaluations);
+  }
+
+  bool is_acceptable(const Stage& smaller, const Stage& before) const {
+    return before.meets_goal ? smaller.meets_goal : before.criterion - smaller.criterion < method_.prune_tolerance;
+  }
+
   Stage prune(Stage kept) {
-    // Removing a unit leaves no new one to train.
-    const auto scheme = method_.update == IroMethod::Update::each_unit
-                            ? method_.update
-                            : IroMethod::Update::whole_layer;
     while (kept.units() > 1) {
       std::vector<Learner> trials =
           drop_cheapest_units(bench_, kept.learner, std::min(method_.prune_trials, kept.units()));
-      update(trials, scheme, method_.evaluations);
+      retrain(trials);
       Stage stage = judge(trials, true);
-      const bool acceptable = kept.meets_goal
-                                  ? stage.meets_goal
-                                  : kept.criterion - stage.criterion < method_.prune_tolerance;
-      if (!acceptable) break;
+      if (!is_acceptable(stage, kept)) break;
       kept = std::move(stage);
     }
     return kept;
+  }
+
+  /// The tolerance is for all the weights together, since each alone costs little.
+  Stage prune_weights(Stage kept) {
+    const Stage whole = kept;
+    for (;;) {
+      std::vector<Learner> trials = drop_cheapest_weights(bench_, kept.learner, method_.prune_trials);
+      if (trials.empty()) return kept;
+      for (Learner& trial : trials) retrain({&trial, 1});
+      Stage stage = judge(trials, true);
+      if (!is_acceptable(stage, whole)) return kept;
+      kept = std::move(stage);
+    }
   }
 
   /// The criterion of a perfect fit, from which a loss falls short.
@@ -270,6 +293,14 @@ void check(const IroMethod& method, const Job& job) {
                          method.update == IroMethod::Update::whole_layer),
           "--optimiser levenberg-marquardt",
           "needs one plain layer, trained whole on the criterion");
+  if (criterion_of(method)) {
+    require(!marquardt && !method.free_outputs, "--criterion", "must be j1 with --free-outputs or --optimiser levenberg-marquardt");
+    require(method.criterion != IroMethod::Criterion::wilks || classifies || job.rows.targets() == 1, "--criterion wilks", "needs classes, or one target");
+  }
+  // A wrong derivative would only make the growth poor, with no word of why.
+  if (method.own_criterion) check_criterion(method.own_criterion, 3, job.rows.targets());
+  require(!method.prune_weights || (!marquardt && method.activation != Activation::radial), "--prune-weights",
+          "cannot serve radial units or --optimiser levenberg-marquardt");
   require_count(method.max_layers, "--max-layers");
   require_count(method.layer_units.value_or(1), "--layer-units");
   require_count(method.start_units, "--start-units");
