@@ -1,6 +1,6 @@
 """Times the criterion with its gradient against PyTorch, in turns, and checks that both agree.
 
-It also measures dgemm's rate, two threads against one, and mixed precision against float64.
+It also measures dgemm's rate, two threads against one, and mixed precision against float32.
 With --device cuda it runs both sides on the GPU. It needs NumPy and PyTorch.
 """
 
@@ -13,7 +13,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -89,9 +89,17 @@ def seconds_an_item(name: str, threads: int) -> float:
     return 1 / float(json.loads(output)["benchmarks"][0]["items_per_second"])
 
 
+def in_float32(case: Case) -> Case:
+    tensors = {name: getattr(case, name).float() for name in ("x", "y", "w", "losses", "gradients")}
+    return replace(case, **tensors)
+
+
 def best_peers(case: Case, device: str) -> dict[str, Callable[[], float]]:
     """For each form, a timer at its best batch size. Every form and size is checked first."""
     members = len(case.w)
+    narrow = case.w.dtype == torch.float32
+    # Float32 leaves a few digits after the solve.
+    by_loss, by_gradient = (1e-3, 5e-2) if narrow else (1e-10, 1e-9)
     sizes = [s for s in (1, 4, 16, 64, 256, 1024) if s <= members]
 
     def timer(form: Criterion, size: int) -> float:
@@ -102,11 +110,13 @@ def best_peers(case: Case, device: str) -> dict[str, Callable[[], float]]:
         tried = sizes[-1:] if device == "cuda" else sizes
         for size in tried:
             losses, gradients = form(case.x, case.y, case.w[:size], case.penalty)
-            torch.testing.assert_close(losses, case.losses[:size], rtol=1e-10, atol=0)
+            torch.testing.assert_close(losses, case.losses[:size], rtol=by_loss, atol=0)
             scale = float(case.gradients.abs().max())
-            torch.testing.assert_close(gradients, case.gradients[:size], rtol=0, atol=1e-9 * scale)
+            torch.testing.assert_close(
+                gradients, case.gradients[:size], rtol=0, atol=by_gradient * scale
+            )
         size = min(tried, key=partial(timer, form))
-        peers[f"{name}, batch {size}"] = partial(timer, form, size)
+        peers[f"{name}{', float32' * narrow}, batch {size}"] = partial(timer, form, size)
     return peers
 
 
@@ -130,10 +140,16 @@ def copy_rate() -> float:
 
 def compare(shape: str, device: str, round_count: int) -> None:
     case = load_case(shape, device)
+    # It compiles only so many versions of one function, and then stays eager in silence.
+    torch._dynamo.reset()
+    torch._dynamo.config.recompile_limit = 64
     threads = 1 if device == "cpu" else min(8, os.cpu_count() or 1)
-    timers = best_peers(case, device)
+    timers = best_peers(case, device) | best_peers(in_float32(case), device)
     timers["ours"] = partial(ours, device, "f64", shape, threads)
     timers["ours, mixed precision"] = partial(ours, device, "mixed", shape, threads)
+    timers["ours, J1 as a function"] = partial(
+        seconds_an_item, f"own_j1/{device}/f64/{shape}/", threads
+    )
     if device == "cpu":
         timers["ours, two threads"] = partial(ours, device, "f64", shape, 2)
     timers["the useful arithmetic at dgemm's rate"] = lambda: (

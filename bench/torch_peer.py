@@ -34,7 +34,6 @@ def criterion(x: Tensor, y: Tensor, w: Tensor, penalty: float) -> tuple[Tensor, 
 
 
 def forms() -> dict[str, Criterion]:
-    torch._dynamo.reset()
     return {"eager": criterion, "compiled": torch.compile(criterion, dynamic=False)}
 
 

@@ -97,7 +97,8 @@ void Operations<Real>::evaluate(const Architecture& shape, const Request& reques
 }
 
 template <class Real>
-void Operations<Real>::evaluate_criterion(const Architecture& shape, const Request& request, std::span<Member> members,
+void Operations<Real>::evaluate_criterion(const Architecture& shape, const Request& request,
+                                          std::span<Member> members,
                                           const LayerCriterion& criterion, size_t kept_bytes) {
   const PlacedLayer& output = shape.output();
   const ScatterLayout layout{output.reads(), output.units};
@@ -117,16 +118,19 @@ void Operations<Real>::evaluate_criterion(const Architecture& shape, const Reque
         const Fold& fold = *member.fold;
         Seat<Real>& seat = lead.seat;
         seat.network.set(member.weights);
-        const CriterionPull pull(criterion, seat.solver.scatter(sum_scatter(lead, fold, layout, keeping), member), fold);
+        const CriterionPull pull(
+            criterion, seat.solver.scatter(sum_scatter(lead, fold, layout, keeping), member), fold);
         if (request.gradient) {
           seat.network.set_outputs(pull.outgoing);
           std::ranges::copy(pull.mixing, seat.candidates.data());
           const double* sums = team_.sum_over_rows(
-              lead, output.offset, [&](auto& worker, auto& tile, size_t index, size_t next, double* own) {
+              lead, output.offset,
+              [&](auto& worker, auto& tile, size_t index, size_t next, double* own) {
                 if (!tile.has_training_rows(fold)) return;
                 visit(worker, seat, fold, tile, index, next, keeping);
                 if (index >= keeping.tiles) worker.compute_hidden();
-                worker.add_pull(request, {seat.candidates.data(), pull.mixing.size()}, output.units, own);
+                worker.add_pull(request, {seat.candidates.data(), pull.mixing.size()}, output.units,
+                                own);
               });
           std::copy_n(sums, output.offset, member.gradient.begin());
         }
@@ -233,6 +237,8 @@ std::vector<double> Operations<Real>::forward(const Network& network, size_t lay
 template class Operations<double>;
 template void Operations<float>::evaluate(const Architecture&, const Request&, std::span<Member>,
                                           size_t);
-template void Operations<float>::evaluate_criterion(const Architecture&, const Request&, std::span<Member>, const LayerCriterion&, size_t);
+template void Operations<float>::evaluate_criterion(const Architecture&, const Request&,
+                                                    std::span<Member>, const LayerCriterion&,
+                                                    size_t);
 
 }  // namespace growmlp::cpu

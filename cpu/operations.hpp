@@ -34,8 +34,9 @@ class Operations {
   /// twice.
   void evaluate(const Architecture& shape, const Request& request, std::span<Member> members,
                 size_t kept_bytes);
-  void evaluate_criterion(const Architecture& shape, const Request& request, std::span<Member> members,
- const LayerCriterion& criterion, size_t kept_bytes);
+  void evaluate_criterion(const Architecture& shape, const Request& request,
+                          std::span<Member> members, const LayerCriterion& criterion,
+                          size_t kept_bytes);
   /// Members x candidates.
   std::vector<double> gains(const Architecture& shape, std::span<const Member> members,
                             std::span<const double> units, size_t per_member);

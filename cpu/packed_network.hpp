@@ -51,7 +51,8 @@ class PackedNetwork {
     std::ranges::copy(weights, weights_.data() + output.offset);
     for (size_t index = 0; index < readers_.size(); ++index) {
       if (reads(output, shape_->layers()[index]))
-        readers_[index].count = readers_[index].stride - (output.units - weights.size() / output.width);
+        readers_[index].count =
+            readers_[index].stride - (output.units - weights.size() / output.width);
     }
     transpose();
   }

@@ -71,9 +71,11 @@ void ScatterSolver::solve_readout(const double* sums, const PlacedLayer& output,
 MemberScatter ScatterSolver::scatter(const double* sums, const Member& member) {
   build(sums, member);
   const size_t order = layout_.features;
-  MemberScatter result{{means_.data(), means_.data() + order}, std::vector<double>(order * order), {}};
+  MemberScatter result{
+      {means_.data(), means_.data() + order}, std::vector<double>(order * order), {}};
   for (size_t i = 0; i < order; ++i) {
-    for (size_t j = i; j < order; ++j) result.total[i * order + j] = result.total[j * order + i] = row(i)[j];
+    for (size_t j = i; j < order; ++j)
+      result.total[i * order + j] = result.total[j * order + i] = row(i)[j];
     std::copy_n(row(i) + system_.first_side, layout_.targets, std::back_inserter(result.cross));
   }
   return result;

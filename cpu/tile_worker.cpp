@@ -120,10 +120,11 @@ void TileWorker<Real>::compute_layer(const PlacedLayer& layer) {
 }
 
 template <class Real>
-const Real* TileWorker<Real>::kept_for_slopes(const PlacedLayer& layer, size_t first, size_t count) {
+const Real* TileWorker<Real>::kept_for_slopes(const PlacedLayer& layer, size_t first,
+                                              size_t count) {
   if (only_rises(layer.activation)) return state(layer.first_signal + first);
-  kernels_->combine({reads_of(layer), 1 + layer.fan_in(first), network_->unit(layer, first), layer.width,
-                     sums_again_.data(), count, tile_->padded, Activation::linear});
+  kernels_->combine({reads_of(layer), 1 + layer.fan_in(first), network_->unit(layer, first),
+                     layer.width, sums_again_.data(), count, tile_->padded, Activation::linear});
   return sums_again_.data();
 }
 
@@ -189,20 +190,23 @@ void TileWorker<Real>::add_loss(const Request& request, const Fold& fold, double
   if (!request.gradient || !tile_->has_training_rows(fold)) return;
 
   double* gradient = sums + 2;
-  kernels_->finish(output.activation, delta(output.first_signal), kept_for_slopes(output, 0, output.units), output.units,
-                   rows);
+  kernels_->finish(output.activation, delta(output.first_signal),
+                   kept_for_slopes(output, 0, output.units), output.units, rows);
   if (request.objective != Objective::criterion) add_gradient(output, gradient);
   add_gradients(request, gradient);
 }
 
 template <class Real>
-void TileWorker<Real>::add_pull(const Request& request, std::span<const Real> mixing, size_t targets, double* gradient) {
+void TileWorker<Real>::add_pull(const Request& request, std::span<const Real> mixing,
+                                size_t targets, double* gradient) {
   const PlacedLayer& output = shape().output();
   const size_t width = output.width + targets;
   const size_t rank = mixing.size() / width;
   std::copy_n(reads_of(output), output.width, mixed_.data());
-  for (size_t c = 0; c < targets; ++c) mixed_[output.width + c] = tile_->targets + c * kStride<Real>;
-  kernels_->combine({mixed_.data(), width, mixing.data(), width, delta(output.first_signal), rank, tile_->padded, Activation::linear});
+  for (size_t c = 0; c < targets; ++c)
+    mixed_[output.width + c] = tile_->targets + c * kStride<Real>;
+  kernels_->combine({mixed_.data(), width, mixing.data(), width, delta(output.first_signal), rank,
+                     tile_->padded, Activation::linear});
   for (size_t k = 0; k < rank; ++k) {
     Real* own = delta(output.first_signal + k);
     kernels_->multiply(own, row_weights_[0], own, tile_->padded);
@@ -264,7 +268,8 @@ void TileWorker<Real>::pull_back_unit(size_t layer_index, size_t unit) {
                       delta(reader.first_signal + j), delta(self), tile_->padded);
     }
   }
-  kernels_->finish(layer.activation, delta(self), kept_for_slopes(layer, unit, 1), 1, tile_->padded);
+  kernels_->finish(layer.activation, delta(self), kept_for_slopes(layer, unit, 1), 1,
+                   tile_->padded);
 }
 
 template <class Real>

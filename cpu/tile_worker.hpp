@@ -34,7 +34,8 @@ class TileWorker {
   void add_loss(const Request& request, const Fold& fold, double* sums);
 
   /// The gradient under a CriterionPull, whose outgoing weights the network has.
-  void add_pull(const Request& request, std::span<const Real> mixing, size_t targets, double* gradient);
+  void add_pull(const Request& request, std::span<const Real> mixing, size_t targets,
+                double* gradient);
 
   /// For the upper triangle of `Engine::derivative_moments`.
   void prepare_moments(size_t order);

@@ -97,7 +97,8 @@ class ReferenceEngine final : public Engine {
     for (Member& member : members) {
       const Sample sample(rows_, shape, member, reduction_);
       const Readout layer(sample, shape.output(), member.penalties.ridge);
-      const CriterionValue given = checked_value(criterion, {layer.T.rows, layer.C.columns, layer.T.values, layer.C.values});
+      const CriterionValue given =
+          checked_value(criterion, {layer.T.rows, layer.C.columns, layer.T.values, layer.C.values});
       if (request.gradient) sum_criterion_gradient(sample, layer.H, shape, given, member);
       finish_member(shape, request, given.value, member);
     }
@@ -158,7 +159,9 @@ class ReferenceEngine final : public Engine {
         double* next = std::copy_n(signals + shape.output().first_read, shape.output().reads(),
                                    &columns(n, 0));
         for (size_t unit = 0; unit < layer.units; ++unit) {
-          const double steepness = unit_slope(layer.activation, member.weights.subspan(layer.row(unit), layer.width), signals, signals[layer.first_signal + unit]);
+          const double steepness =
+              unit_slope(layer.activation, member.weights.subspan(layer.row(unit), layer.width),
+                         signals, signals[layer.first_signal + unit]);
           *next++ = steepness;
           for (size_t k = 0; k < shape.inputs(); ++k) *next++ = steepness * signals[k];
         }

@@ -49,7 +49,9 @@ void back_propagate(const Architecture& shape, std::span<const double> weights,
       const double* w = &weights[layer.row(unit)];
       double* gradient = &by_weight[layer.row(unit)];
       const size_t self = layer.first_signal + unit;
-      const double delta = pull[self] * unit_slope(layer.activation, {w, 1 + layer.fan_in(unit)}, signals.data() + layer.first_read, signals[self]);
+      const double delta =
+          pull[self] * unit_slope(layer.activation, {w, 1 + layer.fan_in(unit)},
+                                  signals.data() + layer.first_read, signals[self]);
       if (layer.activation != Activation::radial) gradient[0] += row_weight * delta;
       for (size_t k = 1; k <= layer.fan_in(unit); ++k) {
         const size_t read = layer.first_read + k - 1;
@@ -99,10 +101,12 @@ void sum_criterion_gradient(const Sample& sample, const Matrix& centred, const A
     std::vector<double> pull(shape.signal_count());
     for (size_t i = 0; i < signals; ++i) {
       double& own = pull[shape.output().first_read + i];
-      for (size_t j = 0; j < signals; ++j) own -= 2 * given.by_total[i * signals + j] * centred(n, j);
+      for (size_t j = 0; j < signals; ++j)
+        own -= 2 * given.by_total[i * signals + j] * centred(n, j);
       for (size_t c = 0; c < targets; ++c) own -= given.by_cross[i * targets + c] * sample.Y(n, c);
     }
-    back_propagate(shape, member.weights, sample.signals.row(n), pull, sample.training[n], member.gradient);
+    back_propagate(shape, member.weights, sample.signals.row(n), pull, sample.training[n],
+                   member.gradient);
   }
   sample.reduce(member.gradient);
 }

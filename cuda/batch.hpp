@@ -61,11 +61,14 @@ struct Batch {
     return index < inputs ? data.line(0, 1 + index)[row] : states.line(member, index - inputs)[row];
   }
   /// Of a unit whose state has been computed.
-  GROWMLP_ANYWHERE Real slope(size_t member, const PlacedLayer& layer, size_t unit, size_t row) const {
-    if (only_rises(layer.activation)) return slope_from(layer.activation, signal(member, layer.first_signal + unit, row));
+  GROWMLP_ANYWHERE Real slope(size_t member, const PlacedLayer& layer, size_t unit,
+                              size_t row) const {
+    if (only_rises(layer.activation))
+      return slope_from(layer.activation, signal(member, layer.first_signal + unit, row));
     const Real* w = weights.line(member, 0) + layer.row(unit);
     Real z = w[0];
-    for (size_t k = 0; k < layer.fan_in(unit); ++k) z += w[1 + k] * signal(member, layer.first_read + k, row);
+    for (size_t k = 0; k < layer.fan_in(unit); ++k)
+      z += w[1 + k] * signal(member, layer.first_read + k, row);
     return slope_at(layer.activation, z);
   }
   GROWMLP_ANYWHERE double target(size_t index, size_t row) const {

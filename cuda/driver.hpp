@@ -78,7 +78,8 @@ class Driver {
   void upload_records(const Batch<Real>& batch, std::span<const Member> members) {
     const size_t length = batch.records.stride;
     double* staged = outbound_.reserve(members.size() * length);
-    on_host_threads(members.size(), length, [&](size_t k) { write_record(members[k], staged + k * length); });
+    on_host_threads(members.size(), length,
+                    [&](size_t k) { write_record(members[k], staged + k * length); });
     stream_.upload(batch.records.data, staged, members.size() * length);
   }
 

@@ -283,9 +283,9 @@ std::optional<FusedPlan> plan_fused(const Architecture& shape, size_t rows, size
   constexpr size_t kActivationWork = 20;
   const size_t work = rows * layer.units *
                       (layer.units / 2 + 2 * shape.inputs() + 3 * output.units + kActivationWork);
-  if (layer.cascade || layer.activation == Activation::radial || !only_rises(layer.activation) || layer.units == 0 ||
-      output.shortcuts || output.activation != Activation::linear || work > kMostWork ||
-      rows > kMostRows) {
+  if (layer.cascade || layer.activation == Activation::radial || !only_rises(layer.activation) ||
+      layer.units == 0 || output.shortcuts || output.activation != Activation::linear ||
+      work > kMostWork || rows > kMostRows) {
     return std::nullopt;
   }
   FusedPlan plan{layer.activation,

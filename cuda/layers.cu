@@ -143,7 +143,9 @@ __global__ void weigh_deltas(Batch<double> batch, size_t first_output) {
   const size_t row = thread_x();
   if (row >= batch.rows) return;
   double& delta = batch.deltas.line(blockIdx.z, blockIdx.y)[row];
-  delta = blockIdx.y >= first_output && batch.trains_on(blockIdx.z, row) ? delta * batch.row_weight(row) : 0;
+  delta = blockIdx.y >= first_output && batch.trains_on(blockIdx.z, row)
+              ? delta * batch.row_weight(row)
+              : 0;
 }
 
 __global__ void copy_narrowed(Lines from, LinesOf<float> to) {
@@ -200,15 +202,18 @@ void compute_hidden(const Context<Real>& context, const Architecture& shape) {
   for (const PlacedLayer& layer : shape.hidden()) compute_layer(context, layer);
 }
 
-void set_output_deltas(const Context<double>& context, const Architecture& shape, const Lines& mixing) {
+void set_output_deltas(const Context<double>& context, const Architecture& shape,
+                       const Lines& mixing) {
   const Batch<double>& batch = context.batch;
   const PlacedLayer& output = shape.output();
   const Reads<double> reads(batch, output, output.reads(), batch.states);
   const Lines deltas = batch.deltas_of(output);
   combine(context, reads.shared, mixing, deltas, Output::replace);
   combine(context, reads.own, mixing.from(reads.shared.count), deltas, Output::add);
-  combine(context, batch.data.slice(1 + batch.inputs, batch.targets), mixing.from(output.width), deltas, Output::add);
-  launch(context.stream, {batch.rows, shape.signal_count() - batch.inputs, batch.members}, weigh_deltas, batch, output.first_signal - batch.inputs);
+  combine(context, batch.data.slice(1 + batch.inputs, batch.targets), mixing.from(output.width),
+          deltas, Output::add);
+  launch(context.stream, {batch.rows, shape.signal_count() - batch.inputs, batch.members},
+         weigh_deltas, batch, output.first_signal - batch.inputs);
 }
 
 template <class Real>

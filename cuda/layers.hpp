@@ -21,7 +21,8 @@ template <class Real>
 void compute_hidden(const Context<Real>& context, const Architecture& shape);
 
 /// From the mixing of a CriterionPull. The hidden states must be computed.
-void set_output_deltas(const Context<double>& context, const Architecture& shape, const Lines& mixing);
+void set_output_deltas(const Context<double>& context, const Architecture& shape,
+                       const Lines& mixing);
 
 /// Adds the tile's gradient to `gradient`, given the loss's derivatives in the outputs' deltas.
 template <class Real>

@@ -18,8 +18,7 @@ __global__ void gather_derivatives(Batch<double> batch, PlacedLayer layer, Place
   } else if (column + 1 < columns.count) {
     const size_t unit = (column - output.reads()) / layer.width;
     const size_t k = (column - output.reads()) % layer.width;
-    value =
-        batch.slope(member, layer, unit, row) * batch.data.line(0, k)[row];
+    value = batch.slope(member, layer, unit, row) * batch.data.line(0, k)[row];
   }
   const double share = batch.row_weight(row) / batch.field(member, kTrainingWeight);
   columns.line(member, column)[row] = batch.trains_on(member, row) ? value * sqrt(share) : 0;

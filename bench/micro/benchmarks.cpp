@@ -60,9 +60,10 @@ void add_operations(const Backend& backend, const Shape& size) {
     add_operation(name("cross_entropy", label), backend, size, Task::classify,
                   evaluation(Objective::cross_entropy, precision));
   }
-  add_operation(name("own_j1", "/f64/"), backend, size, Task::regress, [](Engine& engine, Workload& work) {
-    engine.evaluate_criterion(work.shape, {}, work.members, j1_criterion);
-  });
+  add_operation(name("own_j1", "/f64/"), backend, size, Task::regress,
+                [](Engine& engine, Workload& work) {
+                  engine.evaluate_criterion(work.shape, {}, work.members, j1_criterion);
+                });
   // As many candidates as units, for which the members' own weights serve.
   add_operation(
       name("screen", "/f64/"), backend, size, Task::regress, [](Engine& engine, Workload& work) {

@@ -129,15 +129,14 @@ void run_sweep(Lab& lab, size_t number) {
   const double plain = mean_error(false, kTolerances.size());
   const double recomputed = mean_error(true, kTolerances.size());
   lab.add({name + ".mean_error", plain, as_published ? Limit(3.47) : Limit()});
-  lab.add(
-      {name + ".mean_error_recomputed",
-       recomputed,
-       as_published ? Limit(1.25) : Limit(),
-       {},
-       {},
-       as_published && recomputed > plain / 2
-           ? "not reproduced: the published gain from recomputing does not appear on this stand-in"
-           : ""});
+  lab.add({name + ".mean_error_recomputed",
+           recomputed,
+           as_published ? Limit(1.25) : Limit(),
+           {},
+           {},
+           as_published && recomputed > plain / 2 ? "not reproduced over all tolerances, of which "
+                                                    "the loose ones leave too few units to fit F1"
+                                                  : ""});
   double changed = 0;
   for (size_t i = 0; i < runs[0].size(); ++i)
     changed += static_cast<double>(runs[0][i].width != runs[1][i].width);
@@ -147,13 +146,12 @@ void run_sweep(Lab& lab, size_t number) {
              Sample(std::span(runs[0]).last(kSeeds), &Result::width).median(),
              {},
              3});
-  } else {
-    lab.add({name + ".tight.mean_error", mean_error(false, kTight)});
-    lab.add({name + ".tight.mean_error_recomputed",
-             mean_error(true, kTight),
-             {},
-             mean_error(false, kTight)});
   }
+  lab.add({name + ".tight.mean_error", mean_error(false, kTight)});
+  lab.add({name + ".tight.mean_error_recomputed",
+           mean_error(true, kTight),
+           {},
+           mean_error(false, kTight)});
 }
 
 void run_set(Lab& lab, const std::string& name, const std::function<Split(size_t)>& split_for,

@@ -95,6 +95,7 @@ void run_spirals(Lab& lab);
 void run_sines(Lab& lab);
 void run_gaussians(Lab& lab);
 void run_radial(Lab& lab);
+void run_criteria(Lab& lab);
 void run_sleep(Lab& lab);
 void run_di(Lab& lab);
 void run_parity(Lab& lab);

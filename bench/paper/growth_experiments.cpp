@@ -2,6 +2,8 @@
 // that this library does.
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "experiment.hpp"
 #include "fann_peer.hpp"
 #include "growmlp/table_file.hpp"
@@ -57,7 +59,7 @@ std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& met
   lab.add({"spirals.population.mean_connections",
            Sample(ours, connections).mean(),
            147.4,
-           120,
+           50,
            {},
            "cascade-correlation was published at 181.75"});
   lab.add({"spirals.population.mean_seconds", time});
@@ -97,7 +99,51 @@ void compare_at_equal_budget(Lab& lab, const Table& table) {
   draw_chart(chart, lab.pictures / "radial-updates.svg");
 }
 
+IroMethod gaussians_method() {
+  return {.start_units = 1,
+          .stop_on = IroMethod::StopOn::validation,
+          .validation_share = 0.5,
+          .min_gain = 5e-3};
+}
+
+Table gaussians_sample(size_t seed) { return gaussians(500, Random(seed).fork("train")); }
+
+/// A fit, and its test error.
+using Tested = std::pair<Fitted, double>;
+
+std::vector<Tested> fit_gaussians(const Lab& lab, const IroMethod& method) {
+  return lab.over_seeds(kSeeds, [&](size_t seed) {
+    Fitted fitted = lab.fit(gaussians_sample(seed), method, seed);
+    const double error = lab.error(fitted.model, gaussians(5000, Random(seed).fork("test")));
+    return Tested(std::move(fitted), error);
+  });
+}
+
 }  // namespace
+
+void run_criteria(Lab& lab) {
+  using Criterion = IroMethod::Criterion;
+  const Table table = spirals(96, 6.5);
+  for (const auto& [name, criterion] : {std::pair{"j1", Criterion::j1},
+                                        {"j2", Criterion::j2},
+                                        {"j3", Criterion::j3},
+                                        {"wilks", Criterion::wilks}}) {
+    const auto add = [&, own = name](const char* figure, double value) {
+      lab.add({fmt::format("criteria.{}.{}", own, figure), value});
+    };
+    const auto runs = fit_seeds(lab, table, {.patience = 64, .criterion = criterion}, 64);
+    add("spirals.solved", Sample(runs, solved).sum());
+    add("spirals.mean_units", Sample(runs, first_layer_units).mean());
+    add("spirals.mean_training_error",
+        Sample(runs, [](const Fitted& run) { return run.report.train_error; }).mean());
+    IroMethod method = gaussians_method();
+    method.criterion = criterion;
+    const auto tested = fit_gaussians(lab, method);
+    add("gaussians.mean_test_error", Sample(tested, &Tested::second).mean());
+    add("gaussians.median_units",
+        Sample(tested, [](const Tested& run) { return first_layer_units(run.first); }).median());
+  }
+}
 
 void run_spirals(Lab& lab) {
   const Table table = spirals(96, 6.5);
@@ -119,12 +165,13 @@ void run_spirals(Lab& lab) {
   // A cascade needs far more decay. At 1e-6 it ends with about three times the connections.
   const auto cascades = race_fann(lab, table,
                                   {.cascade = true,
-                                   .lineages = 16,
+                                   .lineages = 64,
                                    .evaluations = 400,
-                                   .decay = 6e-4,
+                                   .decay = 3e-4,
                                    .patience = 64,
                                    .prune = true,
-                                   .prune_trials = 6});
+                                   .prune_trials = 12,
+                                   .prune_weights = true});
 
   const auto title = [](const char* kind, const Fitted& run) {
     return fmt::format("{}: {} units, {} connections", kind, first_layer_units(run),
@@ -148,11 +195,16 @@ void run_sines(Lab& lab) {
   const auto in_three = [](const Fitted& run) {
     return solved(run) && first_layer_units(run) <= 3;
   };
-  const auto paper = fit_seeds(lab, table, {.patience = 12}, 12);
-  lab.add({.name = "sines.paper.three_unit_runs",
-           .measured = Sample(paper, in_three).sum(),
-           .note = "not reproduced by single starts: published as \"most of the time\""});
+  const auto paper = fit_seeds(lab, table, {.patience = 12, .initial_range = 0.5}, 12);
+  lab.add({"sines.paper.three_unit_runs",
+           Sample(paper, in_three).sum(),
+           {},
+           {},
+           6,
+           "published as \"most of the time\""});
   lab.add({"sines.paper.median_units", Sample(paper, first_layer_units).median(), 3});
+  lab.add({"sines.standardised_start.three_unit_runs",
+           Sample(fit_seeds(lab, table, {.patience = 12}, 12), in_three).sum()});
   // Screening is greedy, and loses this optimum. Independent starts with small weights find it.
   const IroMethod method{
       .start_units = 3, .candidates = {1, 0.1, 1}, .lineages = 64, .prune = true};
@@ -163,18 +215,13 @@ void run_sines(Lab& lab) {
 }
 
 void run_gaussians(Lab& lab) {
-  const IroMethod method{.start_units = 1,
-                         .stop_on = IroMethod::StopOn::validation,
-                         .validation_share = 0.5,
-                         .min_gain = 5e-3};
-  const auto sample = [](size_t seed) { return gaussians(500, Random(seed).fork("train")); };
-  const auto runs = lab.over_seeds(kSeeds, [&](size_t seed) {
-    Fitted fitted = lab.fit(sample(seed), method, seed);
-    const double error = lab.error(fitted.model, gaussians(5000, Random(seed).fork("test")));
-    return std::pair(std::move(fitted), error);
-  });
+  const auto runs = fit_gaussians(lab, gaussians_method());
+  // With decay, the training rows can stop the growth, and none need be held out.
+  const auto population = fit_gaussians(lab, {.lineages = 8, .decay = 1e-3, .min_gain = 5e-3});
+  lab.add({"gaussians.population.mean_test_error", Sample(population, &Tested::second).mean(), 0.29,
+           0.272});
   lab.add({"gaussians.mean_test_error",
-           Sample(runs, [](const auto& run) { return run.second; }).mean(),
+           Sample(runs, &Tested::second).mean(),
            0.29,
            0.275,
            {},
@@ -188,7 +235,7 @@ void run_gaussians(Lab& lab) {
 
   const Fitted& first = runs[0].first;
   draw_boundary(fmt::format("Two Gaussians: {} units", first_layer_units(first)), first.model,
-                sample(0), lab.pictures / "gaussians.svg");
+                gaussians_sample(0), lab.pictures / "gaussians.svg");
   draw_chart({"Two Gaussians: training and validation (seed 0)",
               "hidden units",
               "tr(T⁻¹B)",
@@ -227,10 +274,16 @@ void run_radial(Lab& lab) {
   method.lineages = 2;
   method.decay = 1e-7;
   method.prune_trials = 6;
-  lab.add({"radial.population.pruned_units",
-           units(fit_seeds(lab, table, method, kUnits), true, 0.99).median(),
-           {},
-           12});
+  const auto add_fewest = [&](const char* name, double most) {
+    lab.add({name, units(fit_seeds(lab, table, method, kUnits), true, 0.99).median(), {}, most});
+  };
+  add_fewest("radial.one_layer_population.pruned_units", 12);
+  method.goal = 0.99;
+  method.activation = Activation::sine;
+  add_fewest("radial.sine_population.pruned_units", 10);
+  method.activation = Activation::tanh;
+  method.cascade = true;
+  add_fewest("radial.population.pruned_units", 10);
 
   draw_chart({"Radial function: growth and pruning (seed 0)",
               "hidden units",
@@ -254,17 +307,33 @@ void run_sleep(Lab& lab) {
   const Table train = read_table(folder / "sleep.train.csv");
   const Table test = read_table(folder / "sleep.test.csv");
   constexpr size_t kUnits = 12;
-  const IroMethod iro{.start = IroMethod::Start::discriminant,
-                      .evaluations = 200,
-                      .stop_on = IroMethod::StopOn::validation};
-  const auto grown = fit_seeds(lab, train, iro, kUnits);
-  const auto trained = lab.over_seeds(kSeeds, [&](size_t seed) {
-    return lab.fit(train, BackpropMethod{.hidden = {kUnits}}, seed);
-  });
-  const auto error = [&](const Fitted& run) { return lab.error(run.model, test); };
-  lab.add({"sleep.iro.test_error", Sample(grown, error).mean(), 0.171, {}, {}, note});
-  lab.add({"sleep.iro.median_units", Sample(grown, first_layer_units).median(), 12});
-  lab.add({"sleep.backprop.test_error", Sample(trained, error).mean(), 0.194, {}, {}, note});
+  IroMethod iro{.start = IroMethod::Start::discriminant,
+                .evaluations = 200,
+                .stop_on = IroMethod::StopOn::validation};
+  BackpropMethod backprop{.hidden = {kUnits}};
+  const auto errors = [&](const Table& rows, const Table& unseen) {
+    const auto mean = [&](const Method& method, std::optional<size_t> units) {
+      const auto each = lab.over_seeds(kSeeds, [&](size_t seed) {
+        return lab.error(lab.fit(rows, method, seed, units).model, unseen);
+      });
+      return Sample(each, std::identity{}).mean();
+    };
+    return std::pair(mean(iro, kUnits), mean(backprop, {}));
+  };
+  const auto add = [&](const std::string& name, std::pair<double, double> both) {
+    lab.add({name + ".iro.test_error", both.first, 0.171, {}, {}, note});
+    lab.add({name + ".backprop.test_error", both.second, 0.194, {}, {}, note});
+  };
+  add("sleep", errors(train, test));
+  std::vector<size_t> rows(train.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  Random(0).shuffle(std::span(rows));
+  const Table mixed = train.select(rows);
+  const size_t quarter = rows.size() / 4;
+  add("sleep.same_people",
+      errors(mixed.slice(quarter, rows.size() - quarter), mixed.slice(0, quarter)));
+  iro.decay = backprop.decay = 1e-3;
+  add("sleep.decayed", errors(train, test));
 }
 
 }  // namespace growmlp::paper

@@ -11,9 +11,9 @@ namespace {
 
 using Experiment = void (*)(Lab&);
 const std::vector<std::pair<std::string, Experiment>> kExperiments{
-    {"spirals", run_spirals}, {"sines", run_sines}, {"gaussians", run_gaussians},
-    {"radial", run_radial},   {"sleep", run_sleep}, {"di", run_di},
-    {"parity", run_parity}};
+    {"spirals", run_spirals}, {"sines", run_sines},       {"gaussians", run_gaussians},
+    {"radial", run_radial},   {"criteria", run_criteria}, {"sleep", run_sleep},
+    {"di", run_di},           {"parity", run_parity}};
 
 void print_row(const Figure& figure) {
   const auto cell = [](const std::optional<double>& value, const char* prefix = "") {

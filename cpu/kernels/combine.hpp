@@ -19,10 +19,10 @@ void finish(Activation activation, Real* columns, const Real* states, size_t cou
 #pragma GCC unroll 4
         for (size_t v = 0; v < kVectors; ++v) {
           const size_t cell = r + v * kLanes<Real>;
-          values[v] =
-              states == nullptr
-                  ? activate<VectorMath<Real>>(kActivation, at(columns + cell))
-                  : at(columns + cell) * slope_from<VectorMath<Real>>(kActivation, at(states + cell));
+          values[v] = states == nullptr
+                          ? activate<VectorMath<Real>>(kActivation, at(columns + cell))
+                          : at(columns + cell) *
+                                slope_from<VectorMath<Real>>(kActivation, at(states + cell));
         }
 #pragma GCC unroll 4
         for (size_t v = 0; v < kVectors; ++v) at(columns + r + v * kLanes<Real>) = values[v];

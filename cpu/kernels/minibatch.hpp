@@ -105,7 +105,8 @@ class TilePass {
       Real* const slopes = pull(unit);
       for (size_t i = 0, end = layer.units * kBatchTile; i < end; i += kLanes<Real>) {
         const V state = activate<VectorMath<Real>>(kActivation, at(states + i));
-        at(slopes + i) = slope_from<VectorMath<Real>>(kActivation, only_rises(kActivation) ? state : at(states + i));
+        at(slopes + i) = slope_from<VectorMath<Real>>(
+            kActivation, only_rises(kActivation) ? state : at(states + i));
         at(states + i) = state;
       }
     });

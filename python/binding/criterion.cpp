@@ -10,7 +10,8 @@ using Reals = nb::ndarray<const double, nb::ndim<kDimensions>, nb::c_contig, nb:
 /// The caller has checked that the shapes agree. Classes come as 0/1 columns.
 nb::tuple batched_criterion(const Reals<2>& X, const Reals<2>& Y, const Reals<3>& weights,
                             bool classify, const std::string& activation, double ridge,
-                            const std::string& precision, const Hardware& hardware, const std::optional<nb::callable>& own) {
+                            const std::string& precision, const Hardware& hardware,
+                            const std::optional<nb::callable>& own) {
   const size_t count = weights.shape(0);
   const size_t hidden = weights.shape(1) * weights.shape(2);
   const Architecture shape(
@@ -39,12 +40,14 @@ nb::tuple batched_criterion(const Reals<2>& X, const Reals<2>& Y, const Reals<3>
     }
     const auto backend = open_backend(hardware);
     const auto engine = backend->load(rows, nullptr);
-    own ? void(engine->evaluate_criterion(shape, request, members, criterion_from(own))) : engine->evaluate(shape, request, members);
+    own ? void(engine->evaluate_criterion(shape, request, members, criterion_from(own)))
+        : engine->evaluate(shape, request, members);
     for (const Member& member : members) {
       const bool failed = member.losses.failed();
       values.push_back(failed ? NAN : member.losses.criterion);
       // The loss is a constant less the criterion.
-      for (const double slope : member.gradient.first(hidden)) slopes.push_back(failed ? NAN : -slope);
+      for (const double slope : member.gradient.first(hidden))
+        slopes.push_back(failed ? NAN : -slope);
     }
   }
   return nb::make_tuple(to_array(std::move(values)), to_array(std::move(slopes)));
@@ -56,8 +59,11 @@ LayerCriterion criterion_from(const std::optional<nb::callable>& function) {
   if (!function) return nullptr;
   return [&own = *function](const LayerScatter& scatter) {
     const nb::gil_scoped_acquire acquire;
-    const auto copied = [](std::span<const double> values) { return to_array(std::vector(values.begin(), values.end())); };
-    const nb::object given = own(copied(scatter.total), copied(scatter.cross), scatter.signals, scatter.targets);
+    const auto copied = [](std::span<const double> values) {
+      return to_array(std::vector(values.begin(), values.end()));
+    };
+    const nb::object given =
+        own(copied(scatter.total), copied(scatter.cross), scatter.signals, scatter.targets);
     const auto entries = [&](size_t place) {
       const auto array = nb::cast<Reals<2>>(given[place]);
       return std::vector(array.data(), array.data() + array.size());
@@ -67,15 +73,17 @@ LayerCriterion criterion_from(const std::optional<nb::callable>& function) {
 }
 
 void bind_criterion(nb::module_& module) {
-  module.def("criterion", batched_criterion, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("criterion", batched_criterion, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("check_criterion", [](const nb::callable& function, size_t signals, size_t targets) {
     const std::optional own(function);
     check_criterion(criterion_from(own), signals, targets);
   });
   module.def("named_criterion", [](const std::string& name, const Reals<2>& T, const Reals<2>& C) {
     const std::array named{j1_criterion, j2_criterion, j3_criterion, wilks_criterion};
-    auto [value, by_total, by_cross] = named.at(static_cast<size_t>(Typed{"--criterion", name}.choice<IroMethod::Criterion>()))(
-        {C.shape(0), C.shape(1), {T.data(), T.size()}, {C.data(), C.size()}});
+    auto [value, by_total, by_cross] =
+        named.at(static_cast<size_t>(Typed{"--criterion", name}.choice<IroMethod::Criterion>()))(
+            {C.shape(0), C.shape(1), {T.data(), T.size()}, {C.data(), C.size()}});
     by_total.resize(T.size());
     by_cross.resize(C.size());
     return nb::make_tuple(value, to_array(std::move(by_total)), to_array(std::move(by_cross)));

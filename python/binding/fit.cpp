@@ -28,7 +28,8 @@ void ask_python(const nb::callable& teacher, FitOptions& options) {
 }
 
 nb::tuple fit_cells(const ArrayTable& cells, const FitOptions& given,
-                    const std::optional<nb::callable>& teacher, const std::optional<nb::callable>& criterion,
+                    const std::optional<nb::callable>& teacher,
+                    const std::optional<nb::callable>& criterion,
                     const std::optional<nb::callable>& progress, const nb::callable& warn) {
   FitOptions options = given;
   options.cancelled = signal_check();
@@ -121,8 +122,8 @@ void bind_fit(nb::module_& module) {
         for (size_t row = 0; row < texts.size(); ++row) texts[row] = rows.text(column, row);
         return texts;
       });
-  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("teacher").none(), nb::arg("criterion").none(),
-             nb::arg("progress").none(), nb::arg("warn"));
+  module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("teacher").none(),
+             nb::arg("criterion").none(), nb::arg("progress").none(), nb::arg("warn"));
 }
 
 }  // namespace growmlp::python

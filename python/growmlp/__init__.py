@@ -6,4 +6,11 @@ from ._estimators import GrowMLPClassifier, GrowMLPRegressor, load
 from ._growth import Growth
 
 __version__: str = _core.version
-__all__ = ["GrowMLPClassifier", "GrowMLPRegressor", "Growth", "check_criterion", "criterion", "load"]
+__all__ = [
+    "GrowMLPClassifier",
+    "GrowMLPRegressor",
+    "Growth",
+    "check_criterion",
+    "criterion",
+    "load",
+]

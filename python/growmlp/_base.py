@@ -307,7 +307,9 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "bounds": None if self.bounds is None else _options.as_range(self.bounds),
             "loss": None if self.loss == "squared" else self.loss,
             "order": self.order,
-            "criterion": None if callable(self.criterion) or self.criterion == "j1" else self.criterion,
+            "criterion": None
+            if callable(self.criterion) or self.criterion == "j1"
+            else self.criterion,
         }
         return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
 

@@ -31,7 +31,9 @@ class Layer:
         self.parameters = learner.parameters()
         self.criterion = learner.criterion()
         self.held_out_criterion = steps.held_out_criterion(learner)
-        self.weights = learner.weights()[: self.units * learner.width()].reshape(-1, learner.width())
+        self.weights = learner.weights()[: self.units * learner.width()].reshape(
+            -1, learner.width()
+        )
 
     def __repr__(self) -> str:
         return f"Layer(units={self.units}, criterion={self.criterion:.6g})"
@@ -74,7 +76,9 @@ class Growth:
             labels = self._fitted.get("_labels", [])
             if callable(criterion):
                 check_criterion(criterion, 3, len(labels) if len(labels) > 2 else len(targets))
-            options = _core.FitOptions("iro", {}, blank._hardware(), blank._seed(), None, None, None)
+            options = _core.FitOptions(
+                "iro", {}, blank._hardware(), blank._seed(), None, None, None
+            )
             options.set_roles(task == "classify", targets, [], table.categories, labels)
             self._steps = _core.GrowthSteps(
                 table.cells, options, activation, cascade, decay, validation_share, _options.warn

@@ -156,12 +156,14 @@ TEST_P(EveryBackend, GivesTheBuiltInCriterionAndOthersThroughAFunction) {
   const auto engine = backend().load(rows, nullptr);
   for (const Architecture& shape : shapes) {
     const Trio trio(rows, Task::classify, shape, Objective::criterion);
-    const auto expect_like = [&](const Evaluation& expected, const LayerCriterion& criterion, const Request& request, double tolerance) {
+    const auto expect_like = [&](const Evaluation& expected, const LayerCriterion& criterion,
+                                 const Request& request, double tolerance) {
       const Evaluation actual = evaluate(*engine, trio.learners, request, criterion);
       for (size_t k = 0; k < trio.learners.size(); ++k) {
         const double value = expected.learners[k].losses.criterion;
         EXPECT_NEAR(actual.learners[k].losses.criterion, value, tolerance * std::abs(value));
-        EXPECT_TRUE(!request.gradient || close(actual.gradients[k], expected.gradients[k], tolerance));
+        EXPECT_TRUE(!request.gradient ||
+                    close(actual.gradients[k], expected.gradients[k], tolerance));
       }
     };
     const Evaluation built_in = evaluate(*reference, trio.learners, {});
@@ -350,7 +352,8 @@ TEST_P(EveryBackend, HandsEverySumToTheReduction) {
   const Evaluation expected = evaluate(*reference, alone.learners, {.held_out = true});
   for (size_t k = 0; k < 3; ++k) expect_same(actual, expected, k);
   const Evaluation own = evaluate(*engine, shared.learners, {}, j1_criterion);
-  for (size_t k = 0; k < 3; ++k) EXPECT_TRUE(close(own.gradients[k], expected.gradients[k], kTolerance));
+  for (size_t k = 0; k < 3; ++k)
+    EXPECT_TRUE(close(own.gradients[k], expected.gradients[k], kTolerance));
   expect_same_screening(*engine, *make_reference_backend()->load(rows, &twin), shared.learners);
 }
 

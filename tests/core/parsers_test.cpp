@@ -35,7 +35,9 @@ TEST(Property, AnAmountReadsBackHoweverItIsDisplayed) {
   });
 }
 
-TEST(Amounts, FullWidthDigitsAreDigits) { EXPECT_EQ(parse_amount("－３５．５", {}).value_or(Amount{}).value, -35.5); }
+TEST(Amounts, FullWidthDigitsAreDigits) {
+  EXPECT_EQ(parse_amount("－３５．５", {}).value_or(Amount{}).value, -35.5);
+}
 
 TEST(Amounts, WhatOnlyLooksLikeOneIsNot) {
   for (const char* text : {"1 23", "12 345 6", "0 123", "1234 567", "$", "$5€", "(-5)", "--5", "5-",

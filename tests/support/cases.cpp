@@ -66,7 +66,8 @@ Table curved_table(size_t rows, Task task, std::uint64_t seed) {
   return table;
 }
 
-Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request& request, const LayerCriterion& criterion) {
+Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request& request,
+                    const LayerCriterion& criterion) {
   Evaluation result{std::move(learners), {}};
   result.gradients.resize(result.learners.size());
   std::vector<Member> members;
@@ -76,7 +77,8 @@ Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request
     members[k].gradient = result.gradients[k];
   }
   if (criterion) {
-    EXPECT_TRUE(engine.evaluate_criterion(shared_shape(result.learners), request, members, criterion));
+    EXPECT_TRUE(
+        engine.evaluate_criterion(shared_shape(result.learners), request, members, criterion));
   } else {
     engine.evaluate(shared_shape(result.learners), request, members);
   }

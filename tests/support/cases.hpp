@@ -32,7 +32,8 @@ struct Evaluation {
   std::vector<Learner> learners;
   std::vector<std::vector<double>> gradients;
 };
-Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request& request, const LayerCriterion& criterion = {});
+Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request& request,
+                    const LayerCriterion& criterion = {});
 
 /// Each difference is at most `tolerance` times the largest expected magnitude.
 testing::AssertionResult close(std::span<const double> actual, std::span<const double> expected,

@@ -1,5 +1,6 @@
 // The back ends instantiate `activate` and the slopes for scalars, SIMD vectors and the GPU. A new
-// activation needs an enumerator, a name, a case in `activate` and in `slope_at`, and one in each export.
+// activation needs an enumerator, a name, a case in `activate` and in `slope_at`, and one in each
+// export.
 #pragma once
 
 #include <array>
@@ -19,7 +20,17 @@ namespace growmlp {
 /// A unit applies its activation to z = bias + weights . inputs. A radial unit holds a
 /// log-sharpness s and a centre c in their place, and has z = -e^s |inputs - c|^2. A smooth
 /// ReLU is (z + 1)^2 / 4 between -1 and 1. GELU is the form with tanh.
-enum class Activation : std::uint8_t { tanh, radial, relu, smooth_relu, hard_tanh, sign, linear, sine, gelu };
+enum class Activation : std::uint8_t {
+  tanh,
+  radial,
+  relu,
+  smooth_relu,
+  hard_tanh,
+  sign,
+  linear,
+  sine,
+  gelu
+};
 
 /// As written in model files and on the command line, in the order of the enumerators.
 inline constexpr std::array<std::string_view, 9> kActivationNames{
@@ -54,13 +65,15 @@ GROWMLP_ANYWHERE Value wave(Value z, bool cosine) {
   const auto rounder = constant<Value>(kSingle ? 0x1.8p23 : 0x1.8p52);
   const Value turns = (z * constant<Value>(0.5 / kPi) + rounder) - rounder;
   // The first part of 2 pi has so few bits that its product is exact.
-  const Value angle = (z - turns * constant<Value>(6.28125)) - turns * constant<Value>(0.0019353071795864769253);
+  const Value angle =
+      (z - turns * constant<Value>(6.28125)) - turns * constant<Value>(0.0019353071795864769253);
   const Value half = Value{} + constant<Value>(kPi);
   Value x = angle < Value{} ? -angle : angle;
   x = x > half + 1 ? half : x;
   x = cosine ? half / 2 - x : (x > half / 2 ? half - x : x);
   Value series = Value{} + 1;
-  for (int n = kSingle ? 13 : 23; n > 1; n -= 2) series = 1 - series * (x * x) * constant<Value>(1.0 / (n * (n - 1)));
+  for (int n = kSingle ? 13 : 23; n > 1; n -= 2)
+    series = 1 - series * (x * x) * constant<Value>(1.0 / (n * (n - 1)));
   return cosine ? x * series : (angle < Value{} ? -x : x) * series;
 }
 
@@ -69,7 +82,9 @@ inline constexpr double kGeluCubic = 0.044715 * kGeluLinear;
 
 template <class Math, class Value>
 GROWMLP_ANYWHERE Value gelu_gate(Value z) {
-  return (1 + Math::tanh(z * (constant<Value>(kGeluLinear) + constant<Value>(kGeluCubic) * z * z))) / 2;
+  return (1 +
+          Math::tanh(z * (constant<Value>(kGeluLinear) + constant<Value>(kGeluCubic) * z * z))) /
+         2;
 }
 
 }  // namespace detail
@@ -93,8 +108,8 @@ GROWMLP_ANYWHERE Value activate(Activation activation, Value z) {
   return z;
 }
 
-/// The derivative with respect to z, given the unit's state h = activate(z). NaN where the state does not
-/// tell it.
+/// The derivative with respect to z, given the unit's state h = activate(z). NaN where the state
+/// does not tell it.
 template <class Math = ScalarMath, class Value>
 GROWMLP_ANYWHERE Value slope(Activation activation, Value h) {
   const Value zero{};
@@ -114,7 +129,9 @@ GROWMLP_ANYWHERE Value slope(Activation activation, Value h) {
 }
 
 /// Whether the activation never falls. Only then does a unit's state tell its slope.
-GROWMLP_ANYWHERE constexpr bool only_rises(Activation activation) { return activation <= Activation::linear; }
+GROWMLP_ANYWHERE constexpr bool only_rises(Activation activation) {
+  return activation <= Activation::linear;
+}
 
 /// The derivative at z.
 template <class Math = ScalarMath, class Value>
@@ -123,11 +140,13 @@ GROWMLP_ANYWHERE Value slope_at(Activation activation, Value z) {
   if (activation == Activation::sine) return detail::wave(z, true);
   if (activation != Activation::gelu) return slope<Math>(activation, activate<Math>(activation, z));
   const Value gate = detail::gelu_gate<Math>(z);
-  return gate + 2 * gate * (1 - gate) * z * (constant<Value>(detail::kGeluLinear) + constant<Value>(3 * detail::kGeluCubic) * z * z);
+  return gate + 2 * gate * (1 - gate) * z *
+                    (constant<Value>(detail::kGeluLinear) +
+                     constant<Value>(3 * detail::kGeluCubic) * z * z);
 }
 
-/// For a back end, which keeps the states, and computes z again only where they do not serve. `kept` is
-/// the one or the other.
+/// For a back end, which keeps the states, and computes z again only where they do not serve.
+/// `kept` is the one or the other.
 template <class Math = ScalarMath, class Value>
 GROWMLP_ANYWHERE Value slope_from(Activation activation, Value kept) {
   return only_rises(activation) ? slope<Math>(activation, kept) : slope_at<Math>(activation, kept);

@@ -183,9 +183,9 @@ class Engine {
   virtual bool minimise(const Architecture& shape, const Request& request,
                         std::span<Member> members, const SearchPlan& plan);
 
-  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion, and
-  /// the read-out stays as it is. Returns false, having done nothing, if it is not offered: `core` then
-  /// does it on `cpu`.
+  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion,
+  /// and the read-out stays as it is. Returns false, having done nothing, if it is not offered:
+  /// `core` then does it on `cpu`.
   virtual bool evaluate_criterion(const Architecture& shape, const Request& request,
                                   std::span<Member> members, const LayerCriterion& criterion);
 };

@@ -38,8 +38,9 @@ CriterionValue j3_criterion(const LayerScatter& scatter);
 /// log det T - log det W, with a ridge of 1e-6 on both. For classes, or one target.
 CriterionValue wilks_criterion(const LayerScatter& scatter);
 
-/// Compares the derivatives with finite differences, on random layers of this size. Throws InputError,
-/// naming an entry, if they differ.
-void check_criterion(const LayerCriterion& criterion, std::size_t signals = 4, std::size_t targets = 2);
+/// Compares the derivatives with finite differences, on random layers of this size. Throws
+/// InputError, naming an entry, if they differ.
+void check_criterion(const LayerCriterion& criterion, std::size_t signals = 4,
+                     std::size_t targets = 2);
 
 }  // namespace growmlp

@@ -133,6 +133,9 @@ struct IroMethod {
   LayerCriterion own_criterion{};
   /// After growth and `prune`, drop single hidden weights by the same rule.
   bool prune_weights = false;
+  /// Draw new units as was usual at the time: uniformly within plus or minus this, on the inputs in
+  /// their own units.
+  std::optional<double> initial_range{};
 };
 
 /// Full-batch gradient descent with momentum, on the mean of half the squared error.

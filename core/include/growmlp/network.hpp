@@ -108,7 +108,8 @@ Network with_output_activation(const Network& network, Activation activation);
 /// What a unit computes from the signals that it reads.
 double unit_state(Activation activation, std::span<const double> unit, const double* reads);
 /// Its derivative by z, of which `state` is the activation.
-double unit_slope(Activation activation, std::span<const double> unit, const double* reads, double state);
+double unit_slope(Activation activation, std::span<const double> unit, const double* reads,
+                  double state);
 /// Fills in every signal of one row, given the inputs at the front of `signals`.
 void propagate(const Architecture& shape, std::span<const double> weights,
                std::span<double> signals);

@@ -31,6 +31,9 @@ struct Candidates {
   size_t count = 64;
   double shortest = 0.5;
   double longest = 2;
+  /// If not empty, a unit's bias and each weight are instead uniform within plus or minus these.
+  /// The first also serves any weights past the last.
+  std::span<const double> ranges{};
 };
 
 enum class Optimiser : std::uint8_t {
@@ -73,8 +76,8 @@ struct Training {
   Candidates candidates{};
   Random random{0};
 
-  /// If set, this is maximised in place of the built-in criterion, which still measures the result. The
-  /// tolerance is then absolute. Not for Levenberg-Marquardt.
+  /// If set, this is maximised in place of the built-in criterion, which still measures the result.
+  /// The tolerance is then absolute. Not for Levenberg-Marquardt.
   LayerCriterion criterion{};
 };
 
@@ -100,9 +103,10 @@ std::vector<Learner> add_best_units(const Workbench& bench, std::span<const Lear
 std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& parent,
                                          size_t children);
 
-/// Returns up to `children` copies of the parent, each without one of the hidden weights that cost least
-/// to lose, cheapest first. They differ in architecture, so each is trained by itself.
-std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner& parent, size_t children);
+/// Returns up to `children` copies of the parent, each without one of the hidden weights that cost
+/// least to lose, cheapest first. They differ in architecture, so each is trained by itself.
+std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner& parent,
+                                           size_t children);
 
 /// The learner with the least training loss out of each run of `group`.
 std::vector<Learner> best_of_each(std::vector<Learner> learners, size_t group);

@@ -47,9 +47,11 @@ void check_request(const Architecture& shape, const Request& request,
   }
 }
 
-void check_own_request(const Architecture& shape, const Request& request, std::span<const Member> members) {
+void check_own_request(const Architecture& shape, const Request& request,
+                       std::span<const Member> members) {
   check_request(shape, request, members);
-  require(request.objective == Objective::criterion && !request.held_out, "a layer's criterion has no other objective, and no held-out loss");
+  require(request.objective == Objective::criterion && !request.held_out,
+          "a layer's criterion has no other objective, and no held-out loss");
 }
 
 void check_search(const Architecture& shape, const Request& request, const SearchPlan& plan) {

@@ -16,7 +16,8 @@ inline constexpr double kNoGain = -std::numeric_limits<double>::infinity();
 void check_batch(const RowSource& rows, const Architecture& shape, std::span<const Member> members);
 void check_request(const Architecture& shape, const Request& request,
                    std::span<const Member> members);
-void check_own_request(const Architecture& shape, const Request& request, std::span<const Member> members);
+void check_own_request(const Architecture& shape, const Request& request,
+                       std::span<const Member> members);
 void check_search(const Architecture& shape, const Request& request, const SearchPlan& plan);
 void check_forward(const RowSource& rows, const Network& network, size_t layer);
 const PlacedLayer& growing_layer(const Architecture& shape);

@@ -185,8 +185,10 @@ double unit_state(Activation activation, std::span<const double> unit, const dou
   return activate(activation, unit[0] + sum);
 }
 
-double unit_slope(Activation activation, std::span<const double> unit, const double* reads, double state) {
-  return slope_from(activation, only_rises(activation) ? state : unit_state(Activation::linear, unit, reads));
+double unit_slope(Activation activation, std::span<const double> unit, const double* reads,
+                  double state) {
+  return slope_from(activation,
+                    only_rises(activation) ? state : unit_state(Activation::linear, unit, reads));
 }
 
 void propagate(const Architecture& shape, std::span<const double> weights,

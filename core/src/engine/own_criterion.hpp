@@ -12,13 +12,13 @@ struct MemberScatter {
   std::vector<double> cross;
 };
 
-/// With the derivative by T made symmetric, or with zeros if the value is not finite. Throws InputError
-/// if a derivative has the wrong size.
+/// With the derivative by T made symmetric, or with zeros if the value is not finite. Throws
+/// InputError if a derivative has the wrong size.
 CriterionValue checked_value(const LayerCriterion& criterion, const LayerScatter& scatter);
 
-/// The loss's derivative by a row's signals, in the form that back-propagation has for any output layer:
-/// `rank` deltas, and their weights on the signals. For most criteria the rank is that of the targets,
-/// so a row costs no more than under the built-in one.
+/// The loss's derivative by a row's signals, in the form that back-propagation has for any output
+/// layer: `rank` deltas, and their weights on the signals. For most criteria the rank is that of
+/// the targets, so a row costs no more than under the built-in one.
 struct CriterionPull {
   double value = 0;
   size_t rank = 0;
@@ -35,6 +35,7 @@ struct CriterionPull {
 Architecture with_output_count(const Architecture& shape, size_t units);
 
 /// As `finish_member`, given the gradient's sums over rows.
-void finish_member(const Architecture& shape, const Request& request, double criterion, Member& member);
+void finish_member(const Architecture& shape, const Request& request, double criterion,
+                   Member& member);
 
 }  // namespace growmlp

@@ -20,7 +20,9 @@ std::string_view c_activation(Activation activation) {
     case Activation::hard_tanh: return "z > 1 ? 1 : z < -1 ? -1 : z";
     case Activation::sign: return "z > 0 ? 1 : z < 0 ? -1 : z";
     case Activation::sine: return "sin@(z)";
-    case Activation::gelu: return "z / (1 + exp@(z * (($_real)-1.5957691216057308 - ($_real)0.071354816272600249 * z * z)))";
+    case Activation::gelu:
+      return "z / (1 + exp@(z * (($_real)-1.5957691216057308 - ($_real)0.071354816272600249 * z * "
+             "z)))";
     case Activation::linear: break;
   }
   return "z";

@@ -25,24 +25,26 @@ size_t total_of(std::initializer_list<Part> parts, bool wide) {
 }
 
 size_t integer_code(const CodeParts& parts, bool wide) {
-  return total_of({{165, 143, true},
-                   {100, 100, parts.logarithmic},
-                   {60, 60, parts.bounded},
-                   {145, 142, parts.categories},
-                   {115, 110, parts.numbers},
-                   {172, 178, parts.asinh},
-                   {169, 142, parts.curves},
-                   {111, 118, parts.softmax},
-                   {30, 33, parts.softmax || parts.curves},
-                   {77, 84, parts.dense},
-                   {98, 104, parts.sparse},
-                   {32, 41, parts.layers.size() > 1},
-                   {68, 75, has_hidden(parts, Activation::tanh) || has_hidden(parts, Activation::gelu)},
-{130, 130, has_hidden(parts, Activation::gelu)}, {130, 130, has_hidden(parts, Activation::sine)},
-                   {30, 29, has_hidden(parts, Activation::smooth_relu)},
-                   {29, 21, has_hidden(parts, Activation::hard_tanh)},
-                   {31, 21, parts.signals > 200}},
-                  wide);
+  return total_of(
+      {{165, 143, true},
+       {100, 100, parts.logarithmic},
+       {60, 60, parts.bounded},
+       {145, 142, parts.categories},
+       {115, 110, parts.numbers},
+       {172, 178, parts.asinh},
+       {169, 142, parts.curves},
+       {111, 118, parts.softmax},
+       {30, 33, parts.softmax || parts.curves},
+       {77, 84, parts.dense},
+       {98, 104, parts.sparse},
+       {32, 41, parts.layers.size() > 1},
+       {68, 75, has_hidden(parts, Activation::tanh) || has_hidden(parts, Activation::gelu)},
+       {130, 130, has_hidden(parts, Activation::gelu)},
+       {130, 130, has_hidden(parts, Activation::sine)},
+       {30, 29, has_hidden(parts, Activation::smooth_relu)},
+       {29, 21, has_hidden(parts, Activation::hard_tanh)},
+       {31, 21, parts.signals > 200}},
+      wide);
 }
 
 /// Most of it is library routines, which the parts share.
@@ -61,7 +63,9 @@ size_t floating_code(const CodeParts& parts, bool wide) {
                    {1227, 1944, parts.asinh},
                    {273, 400, parts.curves},
                    {185, 269, parts.softmax},
-                   {619, 947, exp}, {60, 90, has_hidden(parts, Activation::gelu)}, {4600, 5700, has_hidden(parts, Activation::sine)},
+                   {619, 947, exp},
+                   {60, 90, has_hidden(parts, Activation::gelu)},
+                   {4600, 5700, has_hidden(parts, Activation::sine)},
                    {1260, 1082, libm},
                    {629, 1963, libm || parts.curves},
                    {271, 610, parts.numbers || exp},
@@ -76,7 +80,8 @@ size_t floating_code(const CodeParts& parts, bool wide) {
 Footprint code_footprint(const CodeParts& parts, NumberType type) {
   if (is_integer(type)) return {integer_code(parts, type == NumberType::int16), 160};
   const bool wide = type == NumberType::float64;
-  return {floating_code(parts, wide), (wide ? 330U : 220U) + (has_hidden(parts, Activation::sine) ? 400U : 0U)};
+  return {floating_code(parts, wide),
+          (wide ? 330U : 220U) + (has_hidden(parts, Activation::sine) ? 400U : 0U)};
 }
 
 }  // namespace growmlp::exporting

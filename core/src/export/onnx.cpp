@@ -200,7 +200,9 @@ class OnnxWriter {
       case Activation::sign: return graph_.node("Sign", {z});
       case Activation::sine: return graph_.node("Sin", {z});
       case Activation::gelu: {
-        const Tensor factor = with("Add", with("Mul", graph_.node("Mul", {z, z}), {detail::kGeluCubic}), {detail::kGeluLinear});
+        const Tensor factor =
+            with("Add", with("Mul", graph_.node("Mul", {z, z}), {detail::kGeluCubic}),
+                 {detail::kGeluLinear});
         const Tensor gate = graph_.node("Tanh", {graph_.node("Mul", {z, factor})});
         return graph_.node("Mul", {with("Mul", z, {0.5}), with("Add", gate, {1})});
       }

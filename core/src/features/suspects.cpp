@@ -83,13 +83,16 @@ void warn_of_spreadsheet_errors(const Table& table, size_t column, const Warning
                    table.place(column, rows[0]), quote(table.text(column, rows[0])), rows.size()));
 }
 
-void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatistics& statistics, const WarningHandler& warn) {
+void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatistics& statistics,
+                          const WarningHandler& warn) {
   // A spreadsheet counts days from 1900. These are the years 1954 to 2064.
   if (!warn || statistics.least < 20'000 || statistics.most > 60'000) return;
   for (const std::string& word : words_of(table.name(column))) {
     if (word != "date" && word != "datetime" && word != "timestamp") continue;
-    return warn(fmt::format("{}: column {} seems to hold dates as a spreadsheet's numbers. Save it as dates, to get their weekdays and seasons.",
-                            table.source(), quote(table.name(column))));
+    return warn(
+        fmt::format("{}: column {} seems to hold dates as a spreadsheet's numbers. Save it as "
+                    "dates, to get their weekdays and seasons.",
+                    table.source(), quote(table.name(column))));
   }
 }
 

@@ -9,7 +9,8 @@ namespace growmlp {
 /// Such as -9999: an end of the column's range that repeats, far from the rest.
 void warn_of_sentinel(const Table& table, size_t column, const ColumnStatistics& statistics,
                       const WarningHandler& warn);
-void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatistics& statistics, const WarningHandler& warn);
+void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatistics& statistics,
+                          const WarningHandler& warn);
 void warn_of_spreadsheet_errors(const Table& table, size_t column, const WarningHandler& warn);
 
 /// Such as Id, row_number or CustomerNo.

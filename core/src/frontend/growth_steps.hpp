@@ -6,8 +6,8 @@
 
 namespace growmlp {
 
-/// One table on one back end, and the steps of growmlp/training.hpp on it, for a language that cannot
-/// keep all that they refer to alive. Every learner that it returns is measured.
+/// One table on one back end, and the steps of growmlp/training.hpp on it, for a language that
+/// cannot keep all that they refer to alive. Every learner that it returns is measured.
 class GrowthSteps {
  public:
   struct Options {
@@ -17,13 +17,15 @@ class GrowthSteps {
     std::uint64_t seed = 0;
   };
 
-  GrowthSteps(const Table& table, const Roles& roles, const Options& options, const Hardware& hardware,
-              const WarningHandler& warn);
+  GrowthSteps(const Table& table, const Roles& roles, const Options& options,
+              const Hardware& hardware, const WarningHandler& warn);
 
   /// With no hidden unit.
   Learner start();
   /// The best of some random units, each with its gain.
-  std::vector<std::pair<std::vector<double>, double>> screen(const Learner& parent, const Candidates& candidates, size_t keep);
+  std::vector<std::pair<std::vector<double>, double>> screen(const Learner& parent,
+                                                             const Candidates& candidates,
+                                                             size_t keep);
   Learner add(const Learner& parent, std::span<const double> unit);
   /// Those that share an architecture advance as one batch.
   std::vector<Learner> train(std::vector<Learner> learners, Training training);

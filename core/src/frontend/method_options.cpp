@@ -127,7 +127,9 @@ std::vector<MethodOption> list_options() {
                           }};
   const Condition limits_flash{
       "--max-flash", [](const Draft& draft) { return draft.automatic.max_flash.has_value(); }};
-  const Condition prunes{"--prune or --prune-weights", [](const Draft& draft) { return draft.iro.prune || draft.iro.prune_weights; }};
+  const Condition prunes{"--prune or --prune-weights", [](const Draft& draft) {
+                           return draft.iro.prune || draft.iro.prune_weights;
+                         }};
   const Condition descends{
       "--finish", [](const Draft& draft) { return draft.method != "di" || draft.finishes; }};
   const Condition has_rate{"--optimiser momentum", [](const Draft& draft) {
@@ -294,9 +296,9 @@ std::vector<MethodOption> list_options() {
        "Units in each layer (default: 8)",
        {new_network}},
       {"--initial-range",
-       {"backprop"},
-       sets(&Backprop::initial_range),
-       "Of the random weights (default: 0.5)",
+       {"iro", "backprop"},
+       sets(&Iro::initial_range, &Backprop::initial_range),
+       "Of uniform random weights (default: 0.5 for backprop). For iro, on unscaled inputs",
        {new_network}},
   };
 }

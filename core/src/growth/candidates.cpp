@@ -20,6 +20,11 @@ class UnitDrawer {
         targets_(rows.targets()) {}
 
   void draw(Random& random, std::span<double> unit) {
+    if (const std::span ranges = candidates_.ranges; !ranges.empty()) {
+      for (size_t k = 0; k < unit.size(); ++k)
+        unit[k] = random.uniform(-1, 1) * ranges[k < ranges.size() ? k : 0];
+      return;
+    }
     const double* anchor = signals_of(random.below(rows_.rows())) + layer_.first_read;
     const double length = random.log_uniform(candidates_.shortest, candidates_.longest);
     const std::span<double> weights = unit.subspan(1);

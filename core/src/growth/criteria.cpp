@@ -27,25 +27,31 @@ struct Matrices {
   Matrix identity() const { return Matrix::Identity(T.rows(), T.rows()); }
 };
 
-std::vector<double> entries(const Matrix& matrix) { return {matrix.data(), matrix.data() + matrix.size()}; }
+std::vector<double> entries(const Matrix& matrix) {
+  return {matrix.data(), matrix.data() + matrix.size()};
+}
 
 /// Of random states that explain part of some uncorrelated targets.
 MemberScatter random_scatter(size_t signals, size_t targets, Random random) {
   const auto draw = [&](size_t columns) {
     Matrix drawn(signals, columns);
-    for (double& value : drawn.reshaped()) value = random.normal() / std::sqrt(static_cast<double>(4 * columns));
+    for (double& value : drawn.reshaped())
+      value = random.normal() / std::sqrt(static_cast<double>(4 * columns));
     return drawn;
   };
   const Matrix C = draw(targets);
   const Matrix rest = draw(4 * signals);
-  return {{}, entries(C.lazyProduct(C.transpose()) + rest.lazyProduct(rest.transpose())), entries(C)};
+  return {
+      {}, entries(C.lazyProduct(C.transpose()) + rest.lazyProduct(rest.transpose())), entries(C)};
 }
 
-void check_entries(const LayerCriterion& criterion, const MemberScatter& at, size_t signals, size_t targets) {
+void check_entries(const LayerCriterion& criterion, const MemberScatter& at, size_t signals,
+                   size_t targets) {
   constexpr double kStep = 1e-5;
   constexpr double kTolerance = 1e-5;
   const CriterionValue given = checked_value(criterion, {signals, targets, at.total, at.cross});
-  if (!std::isfinite(given.value)) throw InputError("The criterion's value is not finite on an ordinary layer.");
+  if (!std::isfinite(given.value))
+    throw InputError("The criterion's value is not finite on an ordinary layer.");
   double scale = 0;
   for (const auto* derivatives : {&given.by_total, &given.by_cross}) {
     for (const double value : *derivatives) scale = std::fmax(scale, std::abs(value));
@@ -60,8 +66,9 @@ void check_entries(const LayerCriterion& criterion, const MemberScatter& at, siz
     };
     const double measured = (moved(kStep) - moved(-kStep)) / (2 * kStep);
     if (std::abs(claimed - measured) <= kTolerance * scale + 1e-10 * std::abs(given.value)) return;
-    throw InputError(fmt::format("The criterion's derivative by {}[{}, {}] is {:.6g}, but finite differences give {:.6g}.",
-                                 matrix, i, j, claimed, measured));
+    throw InputError(fmt::format(
+        "The criterion's derivative by {}[{}, {}] is {:.6g}, but finite differences give {:.6g}.",
+        matrix, i, j, claimed, measured));
   };
   for (size_t i = 0; i < signals; ++i) {
     for (size_t j = 0; j <= i; ++j) compare('T', i, j, given.by_total[i * signals + j]);
@@ -81,7 +88,8 @@ CriterionValue j1_criterion(const LayerScatter& scatter) {
 
 CriterionValue j2_criterion(const LayerScatter& scatter) {
   const Matrices own(scatter);
-  return {own.C.squaredNorm() - kJ2Penalty * own.T.trace(), entries(-kJ2Penalty * own.identity()), entries(2 * own.C)};
+  return {own.C.squaredNorm() - kJ2Penalty * own.T.trace(), entries(-kJ2Penalty * own.identity()),
+          entries(2 * own.C)};
 }
 
 CriterionValue j3_criterion(const LayerScatter& scatter) {
@@ -96,16 +104,20 @@ CriterionValue wilks_criterion(const LayerScatter& scatter) {
   // det W / det T is the determinant of the far smaller S.
   const Eigen::LLT<Matrix> total(own.T + kWilksRidge * own.identity());
   const Matrix A = total.solve(own.C);
-  const Eigen::LLT<Matrix> S(Matrix::Identity(A.cols(), A.cols()) - own.C.transpose().lazyProduct(A));
+  const Eigen::LLT<Matrix> S(Matrix::Identity(A.cols(), A.cols()) -
+                             own.C.transpose().lazyProduct(A));
   if (total.info() != Eigen::Success || S.info() != Eigen::Success) return {NAN};
   const Matrix scaled = S.solve(Matrix(A.transpose())).transpose();
-  return {-2 * S.matrixLLT().diagonal().array().log().sum(), entries(-scaled.lazyProduct(A.transpose())), entries(2 * scaled)};
+  return {-2 * S.matrixLLT().diagonal().array().log().sum(),
+          entries(-scaled.lazyProduct(A.transpose())), entries(2 * scaled)};
 }
 
 void check_criterion(const LayerCriterion& criterion, size_t signals, size_t targets) {
   constexpr size_t kLayers = 3;
-  if (signals == 0 || targets == 0) throw InputError("A criterion is checked on at least one signal and one target.");
-  for (size_t seed = 0; seed < kLayers; ++seed) check_entries(criterion, random_scatter(signals, targets, Random(seed)), signals, targets);
+  if (signals == 0 || targets == 0)
+    throw InputError("A criterion is checked on at least one signal and one target.");
+  for (size_t seed = 0; seed < kLayers; ++seed)
+    check_entries(criterion, random_scatter(signals, targets, Random(seed)), signals, targets);
 }
 
 }  // namespace growmlp

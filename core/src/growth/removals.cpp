@@ -47,7 +47,8 @@ std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& 
   return pruned;
 }
 
-std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner& parent, size_t children) {
+std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner& parent,
+                                           size_t children) {
   // Only the smallest are tried, in one batch.
   const size_t most_tried = std::max<size_t>(children, 64);
   const Architecture& shape = parent.network.shape;
@@ -63,7 +64,8 @@ std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner
     }
   }
   if (places.empty()) return {};
-  std::ranges::stable_sort(places, {}, [&](size_t place) { return std::abs(parent.network.weights[place]); });
+  std::ranges::stable_sort(places, {},
+                           [&](size_t place) { return std::abs(parent.network.weights[place]); });
   places.resize(std::min(places.size(), most_tried));
   std::vector<Learner> trials(places.size(), parent);
   for (size_t k = 0; k < trials.size(); ++k) trials[k].network.weights[places[k]] = 0;
@@ -72,7 +74,10 @@ std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner
     std::vector<std::uint8_t> mask = trials[k].network.shape.mask();
     mask.resize(shape.weight_count(), 1);
     mask[places[k]] = 0;
-    trials[k].network.shape = {shape.inputs(), {shape.layers().begin(), shape.layers().end()}, std::move(mask), shape.curve_parameters()};
+    trials[k].network.shape = {shape.inputs(),
+                               {shape.layers().begin(), shape.layers().end()},
+                               std::move(mask),
+                               shape.curve_parameters()};
   }
   std::ranges::stable_sort(trials, {}, [](const Learner& trial) { return rank_of(trial.losses); });
   trials.resize(std::min(children, trials.size()));

@@ -18,8 +18,7 @@ double area_under_roc(std::vector<double>& first, std::span<const double> second
   double wins = 0;
   for (const double value : second) {
     const auto [lower, upper] = std::equal_range(first.begin(), first.end(), value);
-    wins +=
-        static_cast<double>(lower - first.begin()) + static_cast<double>(upper - lower) / 2;
+    wins += static_cast<double>(lower - first.begin()) + static_cast<double>(upper - lower) / 2;
   }
   return wins / static_cast<double>(first.size()) / static_cast<double>(second.size());
 }

@@ -25,7 +25,8 @@ Request request_for(const Training& training, Precision precision) {
           .precision = precision};
 }
 
-void evaluate(const Workbench& bench, const Training& training, const Architecture& shape, const Request& request, std::span<Member> members) {
+void evaluate(const Workbench& bench, const Training& training, const Architecture& shape,
+              const Request& request, std::span<Member> members) {
   if (training.criterion) {
     bench.engine.evaluate_criterion(shape, request, members, training.criterion);
   } else {
@@ -118,8 +119,9 @@ class Followers {
       }
       evaluate(bench_, training_, shape_, request, members);
       const bool parallel = running.size() > 1 && running.size() * free_.size() > kParallelWeights;
-      parallel_for_runs(parallel ? bench_.threads : 1, running.size(),
-                        [&](size_t k) { running[k]->tell(members[k].losses.training, bool(training_.criterion)); });
+      parallel_for_runs(parallel ? bench_.threads : 1, running.size(), [&](size_t k) {
+        running[k]->tell(members[k].losses.training, bool(training_.criterion));
+      });
     }
   }
 
@@ -146,7 +148,8 @@ void follow_curvature(const Workbench& bench, std::span<Learner> learners,
   if (free.empty()) return;
   std::vector<Member> members(learners.size());
   std::ranges::transform(learners, members.begin(), member_of);
-  if (!training.criterion && bench.engine.minimise(shape, request_for(training, training.precision), members,
+  if (!training.criterion &&
+      bench.engine.minimise(shape, request_for(training, training.precision), members,
                             {free, memory, training.evaluations - finish, finish,
                              training.tolerance, training.should_stop}))
     return;
@@ -230,9 +233,12 @@ void search(const Workbench& bench, std::span<Learner> learners, const Training&
 
 void train(const Workbench& bench, std::span<Learner> learners, const Training& training) {
   restore_solved_weights(learners, training.objective);
-  if (training.criterion && (training.objective != Objective::criterion || training.optimiser == Optimiser::levenberg_marquardt))
-    throw std::invalid_argument("a criterion of one's own needs that objective, and not Levenberg-Marquardt");
-  if (training.criterion && !bench.engine.evaluate_criterion(shared_shape(learners), {}, {}, training.criterion)) {
+  if (training.criterion && (training.objective != Objective::criterion ||
+                             training.optimiser == Optimiser::levenberg_marquardt))
+    throw std::invalid_argument(
+        "a criterion of one's own needs that objective, and not Levenberg-Marquardt");
+  if (training.criterion &&
+      !bench.engine.evaluate_criterion(shared_shape(learners), {}, {}, training.criterion)) {
     const auto cpu = open_backend({Device::cpu, bench.threads});
     search({bench.rows, *cpu->load(bench.rows, nullptr), bench.threads}, learners, training);
   } else {

@@ -89,7 +89,8 @@ std::optional<double> parse_time_span(std::string_view text) {
 std::optional<Amount> parse_amount(std::string_view text, Notation notation) {
   if (const auto plain = parse_number(text, notation)) return Amount{*plain};
   if (text.find("\xEF\xBC") != std::string_view::npos) {
-    if (const std::string narrow = without_full_width(text); narrow != text) return parse_amount(narrow, notation);
+    if (const std::string narrow = without_full_width(text); narrow != text)
+      return parse_amount(narrow, notation);
   }
   if (std::ranges::none_of(text, is_digit)) return std::nullopt;
   if (const auto seconds = parse_time_span(text)) return Amount{*seconds};
@@ -106,7 +107,8 @@ std::optional<Amount> parse_amount(std::string_view text, Notation notation) {
     const bool brackets = text.starts_with('(') && text.ends_with(')');
     if (brackets) text = text.substr(1, text.size() - 2);
     // A ledger puts the minus last. After one digit it is more likely a grade.
-    if (brackets || (text.size() > 2 && !take_last(text, kMinuses).empty()) || !take_first(text, kMinuses).empty())
+    if (brackets || (text.size() > 2 && !take_last(text, kMinuses).empty()) ||
+        !take_first(text, kMinuses).empty())
       std::tie(signs, sign) = std::pair(signs + 1, -1.0);
     signs += take_first(text, std::array<std::string_view, 1>{"+"}).empty() ? 0 : 1;
   }

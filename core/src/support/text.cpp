@@ -15,7 +15,8 @@ bool is_ascii(std::string_view text) {
 
 std::string with_plain_spaces(std::string text) {
   constexpr std::string_view kNoBreakSpace = "\u00A0";
-  for (size_t place = 0; (place = text.find(kNoBreakSpace, place)) != std::string::npos;) text.erase(place, 1)[place] = ' ';
+  for (size_t place = 0; (place = text.find(kNoBreakSpace, place)) != std::string::npos;)
+    text.erase(place, 1)[place] = ' ';
   return text;
 }
 

@@ -103,8 +103,10 @@ class Explainer {
     for (size_t k = 0; k < layer.fan_in(unit); ++k)
       gap += secant(k) * (at[layer.first_read + k] - from[layer.first_read + k]);
     const double pull =
-        pulls[self] * (std::abs(gap) < kSamePoint ? unit_slope(layer.activation, weights.first(1 + layer.fan_in(unit)), at.data() + layer.first_read, at[self])
-                                                  : (at[self] - from[self]) / gap);
+        pulls[self] * (std::abs(gap) < kSamePoint
+                           ? unit_slope(layer.activation, weights.first(1 + layer.fan_in(unit)),
+                                        at.data() + layer.first_read, at[self])
+                           : (at[self] - from[self]) / gap);
     for (size_t k = 0; k < layer.fan_in(unit); ++k) pulls[layer.first_read + k] += pull * secant(k);
   }
 

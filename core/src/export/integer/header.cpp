@@ -206,7 +206,9 @@ static inline int32_t $_gelu(int32_t z, unsigned places) {
 }
 )";
 
-bool reads_tanh_table(Activation activation) { return activation == Activation::tanh || activation == Activation::gelu; }
+bool reads_tanh_table(Activation activation) {
+  return activation == Activation::tanh || activation == Activation::gelu;
+}
 
 constexpr size_t kTanhEntries = 16 * kTanhReach + 1;
 

@@ -45,7 +45,8 @@ size_t weights_in(const std::vector<IntegerUnit>& units) {
 }
 
 std::int32_t integer_tanh(std::int32_t z, int places) {
-  const std::int32_t size = std::min(std::abs(z), (kTanhReach << places) - 1) << (kOneBits - places);
+  const std::int32_t size = std::min(std::abs(z), (kTanhReach << places) - 1)
+                            << (kOneBits - places);
   const std::int32_t left = tanh_entry(size >> 10);
   const std::int32_t state = left + ((tanh_entry((size >> 10) + 1) - left) * (size % 1024) >> 10);
   return z < 0 ? -state : state;
@@ -53,10 +54,13 @@ std::int32_t integer_tanh(std::int32_t z, int places) {
 
 /// The product wraps round once in each turn. The header has the same steps.
 std::int32_t integer_sine(std::int32_t z, int places) {
-  std::int32_t x = static_cast<std::int32_t>(static_cast<std::uint32_t>(z) * (683565276U >> places) >> 16) - 32768;
+  std::int32_t x =
+      static_cast<std::int32_t>(static_cast<std::uint32_t>(z) * (683565276U >> places) >> 16) -
+      32768;
   x = x > 16384 ? x - 32768 : x < -16384 ? x + 32768 : -x;
   const std::int32_t square = x * x >> 14;
-  return x * (25736 - (square * (10583 - (square * (1303 - (square * 72 >> 14)) >> 14)) >> 14)) >> 14;
+  return x * (25736 - (square * (10583 - (square * (1303 - (square * 72 >> 14)) >> 14)) >> 14)) >>
+         14;
 }
 
 /// 2^-x, for an x of 12 places.
@@ -130,7 +134,8 @@ std::int32_t integer_state(const IntegerLayer& layer, std::int32_t z) {
     case Activation::sine: return integer_sine(z, layer.places);
     case Activation::gelu: {
       const std::int32_t x = std::clamp(z, -4 * one, 4 * one) * (kOne >> layer.places) >> 2;
-      const std::int32_t gate = kOne + integer_tanh(x * (3268 + ((x * x >> 12) * 146 >> 12)) >> 12, 12);
+      const std::int32_t gate =
+          kOne + integer_tanh(x * (3268 + ((x * x >> 12) * 146 >> 12)) >> 12, 12);
       return z < -4 * one ? 0 : std::clamp<std::int32_t>(z, -INT16_MAX, INT16_MAX) * gate >> 15;
     }
     case Activation::smooth_relu:

@@ -70,7 +70,8 @@ class IntegerNetwork::Rounding {
         for (const IntegerUnit& unit : layer->units)
           signals.push_back(integer_state(*layer, pre_activation(*layer, unit, signals)));
       }
-      const bool is_fraction = step.activation == Activation::tanh || step.activation == Activation::sine;
+      const bool is_fraction =
+          step.activation == Activation::tanh || step.activation == Activation::sine;
       const int places = is_fraction ? kOneBits : layer->places;
       const bool bounded = is_fraction || step.activation == Activation::hard_tanh;
       scales_.insert(scales_.end(), step.units,
@@ -137,7 +138,9 @@ class IntegerNetwork::Rounding {
     }
     // A shift of at least 1 leaves room for the bias.
     layer.places = std::min(most_places, std::ranges::min(exponents) - 1);
-    if (layer.places < (step.activation == Activation::tanh || step.activation == Activation::sine ? 4 : 0)) refuse_large_weights();
+    if (layer.places <
+        (step.activation == Activation::tanh || step.activation == Activation::sine ? 4 : 0))
+      refuse_large_weights();
     layer.shift = std::min(std::ranges::min(exponents) - layer.places, kMostShift);
 
     ErrorFeedback feedback(whole_, layer.first_read, layer.reads);

@@ -23,7 +23,8 @@ void check(const AutomaticMethod& method, const Job& job) {
   require(method.activation != Activation::radial && method.activation != Activation::sign &&
               method.activation != Activation::linear,
           "--activation", "cannot be radial, sign or linear for --method auto");
-  require(only_rises(method.activation.value_or(Activation::tanh)) || (method.increasing.empty() && method.decreasing.empty()),
+  require(only_rises(method.activation.value_or(Activation::tanh)) ||
+              (method.increasing.empty() && method.decreasing.empty()),
           "--activation", "must be one that never falls, with --increasing or --decreasing");
 }
 

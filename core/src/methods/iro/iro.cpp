@@ -41,7 +41,8 @@ std::unique_ptr<RowSource> with_parts(const Job& job, double held_out, const Ran
 /// Empty for the one that is built in.
 LayerCriterion criterion_of(const IroMethod& method) {
   const std::array<LayerCriterion, 4> named{nullptr, j2_criterion, j3_criterion, wilks_criterion};
-  return method.own_criterion ? method.own_criterion : named.at(static_cast<size_t>(method.criterion));
+  return method.own_criterion ? method.own_criterion
+                              : named.at(static_cast<size_t>(method.criterion));
 }
 
 class IroGrowth {
@@ -57,6 +58,10 @@ class IroGrowth {
         bench_{rows_, *engine_, job.threads()},
         fold_(centred_fold(rows_, job.schema.task, all_parts_but(kHeldOutPart))),
         unit_limit_(job.options.max_units.value_or(kDefaultGrownUnits)) {
+    if (method.initial_range) {
+      ranges_ = {*method.initial_range};
+      for (const Variable& input : job.schema.inputs) ranges_.push_back(ranges_[0] * input.spread);
+    }
     if (!validates()) return;
     if (fold_.held_out_weight == 0) throw InputError("There are too few rows to hold any out.");
     held_out_fold_ = centred_fold(rows_, job.schema.task, 1U << kHeldOutPart);
@@ -131,8 +136,17 @@ class IroGrowth {
     return lineages;
   }
 
+  Candidates candidates_for(const PlacedLayer& layer) const {
+    Candidates candidates = method_.candidates;
+    if (!ranges_.empty())
+      candidates.ranges = std::span(ranges_).first(layer.first_read == 0 ? ranges_.size() : 1);
+    return candidates;
+  }
+
   std::vector<Learner> add_units(std::span<const Learner> lineages, size_t children) {
-    return add_best_units(bench_, lineages, method_.candidates, children, random_.fork("units"));
+    return add_best_units(bench_, lineages,
+                          candidates_for(lineages[0].network.shape.hidden().back()), children,
+                          random_.fork("units"));
   }
 
   void grow(std::vector<Learner>& lineages) {
@@ -157,8 +171,8 @@ class IroGrowth {
                       .frozen_layers = hidden.size() - 1,
                       .precision = job_.options.precision.value_or(Precision::float64),
                       .population = method_.population,
-                      .candidates = method_.candidates,
- .criterion = criterion_of(method_)};
+                      .candidates = candidates_for(hidden.back()),
+                      .criterion = criterion_of(method_)};
     for (size_t turn = 0; turn < turns; ++turn) {
       // The newest unit goes first.
       if (scheme != IroMethod::Update::whole_layer) training.only_unit = (units - 1 + turn) % units;
@@ -169,11 +183,15 @@ class IroGrowth {
 
   /// Removing a unit or a weight leaves no new unit to train.
   void retrain(std::span<Learner> learners) {
-    update(learners, method_.update == IroMethod::Update::each_unit ? method_.update : IroMethod::Update::whole_layer, method_.evaluations);
+    update(learners,
+           method_.update == IroMethod::Update::each_unit ? method_.update
+                                                          : IroMethod::Update::whole_layer,
+           method_.evaluations);
   }
 
   bool is_acceptable(const Stage& smaller, const Stage& before) const {
-    return before.meets_goal ? smaller.meets_goal : before.criterion - smaller.criterion < method_.prune_tolerance;
+    return before.meets_goal ? smaller.meets_goal
+                             : before.criterion - smaller.criterion < method_.prune_tolerance;
   }
 
   Stage prune(Stage kept) {
@@ -192,7 +210,8 @@ class IroGrowth {
   Stage prune_weights(Stage kept) {
     const Stage whole = kept;
     for (;;) {
-      std::vector<Learner> trials = drop_cheapest_weights(bench_, kept.learner, method_.prune_trials);
+      std::vector<Learner> trials =
+          drop_cheapest_weights(bench_, kept.learner, method_.prune_trials);
       if (trials.empty()) return kept;
       for (Learner& trial : trials) retrain({&trial, 1});
       Stage stage = judge(trials, true);
@@ -276,6 +295,8 @@ class IroGrowth {
   Fold fold_;
   Fold held_out_fold_;
   size_t unit_limit_;
+  /// Of a new unit's bias and its weights on the inputs, if they are drawn uniformly.
+  std::vector<double> ranges_;
   size_t searches_ = 0;
   StopReason reason_ = StopReason::unit_limit;
   std::vector<GrowthStep> history_;
@@ -294,13 +315,16 @@ void check(const IroMethod& method, const Job& job) {
           "--optimiser levenberg-marquardt",
           "needs one plain layer, trained whole on the criterion");
   if (criterion_of(method)) {
-    require(!marquardt && !method.free_outputs, "--criterion", "must be j1 with --free-outputs or --optimiser levenberg-marquardt");
-    require(method.criterion != IroMethod::Criterion::wilks || classifies || job.rows.targets() == 1, "--criterion wilks", "needs classes, or one target");
+    require(!marquardt && !method.free_outputs, "--criterion",
+            "must be j1 with --free-outputs or --optimiser levenberg-marquardt");
+    require(
+        method.criterion != IroMethod::Criterion::wilks || classifies || job.rows.targets() == 1,
+        "--criterion wilks", "needs classes, or one target");
   }
   // A wrong derivative would only make the growth poor, with no word of why.
   if (method.own_criterion) check_criterion(method.own_criterion, 3, job.rows.targets());
-  require(!method.prune_weights || (!marquardt && method.activation != Activation::radial), "--prune-weights",
-          "cannot serve radial units or --optimiser levenberg-marquardt");
+  require(!method.prune_weights || (!marquardt && method.activation != Activation::radial),
+          "--prune-weights", "cannot serve radial units or --optimiser levenberg-marquardt");
   require_count(method.max_layers, "--max-layers");
   require_count(method.layer_units.value_or(1), "--layer-units");
   require_count(method.start_units, "--start-units");
@@ -316,6 +340,7 @@ void check(const IroMethod& method, const Job& job) {
   require_positive(method.candidates.longest, "--longest");
   require(method.candidates.shortest <= method.candidates.longest, "--shortest",
           "cannot exceed --longest");
+  require_positive(method.initial_range.value_or(1), "--initial-range");
   require_not_negative(method.decay, "--decay");
   require_not_negative(method.min_gain, "--min-gain");
   require_not_negative(method.prune_tolerance, "--prune-tolerance");
