@@ -35,7 +35,7 @@ def run(table: Table, contestant: str, seed: int, program: Path) -> Result:
     if contestant in FITS:
         return table.fit(program, seed, *FITS[contestant][0])
     warnings.simplefilter("ignore")
-    return run_peer(contestant, table)
+    return run_peer(PEERS[contestant], table)
 
 
 def run_all(tables: list[Table], arguments: argparse.Namespace) -> Results:

@@ -79,7 +79,7 @@ def count_leaves(model: Any) -> int:
     return int(sum(model.get_tree_leaf_counts()))
 
 
-def run_peer(name: str, table: Table) -> Result:
+def run_peer(peer: Callable[[Problem], Any], table: Table) -> Result:
     """Its time is the training's alone, and its parameters are leaves."""
     whole = pd.concat([read(table.train), read(table.test)], ignore_index=True)
     x = whole.drop(columns=list(table.targets))
@@ -92,7 +92,7 @@ def run_peer(name: str, table: Table) -> Result:
         y = pd.factorize(whole[target])[0] if table.classifies else whole[target].to_numpy(float)
         problem = Problem(x[:cut], y[:cut], table.classifies, len(table.targets))
         start = time.process_time()
-        model = PEERS[name](problem)
+        model = peer(problem)
         result.seconds += time.process_time() - start
         result.error += problem.error(np.ravel(model.predict(x[cut:])), y[cut:]) / problem.targets
         result.parameters += count_leaves(model)

@@ -53,9 +53,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*")
     arguments = parser.parse_args()
     program = arguments.program
-    print(
-        "| Table | Covered at 90% | At 256 parameters | Ordinary rows flagged | Broken rows flagged |"
-    )
+    print("| Table | Covered at 90% | At 256 parameters | Ordinary flagged | Broken flagged |")
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         model, broken = Path(folder, "model.json"), Path(folder, "broken.csv")

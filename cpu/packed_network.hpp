@@ -50,9 +50,10 @@ class PackedNetwork {
     const PlacedLayer& output = shape_->output();
     std::ranges::copy(weights, weights_.data() + output.offset);
     for (size_t index = 0; index < readers_.size(); ++index) {
-      if (reads(output, shape_->layers()[index]))
+      if (reads(output, shape_->layers()[index])) {
         readers_[index].count =
             readers_[index].stride - (output.units - weights.size() / output.width);
+      }
     }
     transpose();
   }

@@ -13,10 +13,11 @@ MemberScatter scatter_in(const double* sums, const Scatter& scatter, const Membe
   MemberScatter result;
   for (size_t i = 0; i < scatter.features; ++i) result.means.push_back(mean(scatter.ones_row(), i));
   for (size_t i = 0; i < scatter.features; ++i) {
-    for (size_t j = 0; j < scatter.features; ++j)
+    for (size_t j = 0; j < scatter.features; ++j) {
       result.total.push_back(mean(std::min(i, j), std::max(i, j)) -
                              result.means[i] * result.means[j] +
                              (i == j ? member.penalties.ridge : 0));
+    }
     for (size_t c = 0; c < scatter.targets; ++c)
       result.cross.push_back(mean(scatter.target_row(c), i));
   }

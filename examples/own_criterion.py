@@ -1,10 +1,9 @@
 """Grows a network on a criterion of one's own: Fisher's tr(W^-1 B), softened by a ridge on W."""
 
+import growmlp
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.datasets import make_moons
-
-import growmlp
 
 Matrix = NDArray[np.float64]
 

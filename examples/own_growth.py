@@ -1,8 +1,7 @@
 """A growth rule of one's own: two units forward and one back, while held-out rows gain by it."""
 
-from sklearn.datasets import make_friedman1
-
 import growmlp
+from sklearn.datasets import make_friedman1
 
 X, y = make_friedman1(2000, 5, noise=0.5, random_state=0)
 growth = growmlp.Growth(

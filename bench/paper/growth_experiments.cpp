@@ -46,15 +46,20 @@ double fewest_units(const Fitted& fitted, bool pruning, double criterion) {
 }
 
 /// Ours and FANN's take turns, seed by seed, each on one thread with nothing else running.
-std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& method) {
+std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& quick_method,
+                              const IroMethod& method) {
   const MemoryRows rows = encode(infer_schema(table, {}), table);
+  std::vector<Fitted> quick;
   std::vector<Fitted> ours;
   std::vector<PeerRun> theirs;
   for (size_t seed = 0; seed < kSeeds; ++seed) {
+    quick.push_back(lab.fit(table, quick_method, seed));
     ours.push_back(lab.fit(table, method, seed));
     if (const auto run = run_fann_cascade(rows, seed)) theirs.push_back(*run);
   }
   const double time = Sample(ours, seconds).mean();
+  lab.add({"spirals.quick_cascade.solved", Sample(quick, solved).sum(), 10, {}, 10});
+  lab.add({"spirals.quick_cascade.mean_connections", Sample(quick, connections).mean(), 147.4});
   lab.add({"spirals.population.solved", Sample(ours, solved).sum(), 10, {}, 10});
   lab.add({"spirals.population.mean_connections",
            Sample(ours, connections).mean(),
@@ -69,7 +74,11 @@ std::vector<Fitted> race_fann(Lab& lab, const Table& table, const IroMethod& met
   }
   lab.add({"spirals.fann.solved", Sample(theirs, &PeerRun::solved).sum()});
   lab.add({"spirals.fann.mean_connections", Sample(theirs, &PeerRun::connections).mean()});
-  lab.add({"spirals.fann.time_over_ours", Sample(theirs, &PeerRun::seconds).mean() / time});
+  const double their_time = Sample(theirs, &PeerRun::seconds).mean();
+  lab.add({.name = "spirals.fann.time_over_ours",
+           .measured = their_time / Sample(quick, seconds).mean(),
+           .note = "the quick cascade's"});
+  lab.add({"spirals.fann.time_over_population", their_time / time});
   return ours;
 }
 
@@ -164,6 +173,13 @@ void run_spirals(Lab& lab) {
       {"spirals.one_layer_population.mean_connections", Sample(flat, connections).mean(), 147.4});
   // A cascade needs far more decay. At 1e-6 it ends with about three times the connections.
   const auto cascades = race_fann(lab, table,
+                                  {.cascade = true,
+                                   .lineages = 16,
+                                   .evaluations = 400,
+                                   .decay = 6e-4,
+                                   .patience = 64,
+                                   .prune = true,
+                                   .prune_trials = 6},
                                   {.cascade = true,
                                    .lineages = 64,
                                    .evaluations = 400,

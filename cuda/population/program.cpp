@@ -184,9 +184,10 @@ class Writer {
       multiply(product_with_transposed, gradients_[l], pulls, signals_[l], layer.units, layer.width,
                rows, first == 0 ? Finish::store : Finish::add);
       if (l > 0) {
-        if (const LayerState& below = layers_[l - 1]; !only_rises(below.activation))
+        if (const LayerState& below = layers_[l - 1]; !only_rises(below.activation)) {
           multiply(product, signals_[l], weights_[l - 1], signals_[l - 1], below.units, rows,
                    below.width);
+        }
         multiply(product_of_transposed, signals_[l], weights_[l], pulls, layer.width - 1, rows,
                  layer.units, Finish::times_slope, layers_[l - 1].activation);
       } else {

@@ -21,8 +21,8 @@ class Layer:
     """A hidden layer with its best read-out. It never changes: each step gives new ones.
 
     `criterion` is J1 on the training rows, whatever was maximised. `held_out_criterion` is the same
-    read-out's on the validation rows, if there are any. `weights` has a row for each unit: its bias,
-    then its weights on the scaled inputs.
+    read-out's on the validation rows, if there are any. `weights` has a row for each unit: its
+    bias, then its weights on the scaled inputs.
     """
 
     def __init__(self, learner: _core.Learner, steps: _core.GrowthSteps) -> None:

@@ -45,7 +45,7 @@ def unmasked(values: Any) -> Any:
     if not np.ma.is_masked(values):
         return values
     numbers = values.dtype.kind in "fiu"
-    return np.where(values.mask, np.nan if numbers else None, values.data)  # type: ignore[arg-type]
+    return np.where(values.mask, np.nan if numbers else None, values.data)
 
 
 def numbers_in(column: Any) -> NDArray[Any] | None:

@@ -36,13 +36,13 @@ def _series_like(original: Any, values: NDArray[Any]) -> Any:
 def _rows_like(X: Any, table: Table, rows: _core.Rows) -> Any:
     pairs = zip(table.columns, table.names, strict=False)
     columns = [_column_like(own, rows, name) for own, name in pairs]
-    if (frame := as_frame(X)) is None:
+    if as_frame(X) is None:
         return np.column_stack(columns)
-    made = {
-        own.name: _series_like(own, values)
+    made = [
+        _series_like(own, values).to_frame()
         for own, values in zip(table.columns, columns, strict=True)
-    }
-    return nw.from_dict(made, backend=frame.implementation).to_native()
+    ]
+    return nw.concat(made, how="horizontal").to_native()
 
 
 def _probabilities(teacher: Any, X: Any, labels: list[str], wanted: list[str]) -> NDArray[Any]:

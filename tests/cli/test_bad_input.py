@@ -140,7 +140,7 @@ def test_a_diverging_step_keeps_the_last_good_network(sh):
         (lambda m: m.pop("inputs"), "/inputs must be present"),
         (lambda m: m["inputs"].pop(), "/layers/0/units/0 must be a bias and 1 weights"),
         (lambda m: m["layers"][0]["units"][1].__setitem__(0, None), "/units/1/0 must be a number"),
-        (lambda m: m["layers"][0].update(activation="sine"), "a known activation"),
+        (lambda m: m["layers"][0].update(activation="cosine"), "a known activation"),
         (lambda m: m["classes"].append("more"), "an output layer of 4"),
     ],
 )

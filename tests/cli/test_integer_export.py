@@ -97,6 +97,8 @@ def test_a_float_headers_footprint_counts_its_library_routines(sh, kind, precisi
     generated.write_model(sh.folder / "m.json", **KINDS[kind])
     header = export(sh, precision)
     rows, _ = predictions(sh, sh.write("new.csv", generated.rows(3)))
+    # The sine of a huge angle takes the most stack.
+    rows.append(rows[0] | {"plain": "1e12"})
     check_footprint(header, header.firmware(), header.inputs(rows))
 
 

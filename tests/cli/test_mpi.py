@@ -42,6 +42,13 @@ def test_every_method_runs_on_shared_rows(sh, method):
     assert shared == pytest.approx(sh.json("fit", *options)["train_error"], abs=0.04)
 
 
+def test_a_criterion_given_as_a_function_trains_the_same_units_on_shared_rows(sh):
+    options = [sh.wave(rows=301), "--method", "iro", "--criterion", "wilks", "--max-units", 3]
+    options += ["--evaluations", 10]
+    shared = json.loads(mpirun(sh, "-n", 2, *FIT, *options, "--json").stdout)["train_error"]
+    assert shared == pytest.approx(sh.json("fit", *options)["train_error"], rel=1e-6)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [

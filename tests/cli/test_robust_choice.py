@@ -1,9 +1,8 @@
 """Tables on which a search is easily misled."""
 
 import csv
-import random
-
 import json
+import random
 
 import numpy as np
 import pytest

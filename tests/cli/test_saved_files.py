@@ -79,12 +79,17 @@ LAYOUTS = {
     "commented header and units": "# made today\n# p,q,out\n# [m],[s],[kW]\n" + lines(),
     "units with a number": "p,q,out\nkPa,1,kW\n" + lines(),
     "units with gaps": "p,q,out\n,(l/s),-\n" + lines(),
-    "logger": '"TOA5","shed","CR1000","4711","x"\n"p","q","out"\n"mV","",""\n"Smp","Avg","Avg"\n' + lines(),
+    "logger": '"TOA5","shed","CR1000","4711","x"\n"p","q","out"\n"mV","",""\n"Smp","Avg","Avg"\n'
+    + lines(),
     "logger as wide as its table": "TOA5,shed,4711\np,q,out\nmV,V,V\n" + lines(),
     "fence": "Here is the table:\n\n```csv\n" + CLEAN + "```\n\nHope it helps, really.\n",
-    "markdown": "```\n| p | q | out |\n|---|--:|:---:|\n" + "".join(f"| {p} | {q} | {y} |\n" for p, q, y in ROWS) + "```",
-    "blanks and tabs": "p q\tout\n" + "".join(f"{p}{' ' if p > 4 else chr(9)}{q} \t{y}\n" for p, q, y in ROWS),
-    "arff": "@RELATION r\r\n@ATTRIBUTE p REAL\r\n@attribute\t'q' numeric\r\n@attribute out real % kW\r\n@DATA\r\n" + lines(", "),
+    "markdown": "```\n| p | q | out |\n|---|--:|:---:|\n"
+    + "".join(f"| {p} | {q} | {y} |\n" for p, q, y in ROWS)
+    + "```",
+    "blanks and tabs": "p q\tout\n"
+    + "".join(f"{p}{' ' if p > 4 else chr(9)}{q} \t{y}\n" for p, q, y in ROWS),
+    "arff": "@RELATION r\r\n@ATTRIBUTE p REAL\r\n@attribute\t'q' numeric\r\n"
+    + "@attribute out real % kW\r\n@DATA\r\n" + lines(", "),
     "sparse arff": "@relation r\n@attribute p real\n@attribute q real\n@attribute out real\n@data\n"
     + "".join(f"{{0 {p}, 1 {q}, 2 {y}}}\n" for p, q, y in ROWS),
     "returns and then one newline": CLEAN.replace("\n", "\r") + "\n",

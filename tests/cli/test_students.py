@@ -81,7 +81,7 @@ def test_every_unit_has_the_activation_that_was_asked_for(sh, steps):
     assert sh.json(*steps, *QUICK, "--activation", "relu", "-o", "m.json")["test_error"] < 0.3
     text = (sh.folder / "m.json").read_text()
     assert ('"relu"' in text, "tanh" in text, "smooth-relu" in text) == (True, False, False)
-    assert "must be tanh, relu" in sh.refusal(*steps, "--activation", "radial")
+    assert "cannot be radial" in sh.refusal(*steps, "--activation", "radial")
 
 
 def test_the_seed_alone_decides_a_student(sh, steps):

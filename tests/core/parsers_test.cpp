@@ -80,19 +80,21 @@ TEST(Property, AnArffFileReadsBackTheSame) {
       word =
           "w" + *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a ,'\"\\%{}?\n")));
       std::string escaped;
-      for (const char letter : word)
+      for (const char letter : word) {
         escaped += letter == '\n'                     ? "\\n"
                    : letter == '\'' || letter == '\\' ? std::string{'\\', letter}
                                                       : std::string{letter};
+      }
       file += !sparse      ? fmt::format("{} , '{}' % note\n", number, escaped)
               : number > 0 ? fmt::format("{{0 {}, 1 '{}'}}\n", number, escaped)
                            : fmt::format("{{1 '{}'}}\n", escaped);
     }
     const Table table = reading::read_bytes({file}, "", {}, {});
     RC_ASSERT(table.rows() == rows.size() && table.name(0) == "a b");
-    for (size_t row = 0; row < rows.size(); ++row)
+    for (size_t row = 0; row < rows.size(); ++row) {
       RC_ASSERT(table.text(0, row) == std::to_string(rows[row].first) &&
                 table.text(1, row) == rows[row].second);
+    }
   });
 }
 
@@ -102,9 +104,10 @@ TEST(Property, AFannFileReadsBackTheSame) {
     const size_t inputs = any_count(1, 4);
     const size_t width = inputs + any_count(1, 4);
     std::string file = fmt::format("{} {} {}\n", rows, inputs, width - inputs);
-    for (size_t i = 0; i < rows * width; ++i)
+    for (size_t i = 0; i < rows * width; ++i) {
       file +=
           fmt::format("{}{}", i, (i + 1) % width == 0 || (i + 1) % width == inputs ? " \n" : " ");
+    }
     const Table table = reading::read_bytes({file}, "", {}, {});
     RC_ASSERT(table.rows() == rows && table.columns() == width);
     for (size_t i = 0; i < rows * width; ++i)
@@ -118,10 +121,11 @@ TEST(Property, CommentsAnywhereChangeNothing) {
     const std::string separator = any_of({",", ";", "\t", " "});
     std::string file;
     for (size_t line = 0; line <= rows; ++line) {
-      for (size_t count = any_count(0, 2); count > 0; --count)
+      for (size_t count = any_count(0, 2); count > 0; --count) {
         file += any_of({"#", "% ", "// "}) +
                 *rc::gen::container<std::string>(rc::gen::elementOf(std::string("ab1 ,;\"#"))) +
                 "x\n";
+      }
       file +=
           line == 0 ? fmt::format("p{}q\n", separator) : fmt::format("{}.5{}7\n", line, separator);
     }

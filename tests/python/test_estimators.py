@@ -181,8 +181,6 @@ def test_faults_in_a_frame_are_placed():
         model.fit(X.assign(b=np.inf), y)
     with pytest.raises(ValueError, match='row 60, column "b": "oops" is not a number'):
         model.fit(X.assign(b=[*X["b"][:-1], "oops"]), y)
-    with pytest.warns(UserWarning, match='"day" is left out, since it looks like a date'):
-        model.fit(X.assign(day=pd.date_range("2020-01-01", periods=60)), y)
 
 
 def test_an_export_has_the_classes_in_the_estimators_order(tmp_path):

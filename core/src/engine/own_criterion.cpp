@@ -20,9 +20,10 @@ CriterionValue checked_value(const LayerCriterion& criterion, const LayerScatter
       std::ranges::all_of(scatter.total, finite) && std::ranges::all_of(scatter.cross, finite);
   CriterionValue result = sound ? criterion(scatter) : CriterionValue{NAN};
   if (!finite(result.value) || !std::ranges::all_of(result.by_total, finite) ||
-      !std::ranges::all_of(result.by_cross, finite))
+      !std::ranges::all_of(result.by_cross, finite)) {
     return {NAN, std::vector<double>(scatter.total.size()),
             std::vector<double>(scatter.cross.size())};
+  }
   if (result.by_total.size() != scatter.total.size() ||
       result.by_cross.size() != scatter.cross.size())
     throw InputError("A criterion's derivatives must have the sizes of T and of C.");
@@ -51,9 +52,10 @@ CriterionPull::CriterionPull(const LayerCriterion& criterion, const MemberScatte
   // pull.
   std::vector<double> rest(signals * width);
   for (size_t i = 0; i < signals; ++i) {
-    for (size_t j = 0; j < width; ++j)
+    for (size_t j = 0; j < width; ++j) {
       rest[i * width + j] = j < signals ? -2 * given.by_total[i * signals + j]
                                         : -given.by_cross[i * targets + j - signals];
+    }
   }
   // Elimination with complete pivoting splits off one outer product at a time.
   for (double least = 0; rank < signals; ++rank) {

@@ -80,8 +80,9 @@ size_t floating_code(const CodeParts& parts, bool wide) {
 Footprint code_footprint(const CodeParts& parts, NumberType type) {
   if (is_integer(type)) return {integer_code(parts, type == NumberType::int16), 160};
   const bool wide = type == NumberType::float64;
-  return {floating_code(parts, wide),
-          (wide ? 330U : 220U) + (has_hidden(parts, Activation::sine) ? 400U : 0U)};
+  // libm reduces a huge angle in long arrays.
+  const size_t sine_stack = !has_hidden(parts, Activation::sine) ? 0 : wide ? 750 : 480;
+  return {floating_code(parts, wide), (wide ? 330U : 220U) + sine_stack};
 }
 
 }  // namespace growmlp::exporting

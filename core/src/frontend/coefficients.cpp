@@ -17,9 +17,10 @@ std::string term_of(const Variable& input) {
 }
 
 std::string output_of(const Schema& schema, size_t c) {
-  if (schema.task == Task::regress)
+  if (schema.task == Task::regress) {
     return fmt::format("{}{:?}", schema.logarithmic ? "the logarithm of " : "",
                        schema.targets[c].name);
+  }
   return schema.classes.size() == 2 ? fmt::format("the log-odds of {:?}", schema.classes[1])
                                     : fmt::format("the logit of {:?}", schema.classes[c]);
 }

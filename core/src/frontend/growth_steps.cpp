@@ -47,9 +47,10 @@ std::vector<std::pair<std::vector<double>, double>> GrowthSteps::screen(
   require_positive(candidates.shortest, "--shortest");
   require(candidates.shortest <= candidates.longest, "--shortest", "cannot exceed --longest");
   std::vector<double> units;
-  for (size_t k = 0; k < candidates.count; ++k)
+  for (size_t k = 0; k < candidates.count; ++k) {
     std::ranges::copy(draw_unit(rows_, parent.network, candidates, random_),
                       std::back_inserter(units));
+  }
   std::vector<std::pair<std::vector<double>, double>> best;
   for (const auto& [index, gain] :
        engine_->screen(parent.network.shape, members_to_read({&parent, 1}), units, keep)) {

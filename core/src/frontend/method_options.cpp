@@ -78,9 +78,10 @@ struct Form<Bounds> {
   static std::string name() { return "LOW:HIGH"; }
   static Bounds read(const Typed& typed) {
     const size_t colon = typed.text.find(':');
-    if (colon == std::string::npos)
+    if (colon == std::string::npos) {
       throw InputError(
           fmt::format("{}: {} is not a range such as 0:1 or 0:.", typed.flag, typed.text));
+    }
     const auto end = [&](const std::string& text, double open) {
       return text.empty() ? open : Typed{typed.flag, text}.number();
     };

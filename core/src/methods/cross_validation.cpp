@@ -50,9 +50,10 @@ CrossValidated cross_validate(const Job& job) {
         score(model, job.table.select(held_out), {Device::cpu, options.hardware.threads}).error);
   }
   CrossValidated result{std::reduce(errors.begin(), errors.end()) / static_cast<double>(folds)};
-  for (const double error : errors)
+  for (const double error : errors) {
     result.spread = std::hypot(result.spread,
                                (error - result.error) / std::sqrt(static_cast<double>(folds - 1)));
+  }
   return result;
 }
 

@@ -43,9 +43,10 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
         return;
       }
       right += static_cast<size_t>(truth == predictions.classes[row]);
-      if (classes == 2)
+      if (classes == 2) {
         log_odds.at(truth).push_back(
             std::log(predictions.values[2 * row + 1] / predictions.values[2 * row]));
+      }
       ++score.confusion[truth][predictions.classes[row]];
       score.log_loss -= std::log(
           std::max(predictions.values[row * classes + truth], std::numeric_limits<double>::min()));

@@ -234,9 +234,10 @@ void search(const Workbench& bench, std::span<Learner> learners, const Training&
 void train(const Workbench& bench, std::span<Learner> learners, const Training& training) {
   restore_solved_weights(learners, training.objective);
   if (training.criterion && (training.objective != Objective::criterion ||
-                             training.optimiser == Optimiser::levenberg_marquardt))
+                             training.optimiser == Optimiser::levenberg_marquardt)) {
     throw std::invalid_argument(
         "a criterion of one's own needs that objective, and not Levenberg-Marquardt");
+  }
   if (training.criterion &&
       !bench.engine.evaluate_criterion(shared_shape(learners), {}, {}, training.criterion)) {
     const auto cpu = open_backend({Device::cpu, bench.threads});

@@ -108,8 +108,10 @@ std::optional<Amount> parse_amount(std::string_view text, Notation notation) {
     if (brackets) text = text.substr(1, text.size() - 2);
     // A ledger puts the minus last. After one digit it is more likely a grade.
     if (brackets || (text.size() > 2 && !take_last(text, kMinuses).empty()) ||
-        !take_first(text, kMinuses).empty())
-      std::tie(signs, sign) = std::pair(signs + 1, -1.0);
+        !take_first(text, kMinuses).empty()) {
+      ++signs;
+      sign = -1;
+    }
     signs += take_first(text, std::array<std::string_view, 1>{"+"}).empty() ? 0 : 1;
   }
   const std::optional<double> size = parse_unsigned(text, notation);

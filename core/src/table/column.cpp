@@ -147,10 +147,11 @@ bool Column::gather_numbers(size_t row, size_t count, double* numbers) const {
   const std::byte* from = first + row * stride;
   (type == Type::float32 ? gather_as<float, double> : gather_as<double, double>)(from, stride,
                                                                                  count, numbers);
-  for (size_t i = 0; recoding && i < count; ++i)
+  for (size_t i = 0; recoding && i < count; ++i) {
     numbers[i] =
         (*recoding)(type == Type::cell ? std::bit_cast<Cell>(numbers[i]) : Cell(numbers[i]))
             .number();
+  }
   // Only an exponent of all ones carries into the top bit.
   constexpr std::uint64_t kExponent = 0x7FF0000000000000;
   constexpr std::uint64_t kExponentStep = 0x0010000000000000;

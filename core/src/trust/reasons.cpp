@@ -127,9 +127,10 @@ std::vector<std::string> offered_to(const Schema& schema) {
 std::vector<size_t> places_of_inputs(const Schema& schema,
                                      const std::vector<std::string>& columns) {
   std::vector<size_t> places;
-  for (const Variable& input : schema.inputs)
+  for (const Variable& input : schema.inputs) {
     places.push_back(std::ranges::find(columns, source_columns(schema, {&input.name, 1})[0]) -
                      columns.begin());
+  }
   return places;
 }
 
@@ -187,9 +188,10 @@ ByColumn derivatives(const Model& model, const Table& table) {
       const size_t first = result.values.size();
       result.values.resize(first + cells.size());
       for (size_t k = 0; k < places.size(); ++k) {
-        if (places[k] < cells.size())
+        if (places[k] < cells.size()) {
           result.values[first + places[k]] +=
               pulls[k] * scaled_slope(model.schema.inputs[k], cells[places[k]][row]);
+        }
       }
     }
   });
@@ -206,9 +208,10 @@ ByColumn column_importances(const Model& model) {
     totals[i / width % totals.size()] += std::abs(all.values[i]);
   const auto varying = static_cast<double>(totals.size() - std::ranges::count(totals, 0.0));
   for (size_t i = 0; i < all.values.size(); ++i) {
-    if (all.values[i] != 0)
+    if (all.values[i] != 0) {
       result.values[i % width] +=
           std::abs(all.values[i]) / totals[i / width % totals.size()] / varying;
+    }
   }
   return result;
 }

@@ -235,9 +235,10 @@ class IntegerNetwork::Rounding {
       // either.
       const auto [low, high] = std::get<DecodeStep>(output_step(program_.model)).float32_bounds();
       const double least = std::ceil(std::ldexp(low, exponent));
-      for (const double bound : {least, std::max(least, std::floor(std::ldexp(high, exponent)))})
+      for (const double bound : {least, std::max(least, std::floor(std::ldexp(high, exponent)))}) {
         network_.output_numbers_.push_back(
             static_cast<std::int32_t>(std::clamp<double>(bound, -INT32_MAX, INT32_MAX)));
+      }
     }
     round_layer(step, layer, factors, 0);
   }

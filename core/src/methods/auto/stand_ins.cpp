@@ -37,9 +37,10 @@ std::vector<Residuals> residuals_of(const Model& model, const StandIns& stand_in
   const size_t parameters = model.network.shape.parameter_count();
   if (kRowsPerParameter * parameters <= stand_ins.training_rows) {
     std::vector<double> own = difference(stand_ins.targets, outputs_for(model, stand_ins.real));
-    for (double& residual : own)
+    for (double& residual : own) {
       residual /=
           1 - static_cast<double>(parameters) / static_cast<double>(stand_ins.training_rows);
+    }
     if (mean_size(own, 0, 1) < mean_size(residuals, 0, 1)) residuals = std::move(own);
   }
   // The noise is that of the real row.

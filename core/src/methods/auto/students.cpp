@@ -126,9 +126,10 @@ class Distillation {
         const double done = static_cast<double>(members_[k].steps_taken) /
                             static_cast<double>(members_[k].schedule.steps);
         prune(members_[k], goals_[k], done);
-        if (constrained_)
+        if (constrained_) {
           keep_monotone(lessons_.schema(), members_[k],
                         goals_[k].budget == SIZE_MAX ? &shapes[k] : nullptr);
+        }
       }
     };
     const bool prunes =

@@ -60,9 +60,10 @@ Head read_head(std::string_view text, const std::string& source, const Layout& l
   head.width = usual_width(head.later()).first;
   const bool numeric_first = head.is_numeric(0) && head.records.back().sign == 0;
   head.records.clear();
-  for (Record& record : all)
+  for (Record& record : all) {
     (is_comment(record, head.width, numeric_first) ? head.comments : head.records)
         .push_back(std::move(record));
+  }
   head.numeric_first = numeric_first;
   return head;
 }

@@ -13,9 +13,10 @@ RowStore::RowStore(std::string source, std::span<const Notation> notations)
     : source_(std::move(source)), row_(notations.size()), used_(row_.size()) {
   // Wide tables keep fewer spellings in each column, so that all of them take bounded memory.
   const size_t spellings = std::clamp<size_t>(200'000 / row_.size(), 8, 4096);
-  for (size_t c = 0; c < row_.size(); ++c)
+  for (size_t c = 0; c < row_.size(); ++c) {
     texts_.push_back(
         std::make_shared<Texts>(notations[c], c + 1 == row_.size() ? 4096 : spellings));
+  }
 }
 
 void RowStore::refuse(size_t line, size_t column) const {
