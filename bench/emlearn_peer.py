@@ -5,6 +5,7 @@ model before conversion, and its best model is chosen on the test rows. Its fixe
 have no arithmetic as of 0.23, so networks are float32.
 """
 
+import contextlib
 import itertools
 import tempfile
 import warnings
@@ -35,6 +36,12 @@ class Candidate:
     error: float
     flash: int
     instructions: float
+
+
+def converted(model: Any, **options: str) -> str:
+    # emlearn leaves a trial build in the current folder.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return str(emlearn.convert(model, **options).save(name="peer"))
 
 
 class Contestants:
@@ -89,7 +96,7 @@ class Contestants:
             model = kind(trees, max_features=1.0 if extra else 0.5)
         model.set_params(max_leaf_nodes=leaves, random_state=0)
         model.fit(self._ranks[: self._rows], self._y[: self._rows])
-        code = emlearn.convert(model, method=method).save(name="peer")
+        code = converted(model, method=method)
         result = "int32_t" if self._classifies else "float"
         call = f"peer_predict(x, {model.n_features_in_})"
         code += f"\n{result} run(const int16_t *x) {{ return {call}; }}"
@@ -108,7 +115,7 @@ class Contestants:
         with warnings.catch_warnings(action="ignore"):
             model.fit(self._scaled[: self._rows], (y - centre) / spread)
         task, call = ("classifier", "predict") if self._classifies else ("regressor", "regress1")
-        code = emlearn.convert(model, method="loadable", return_type=task).save(name="peer")
+        code = converted(model, method="loadable", return_type=task)
         call = f"eml_net_{call}(&peer, x, {model.n_features_in_})"
         code += f"\nfloat run(const float *x) {{ return {call}; }}"
         guesses = model.predict(self._scaled[self._rows :]) * spread + centre
