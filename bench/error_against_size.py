@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from matplotlib import pyplot, ticker
-from real_tables import PROGRAMS, Table, find_tables
+from real_tables import PROGRAMS, Result, Table, find_tables
 from tree_peers import default_catboost, run_peer, small_lightgbm
 
 SIZES = [64, 128, 256, 512, 1024, 2048, 4096, 8192]
@@ -23,12 +23,16 @@ def ours(table: Table, size: int) -> Point:
     return median(fit.parameters for fit in fits), median(fit.error for fit in fits)
 
 
+def trees(fit: Result) -> Point:
+    return 2 * fit.parameters, fit.error
+
+
 def curves(table: Table) -> dict[str, list[Point]]:
     small = [partial(small_lightgbm, size) for size in [*SIZES, 16384, 32768, 65536]]
-    trees = {"LightGBM, tuned at each size": small, "CatBoost, as it comes": [default_catboost]}
-    return {"growmlp": [ours(table, size) for size in SIZES]} | {
-        name: [(2 * fit.parameters, fit.error) for fit in (run_peer(p, table) for p in peers)]
-        for name, peers in trees.items()
+    return {
+        "growmlp": [ours(table, size) for size in SIZES],
+        "LightGBM, tuned at each size": [trees(run_peer(peer, table)) for peer in small],
+        "CatBoost, as it comes": [trees(run_peer(default_catboost, table))],
     }
 
 
