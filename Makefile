@@ -52,7 +52,7 @@ sanitize: packages
 	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
 
 lint: configure $(VENV)/.installed
-	cmake/install-packages.sh clang-format clang-tidy
+	cmake/install-packages.sh clang-format clang-tidy-22
 	cmake/lint.sh
 
 format: $(VENV)/.installed

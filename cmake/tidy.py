@@ -8,6 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# From version 22 it does not search system headers, which took most of its time.
+CLANG_TIDY = "clang-tidy-22"
 # Clang knows neither these options nor GCC's precompiled headers.
 GCC_ONLY = re.compile(r" -(fsched|mtls-dialect|Winvalid-pch|include \S*cmake_pch)\S*")
 
@@ -33,8 +35,12 @@ def main() -> int:
     database.mkdir(exist_ok=True)
     (database / "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
+    # GCC's omp.h, since Clang's comes in a package that conflicts with the sanitizers' OpenMP.
+    gcc_headers = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+    options = ["--quiet", "--extra-arg=-w", f"--extra-arg=-idirafter{gcc_headers}"]
+
     def passes(file: str) -> bool:
-        command = ["clang-tidy", "--quiet", "--extra-arg=-w", "-p", str(database), file]
+        command = [CLANG_TIDY, *options, "-p", str(database), file]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)

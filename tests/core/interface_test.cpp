@@ -22,6 +22,10 @@ TEST(Version, IsSpeltFromItsParts) {
 /// Counts the operations that reach it, and has `cpu` do them.
 class CountingBackend final : public Backend {
  public:
+  CountingBackend() = default;
+  CountingBackend(const CountingBackend&) = delete;
+  CountingBackend& operator=(const CountingBackend&) = delete;
+
   std::string name() const override { return "mine"; }
   std::string description() const override { return "counts"; }
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {

@@ -52,6 +52,7 @@ Model curved_model(Activation activation, double kept) {
 /// One row's signals, as a program with only the headers of the first release computes them.
 std::vector<double> signals_of(const Model& model, const Table& table, size_t row) {
   std::vector<double> signals;
+  signals.reserve(model.schema.inputs.size());
   for (const Variable& input : model.schema.inputs)
     signals.push_back(input.scaled(table.number(table.find(input.name), row)));
   signals.resize(model.network.shape.signal_count());
@@ -105,8 +106,10 @@ TEST(PrunedModel, TheSparsePassFollowsEveryWiring) {
 
 TEST(PrunedModel, TheSparseTanhIsAccurateAtEverySize) {
   MemoryRows rows(1, 1);
-  for (double x = 1e-300; x<1e300; x *= x> 1e-3 && x < 1e3 ? 1.05 : 1e20) {
+  double x = 1e-300;
+  while (x < 1e300) {
     for (const double signed_x : {x, -x}) rows.add(std::array{signed_x}, std::array{0.0});
+    x *= std::abs(std::log10(x)) < 3 ? 1.05 : 1e20;
   }
   Network network(Architecture(1, {{1, Activation::tanh}}));
   network.weights = {0, 1};

@@ -37,6 +37,7 @@ TEST_F(Pruning, MeetsAnyBudgetAndTheModelIsTheSameFunctionOfThatSize) {
     EXPECT_EQ(model.network.shape.parameter_count(), live_parameters(network));
     for (size_t row = 0; row < rows_.rows(); ++row) {
       std::vector<double> signals;
+      signals.reserve(model.schema.inputs.size());
       for (const Variable& input : model.schema.inputs)
         signals.push_back(input.scaled(rows_.inputs_of(row)[input.name[0] - 'a']));
       signals.resize(model.network.shape.signal_count());

@@ -50,6 +50,7 @@ void run_cooperating(const std::function<void()>& thread, bool reversed) {
   static boost::context::pooled_fixedsize_stack stacks(size_t{64} << 10U);
   std::vector<Fiber> fibers;
   std::vector<Fiber> schedulers(blockDim.x);
+  fibers.reserve(blockDim.x);
   for (unsigned t = 0; t < blockDim.x; ++t) {
     fibers.emplace_back(std::allocator_arg, stacks, [&, t](Fiber&& scheduler) {
       schedulers[t] = std::move(scheduler);

@@ -52,9 +52,10 @@ T* aligned(T* matrix) {
 
 template <class Work>
 bool enqueue_batch(cudaStream_t stream, int count, Work work) {
-  return emulator::enqueue_launch(stream, [=] {
-           for (int index = 0; index < count; ++index) work(index);
-         }) == cudaSuccess;
+  const auto each = [=] {
+    for (int index = 0; index < count; ++index) work(index);
+  };
+  return emulator::enqueue_launch(stream, each) == cudaSuccess;
 }
 
 /// `operands(index)` gives the three matrices of one product.

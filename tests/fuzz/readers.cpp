@@ -53,7 +53,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   try {
     growmlp::fuzz::GROWMLP_READER({data, size});
   } catch (const growmlp::InputError&) {
-    // A refusal is a right answer.
+    return 0;  // A refusal is a right answer.
   }
   return 0;
 }

@@ -77,6 +77,7 @@ double TypicalCall::seconds_on(const Backend& backend) const {
   for (const size_t count :
        {kRecipes * (backend.accelerator_bytes() > 0 ? kFolds : 1), size_t{1}}) {
     std::vector<Trainee> members;
+    members.reserve(count);
     for (size_t k = 0; k < count; ++k) {
       // Past the first steps, which turn the bases far more often.
       members.push_back({.learned = {network}, .seed = k, .reports = false, .steps_taken = 32});

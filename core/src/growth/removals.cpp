@@ -19,6 +19,7 @@ std::vector<double> removal_losses(const Workbench& bench, const Learner& parent
     return bench.engine.drop_costs(parent.network.shape, members_to_read({&parent, 1}));
   // In a cascade the later states change too, so each removal is tried.
   std::vector<Learner> trials;
+  trials.reserve(layer.units);
   for (size_t unit = 0; unit < layer.units; ++unit) trials.push_back(without(parent, unit));
   // Each removal leaves another mask, and a batch must share one.
   const size_t batch = parent.network.shape.mask().empty() ? trials.size() : 1;

@@ -103,6 +103,7 @@ class Followers {
   void run(Precision precision) {
     const Request request = request_for(training_, precision);
     std::vector<Follower<Search>*> running;
+    running.reserve(all_.size());
     for (auto& follower : all_) running.push_back(&follower);
     std::vector<Member> members;
     for (;;) {

@@ -26,6 +26,7 @@ std::string tone(double share) {
 std::string size_curve(const Fitted& fitted) {
   const Model& model = fitted.model;
   std::vector<std::pair<double, double>> points;
+  points.reserve(model.curve.size());
   for (const CurvePoint& point : model.curve) points.emplace_back(point.parameters, point.error);
   for (const GrowthStep& step : fitted.report.history)
     points.emplace_back(step.parameters, step.criterion);

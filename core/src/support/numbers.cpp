@@ -11,9 +11,9 @@ namespace {
 
 std::optional<double> parse_plain(std::string_view text) {
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || std::isnan(value)) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || stop != text.data() + text.size() || std::isnan(value))
+    return std::nullopt;
   return value;
 }
 

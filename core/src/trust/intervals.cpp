@@ -149,6 +149,7 @@ Residuals residuals_of(std::vector<BinnedSignal> signals, std::span<const double
   for (size_t parity = 0; parity < 2 && floor > 0; ++parity) {
     NoiseBooster booster(floored, parity);
     std::vector<std::pair<double, size_t>> gains;
+    gains.reserve(signals.size());
     for (size_t k = 0; k < signals.size(); ++k)
       gains.emplace_back(-booster.best_stump(signals[k]).first, k);
     std::ranges::sort(gains);
@@ -191,6 +192,7 @@ std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
                    inputs[k].push_back(static_cast<float>(own[k]));
                });
   std::vector<BinnedSignal> signals;
+  signals.reserve(inputs.size());
   for (size_t k = 0; k < inputs.size(); ++k) signals.emplace_back(k, inputs[k]);
   std::vector<Residuals> all;
   for (size_t c = 0; c < width; ++c) {

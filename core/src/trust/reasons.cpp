@@ -127,6 +127,7 @@ std::vector<std::string> offered_to(const Schema& schema) {
 std::vector<size_t> places_of_inputs(const Schema& schema,
                                      const std::vector<std::string>& columns) {
   std::vector<size_t> places;
+  places.reserve(schema.inputs.size());
   for (const Variable& input : schema.inputs) {
     places.push_back(std::ranges::find(columns, source_columns(schema, {&input.name, 1})[0]) -
                      columns.begin());

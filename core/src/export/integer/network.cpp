@@ -182,6 +182,7 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
 std::vector<double> IntegerNetwork::predict(const Row& cells) const {
   const std::vector<std::int32_t> fixed = predict_fixed(columns_.to_fixed(cells));
   std::vector<double> outputs;
+  outputs.reserve(fixed.size());
   for (size_t c = 0; c < fixed.size(); ++c)
     outputs.push_back(std::ldexp(static_cast<float>(fixed[c]), -output_exponents_[c]));
   return outputs;

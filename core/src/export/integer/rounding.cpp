@@ -132,6 +132,7 @@ class IntegerNetwork::Rounding {
   void round_layer(const LayerStep& step, IntegerLayer& layer, const std::vector<double>& factors,
                    int most_places) {
     std::vector<int> exponents;
+    exponents.reserve(step.units);
     for (size_t u = 0; u < step.units; ++u) {
       exponents.push_back(
           exponent_for(layer, layer.units[u], folded(step, layer.units[u], u, factors[u])));
@@ -152,6 +153,7 @@ class IntegerNetwork::Rounding {
       const double factor = std::ldexp(factors[u], layer.places + shift);
       const std::vector<double> weights = folded(step, unit, u, factor);
       std::vector<double> sums;
+      sums.reserve(whole_.size());
       for (size_t r = 0; r < whole_.size(); ++r) {
         sums.push_back(factor *
                        unit_state(Activation::linear, step.unit(u), &exact_[r][step.first_read]));

@@ -53,6 +53,7 @@ Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& rand
   constexpr double kOutputShare = 0.1;
   CurvedNetwork start{{}, random_curves(recipe, random.fork("curves"))};
   std::vector<Layer> layers;
+  layers.reserve(recipe.hidden.size());
   for (const size_t units : recipe.hidden)
     layers.push_back({units, session_.method().activation.value_or(recipe.activation)});
   layers.push_back({output_biases_.size(), Activation::linear});

@@ -10,6 +10,7 @@ namespace {
 /// Classes are aimed at -1 and 1 through tanh, as in the papers. Regression has linear outputs.
 Model random_model(const BackpropMethod& method, const Job& job) {
   std::vector<Layer> layers;
+  layers.reserve(method.hidden.size());
   for (const size_t units : method.hidden) layers.push_back({units, method.activation});
   const bool classifies = job.schema.task == Task::classify;
   layers.push_back({job.rows.targets(), classifies ? Activation::tanh : Activation::linear});

@@ -122,7 +122,8 @@ class ArffReader {
   void read_sparse(std::vector<std::string>& row) {
     // A short line stands for a whole row, so a small file could fill the disk.
     constexpr size_t kMostSparseCells = 250'000'000;
-    if ((sparse_cells_ += names_.size()) > kMostSparseCells)
+    sparse_cells_ += names_.size();
+    if (sparse_cells_ > kMostSparseCells)
       fail(fmt::format("sparse rows may stand for at most {} cells", kMostSparseCells));
     for (row = zeros_; !take('}'); take(',')) {
       const double index = parse_number(take_value()).value_or(-1);

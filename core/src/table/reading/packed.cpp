@@ -73,7 +73,8 @@ Bytes unpacked(const Bytes& bytes, const std::string& source) {
          (count = archive_read_data(reader, block.data(), block.size())) != 0;) {
       checked(count < 0 ? ARCHIVE_FATAL : ARCHIVE_OK);
       if (wanted) spool.append({block.data(), static_cast<size_t>(count)});
-      if ((total += count) > most) {
+      total += count;
+      if (total > most) {
         refuse(fmt::format(
             "it expands past the limit of {} times its size. If that is right, unpack it first",
             kMostExpansion));
