@@ -67,6 +67,12 @@ def test_every_include_runs_in_one_direction(sources):
     assert faults(sources) == []
 
 
+def test_join_comes_with_the_header_that_a_wheels_newer_fmt_keeps_it_in(sources):
+    users = {file: text for file, text in sources.items() if "fmt::join" in text}
+    assert users
+    assert [file for file, text in users.items() if "<fmt/ranges.h>" not in text] == []
+
+
 @pytest.mark.parametrize(
     ("file", "include"),
     [

@@ -1,5 +1,7 @@
 #include "export/c_text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cfloat>
 

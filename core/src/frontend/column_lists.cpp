@@ -1,6 +1,7 @@
 #include "frontend/column_lists.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 #include <utility>
