@@ -110,6 +110,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*
 extern "C" {
 void** __cudaRegisterFatBinary(void* /*code*/) { return nullptr; }
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
+// Never called, but an unoptimised build refers to it.
+char __cudaInitModule(void** /*handle*/) { return 0; }
 void __cudaUnregisterFatBinary(void** /*handle*/) {}
 void __cudaRegisterVar(void** /*handle*/, ...) {}
 void __cudaRegisterFunction(void** /*handle*/, const char* stub, char* /*device*/, const char* name,
