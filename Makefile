@@ -18,18 +18,10 @@ demo:
 	  -o build/concrete.json
 
 # Gathers all that bench/gpu-check needs on a machine with no network and no compiler.
-PORTABLE := build/portable
 portable: build
-	rm -rf $(PORTABLE) && mkdir $(PORTABLE)
-	cp --parents bench/gpu-check bench/*torch*.py $(TABLES)/breast_cancer.csv \
-	  build/lib/libgrowmlp_cuda.so $(addprefix build/bin/growmlp,-bench -gpu-tests) \
-	  build/bin/growmlp $(PORTABLE)
-	ldd $(PORTABLE)/build/bin/* | awk '/lib(fmt|utf8proc|benchmark|gomp)/ {print $$3}' | sort -u | \
-	  xargs -r cp -t $(PORTABLE)/build/lib
-	# The checks unpack nothing, and libarchive with all that it needs would not travel.
-	cmake/install-packages.sh patchelf
-	strip $(PORTABLE)/build/bin/* $(PORTABLE)/build/lib/libgrowmlp_cuda.so
-	patchelf --remove-needed libarchive.so.13 $(PORTABLE)/build/bin/*
+	@test -e build/lib/libgrowmlp_cuda.so || { echo "This build has no CUDA. Put nvcc on the path."; exit 1; }
+	rm -rf build/portable
+	cmake/portable.sh build build/portable
 
 test: build
 	$(call install,test)
