@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import shutil
+import signal
 import subprocess
 import time
 
@@ -116,13 +117,20 @@ def test_a_killed_fit_resumes_to_the_same_model(sh, memory):
     sh.run(*fit, "unbroken.json")
     fit += ["resumed.json", "--checkpoint", "c.json"]
     checkpoint = sh.folder / "c.json"
+    saved = -1
     for least in (0, 1, 10):
+        # Each run must save more than the one before, and still be at work when it is killed.
+        wanted = max(least, saved + 1)
         with subprocess.Popen([sh.bin / "growmlp", *fit], cwd=sh.folder) as process:
-            while process.poll() is None and steps_in(checkpoint) < least:
+            while process.poll() is None and steps_in(checkpoint) < wanted:
                 time.sleep(0.002)
             process.kill()
-        assert process.returncode == -9 or least > 0
+        assert process.returncode == -signal.SIGKILL
+        assert not (sh.folder / "resumed.json").exists()
+        saved = steps_in(checkpoint)
+        assert saved >= wanted
     assert sh.run(*fit).stderr == ""
+    assert steps_in(checkpoint) > saved
     unbroken = (sh.folder / "unbroken.json").read_text()
     assert (sh.folder / "resumed.json").read_text() == unbroken
     # Any training that was done again, and not recalled, would add a step.
