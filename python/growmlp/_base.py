@@ -18,11 +18,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from . import _core, _options
 from ._criterion import for_core
 from ._table import Table, as_frame, spell
-from ._teacher import questioner
+from ._teacher import teacher_for_core
 
 FilePath = str | os.PathLike[str]
 
-MANUAL = """
+SHARED_DOCSTRING = """
     X is an array or a data frame. Text and categorical columns and missing values need no
     preparation, and nor do scales. A frame's columns are matched by name.
 
@@ -51,7 +51,7 @@ MANUAL = """
     max_error : float, optional
         Keep the smallest network whose held-out error is at most this.
     teacher : function or fitted model, optional
-        Imitate this, and not y. It is given made-up rows in the form of X. For classes it answers
+        Imitate this, and not y. It is given synthetic rows in the form of X. For classes it answers
         with labels, or with probabilities in the order of `classes_`. Wrap a model in
         scikit-learn's FrozenEstimator if this estimator will be cloned.
     max_flash : int, optional
@@ -64,9 +64,9 @@ MANUAL = """
     bounds : (low, high), optional
         Of a regressor's predictions. Either may be None.
     loss : "squared" or "relative"
-        A regressor's. The second is for targets that span decades.
+        A regressor's. The second is for positive targets that span orders of magnitude.
     order : str or int, optional
-        Hold out later rows: by this column of X, which is then no input, or "rows" for X's order.
+        Hold out later rows: by this column of X, which is then not an input, or by "rows".
     cv : int, optional
         Also repeat the whole fit on so many folds, for `summary_["cv_error"]`.
     strict : bool
@@ -201,9 +201,9 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
     ) -> Self:
-        """Grows the network. Validation never splits rows that have equal `groups`.
+        """Fits the network. Validation never splits rows that have equal `groups`.
 
-        With `X_val` and `y_val` it judges on those rows, and never trains on them.
+        With `X_val` and `y_val` it validates on those rows, and never trains on them.
         """
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must come together.")
@@ -220,12 +220,12 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 raise ValueError("To go on from this model, X must be a frame with its columns.")
             directions = _options.directions(self.monotonic_cst, table.names)
             targets, fitted = self._add_targets(table, y, start.targets() if start else None)
-            beside = self._add_beside(table, sample_weight, groups)
-            if given.keys() & beside.keys() or (beside and self.method != "auto"):
+            extras = self._add_weights_and_groups(table, sample_weight, groups)
+            if given.keys() & extras.keys() or (extras and self.method != "auto"):
                 raise ValueError('sample_weight and groups need method="auto", and come once.')
             options = _core.FitOptions(
                 str(self.method),
-                given | beside,
+                given | extras,
                 self._hardware(),
                 self._seed(),
                 None if self.max_units is None else str(self.max_units),
@@ -239,14 +239,14 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 self._add_targets(validation, y_val, targets)
                 options.set_validation(validation.cells)
             if start is None:
-                roles = targets, [*beside.values()], table.categories, fitted.get("_labels", [])
+                roles = targets, [*extras.values()], table.categories, fitted.get("_labels", [])
                 options.set_roles(self._classifies, *roles)
             reading = _texts(self.missing), _texts(self.keep), self.dates, bool(self.keep_last_row)
             options.set_reading(*reading)
             progress = _progress_printer() if self.verbose else None
             teacher = None
             if self.teacher is not None:
-                teacher = questioner(self.teacher, X, table, fitted.get("_labels"))
+                teacher = teacher_for_core(self.teacher, X, table, fitted.get("_labels"))
             own = for_core(self.criterion) if callable(self.criterion) else None
             model, summary = _core.fit(table.cells, options, teacher, own, progress, _options.warn)
         self._adopt(model)
@@ -322,18 +322,18 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31))
 
     @staticmethod
-    def _add_beside(table: Table, sample_weight: Any, groups: Any) -> dict[str, str]:
-        beside = {}
+    def _add_weights_and_groups(table: Table, sample_weight: Any, groups: Any) -> dict[str, str]:
+        extras = {}
         if sample_weight is not None:
             weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
             if not weights.any():
                 raise ValueError("Every sample_weight is zero.")
-            beside["--weights"] = table.free_name("sample_weight")
-            table.add(beside["--weights"], column_or_1d(weights, dtype=np.float64))
+            extras["--weights"] = table.free_name("sample_weight")
+            table.add(extras["--weights"], column_or_1d(weights, dtype=np.float64))
         if groups is not None:
-            beside["--groups"] = table.free_name("groups")
-            table.add(beside["--groups"], column_or_1d(groups))
-        return beside
+            extras["--groups"] = table.free_name("groups")
+            table.add(extras["--groups"], column_or_1d(groups))
+        return extras
 
     def _adopt(self, model: _core.Model, *, loaded: bool = False) -> None:
         self._model = model
@@ -384,7 +384,7 @@ def _texts(values: Any) -> list[str]:
 
 
 def _repeated(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
-    """The papers' methods have no weights, but a whole one is so many copies, as in bagging."""
+    """The papers' methods take no weights, so a row of whole weight n is repeated n times."""
     counts = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
     if counts.shape != np.shape(y)[:1] or np.any((counts < 0) | (counts % 1 != 0)):
         raise ValueError(

@@ -35,7 +35,7 @@ def _flat(function: LayerCriterion) -> _Flat:
 
 
 def for_core(criterion: str | LayerCriterion) -> _Flat | None:
-    """None for the one that is built in."""
+    """The criterion as a function of flat arrays, or None for J1, which the back ends have."""
     if callable(criterion):
         return _flat(criterion)
     return None if criterion == "j1" else _flat(partial(_named, str(criterion)))

@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from . import _core, _options
-from ._base import MANUAL, FilePath
+from ._base import SHARED_DOCSTRING, FilePath
 from ._explain import ExplainedGrowMLP
 from ._table import Table, as_frame, labels_of, spell, unmasked
 
@@ -27,7 +27,7 @@ def _require_rows(table: Table, y: NDArray[Any]) -> None:
 
 
 class GrowMLPClassifier(ClassifierMixin, ExplainedGrowMLP):
-    __doc__ = "A classifier that finds its own size.\n" + MANUAL + "classes_ : array\n"
+    __doc__ = "A classifier that finds its own size.\n" + SHARED_DOCSTRING + "classes_ : array\n"
     _classifies = True
     classes_: NDArray[Any]
     _labels: list[str]
@@ -77,7 +77,7 @@ class GrowMLPClassifier(ClassifierMixin, ExplainedGrowMLP):
 
 
 class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
-    __doc__ = "A regressor for one target or several that finds its own size.\n" + MANUAL
+    __doc__ = "A regressor for one target or several that finds its own size.\n" + SHARED_DOCSTRING
     _classifies = False
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Lets the core question a teacher of the user's own, in the form that the user's data has."""
+"""Calls a user's teacher for the core, with rows in the same form as the user's X."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ def _column_like(original: Any, rows: _core.Rows, name: str) -> Any:
         exact = own.kind == "f" or np.array_equal(numbers, np.round(numbers))
         return numbers.astype(own) if exact else numbers
     cells = {spell(cell): cell for cell in cells_in(original)}
-    # A text that the column lacks is a made-up number.
+    # A text that the original column lacks is a number that the core generated.
     values = [cells[text] if text in cells else float(text or "nan") for text in rows.texts(name)]
     return np.array(values, dtype=object)
 
@@ -65,10 +65,10 @@ def _probabilities(teacher: Any, X: Any, labels: list[str], wanted: list[str]) -
     return answers[:, [labels.index(label) for label in wanted]]
 
 
-def questioner(
+def teacher_for_core(
     teacher: Any, X: Any, table: Table, labels: list[str] | None
 ) -> Callable[[_core.Rows, list[str]], NDArray[np.float64]]:
-    """A regressor has no `labels`."""
+    """Wraps the teacher as a function of the core's rows. A regressor has no `labels`."""
     if not callable(teacher) and not hasattr(teacher, "predict"):
         raise ValueError("teacher must be a function, or a fitted model with a predict method.")
 
