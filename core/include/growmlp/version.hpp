@@ -2,7 +2,7 @@
 #pragma once
 
 #define GROWMLP_VERSION_MAJOR 0
-#define GROWMLP_VERSION_MINOR 1
+#define GROWMLP_VERSION_MINOR 2
 #define GROWMLP_VERSION_PATCH 0
 
 #define GROWMLP_DETAIL_SPELL(major, minor, patch) #major "." #minor "." #patch
