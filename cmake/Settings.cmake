@@ -51,6 +51,8 @@ function(compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     get_filename_component(folder ${source} DIRECTORY)
+    # The stages of a method, in folders of their own, are compiled together.
+    string(REGEX REPLACE "^(src/methods/[^/]+)/.*" "\\1" folder "${folder}")
     string(MAKE_C_IDENTIFIER "in_${folder}" group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "methods/auto/search.hpp"
+#include "methods/auto/pipeline.hpp"
 #include "tables.hpp"
 
 namespace growmlp::bench {
@@ -34,7 +34,7 @@ std::vector<Switch> switches() {
       of_every_recipe("preconditioner", [](Recipe& r) { r.preconditioned = false; }),
       {"blend", [](Settings& s) { s.race.blend_picks = 1; }},
       {"refits", [](Settings& s) { s.race.refits = 0; }},
-      {"made-up-rows", [](Settings& s) { s.students.perturbation = {}; }},
+      {"synthetic-rows", [](Settings& s) { s.students.perturbation = {}; }},
       {"pruning", [](Settings& s) { s.students.pruning.reset(); }},
       {"wide-student", [](Settings& s) { s.students.wide.reset(); }},
   };
@@ -54,7 +54,7 @@ std::array<double, 3> fit_with(const DevelopmentTable& table, const Settings& se
   const TableRows encoded(schema, rows);
   const auto backend = open_backend(options.hardware);
   const Model model =
-      automatic::search({}, {rows, schema, encoded, *backend, options}, settings).model;
+      automatic::run_pipeline({}, {rows, schema, encoded, *backend, options}, settings).model;
   const double seconds = cpu_seconds() - start;
   const Score result = score(model, table.held_out);
   return {schema.task == Task::classify ? result.log_loss : result.error * result.error,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "methods/auto/recipes.hpp"
+#include "methods/auto/training/recipes.hpp"
 #include "tables.hpp"
 #include "validation/held_out.hpp"
 #include "validation/split.hpp"
@@ -27,8 +27,8 @@ class Trainings {
         held_out_(prepared_.schema, unseen_, 1),
         backend_(open_backend(options_.hardware)),
         job_{prepared_.table, prepared_.schema, rows_, *backend_, options_},
-        session_(method_, job_, settings_),
-        maker_(session_, prepared_.schema, rows_),
+        context_{method_, job_, settings_, checkpoint_, progress_},
+        maker_(context_, prepared_.schema, rows_),
         engine_(backend_->load(rows_, nullptr)) {}
 
   /// The best of a grid of rates and decays. Each is the mean of two seeds.
@@ -74,7 +74,9 @@ class Trainings {
   HeldOutRows held_out_;
   std::unique_ptr<Backend> backend_;
   Job job_;
-  automatic::Session session_;
+  automatic::Checkpoint checkpoint_{method_, job_};
+  automatic::ProgressLog progress_{job_};
+  automatic::Context context_;
   automatic::TraineeMaker maker_;
   std::unique_ptr<Engine> engine_;
 };

@@ -5,7 +5,7 @@
 #include "cuda_backend.hpp"
 #include "emulator.hpp"
 #include "engine/plugin.hpp"
-#include "methods/auto/search.hpp"
+#include "methods/auto/pipeline.hpp"
 #include "support/trainees.hpp"
 
 namespace growmlp::test {
@@ -164,13 +164,13 @@ TEST(Emulated, ADefaultFitRacesAndDistilsOnTheDevice) {
   settings.students.first.hidden = {10};
   settings.students.first.bins = 4;
   settings.students.least_rows = settings.students.judging_rows = 100;
-  settings.students.least_lessons = 500;
+  settings.students.fewest_synthetic = 500;
   const FitOptions options;
   const auto [schema, table] = prepare({}, curved_table(120, Task::regress, 1), options);
   const TableRows rows(schema, table);
   const auto error = [&, &schema = schema, &table = table](const Backend& backend) {
     const Model model =
-        automatic::search({}, {table, schema, rows, backend, options}, settings).model;
+        automatic::run_pipeline({}, {table, schema, rows, backend, options}, settings).model;
     EXPECT_GE(model.curve.size(), 2);
     return score(model, curved_table(1000, Task::regress, 2)).error;
   };

@@ -4,43 +4,116 @@
 #include <set>
 
 #include "features/wild_values.hpp"
-#include "methods/auto/ensemble.hpp"
-#include "methods/auto/finalists.hpp"
+#include "methods/auto/race/blend.hpp"
+#include "methods/auto/select/select.hpp"
 #include "support/cases.hpp"
 
 namespace growmlp::test {
 namespace {
 
-using automatic::Finalist;
+using automatic::Admission;
+using automatic::Candidate;
+using automatic::Stages;
+using automatic::Workload;
+using Standing = Candidate::Standing;
 
-Finalist finalist_of(size_t inputs, double loss, bool recommended = true) {
+Model linear_model(size_t inputs) {
   const Schema schema{Task::regress, std::vector<Variable>(inputs), {{"y"}}, {}};
-  return {{schema, Network(Architecture(inputs, {{1, Activation::linear}}))},
-          loss,
-          std::sqrt(loss),
-          {},
-          nullptr,
-          recommended};
+  return {schema, Network(Architecture(inputs, {{1, Activation::linear}}))};
+}
+
+Candidate candidate(size_t inputs, double loss, Standing standing = Standing::eligible) {
+  Candidate made = candidate_of(Candidate::Kind::student, linear_model(inputs),
+                                {.loss = loss, .error = std::sqrt(loss)});
+  made.standing = standing;
+  return made;
+}
+
+Stages stages_for(const std::function<void(Workload&)>& change) {
+  Workload work{.held_out_rows = 200, .growth_rows = 1000, .inputs = 5, .outputs = 1};
+  change(work);
+  return plan_stages(work, automatic::settings_for(Effort::normal));
+}
+
+TEST(Plan, RacesUnlessNothingCanBeHeldOutOrALimitLeavesGrowthAsGood) {
+  const auto races = [](const auto& change) { return stages_for(change).races(false); };
+  EXPECT_TRUE(races([](Workload&) {}));
+  EXPECT_FALSE(races([](Workload& work) { work.held_out_rows = 0; }));
+  EXPECT_FALSE(races([](Workload& work) { work.inputs = 2501; }));
+  EXPECT_FALSE(races([](Workload& work) { work.max_parameters = 31; }));
+  EXPECT_TRUE(races([](Workload& work) { work.max_parameters = 32; }));
+  // Two dense units of five inputs take 15 parameters. Below that, only pruning can help.
+  EXPECT_TRUE(races([](Workload& work) { work.max_parameters = 14; }));
+  EXPECT_FALSE(races([](Workload& work) { work.max_parameters = 4; }));
+}
+
+TEST(Plan, UnderFewUnitsRacesOnlyWhereGrowthFindsNothing) {
+  const Stages few = stages_for([](Workload& work) { work.max_units = 7; });
+  EXPECT_FALSE(few.races(false) || few.hidden_recipes);
+  EXPECT_TRUE(few.races(true));
+  EXPECT_FALSE(stages_for([](Workload& work) { work.max_units = 0; }).races(true));
+}
+
+TEST(Plan, GrowsLayersBesideTheRaceOnlyOnASmallTable) {
+  EXPECT_TRUE(stages_for([](Workload&) {}).growth_is_cheap);
+  EXPECT_FALSE(stages_for([](Workload& work) { work.inputs = 400; }).growth_is_cheap);
+}
+
+TEST(Plan, RunsFewerFoldsOnMoreRowsAndStreamsPastTheSample) {
+  const auto plan_for = [](size_t rows) {
+    Table table;
+    table.add_column("x", random_values(rows, 1));
+    table.add_column("y", random_values(rows, 2));
+    const Schema schema = infer_schema(table, {});
+    const TableRows encoded(schema, table);
+    const auto backend = open_backend({});
+    const FitOptions options;
+    const automatic::Plan plan = automatic::make_plan(
+        {}, {table, schema, encoded, *backend, options}, automatic::settings_for(Effort::normal));
+    return std::pair(plan.folds, plan.streams);
+  };
+  EXPECT_EQ(plan_for(500), std::pair(size_t{5}, false));
+  EXPECT_EQ(plan_for(15'000), std::pair(size_t{2}, false));
+  EXPECT_EQ(plan_for(70'000), std::pair(size_t{1}, true));
+}
+
+TEST(Limits, NameWhatKeepsAModelOut) {
+  const AutomaticMethod method{.max_parameters = 10};
+  const automatic::Limits limits(method, 1);
+  EXPECT_EQ(limits.admit(linear_model(9)), Admission::admitted);
+  EXPECT_EQ(limits.admit(linear_model(10)), Admission::too_large);
+  Model model = linear_model(1);
+  model.schema.inputs[0].direction = 1;
+  model.network.weights[1] = -1;
+  EXPECT_EQ(limits.admit(model), Admission::not_monotone);
+  model.network = Network(Architecture(1, {{2}, {1, Activation::linear}}));
+  EXPECT_EQ(limits.admit(model), Admission::too_many_units);
+}
+
+TEST(Choice, ABaselineThatSufficesWinsUnlessAnErrorIsNamed) {
+  const std::vector all{candidate(19, 4, Standing::sufficient), candidate(9, 4.1),
+                        candidate(99, 1)};
+  EXPECT_EQ(choose(all, 0.5, {}).parameters(), 20);
+  EXPECT_EQ(choose(all, 0.5, 1.5).parameters(), 100);
 }
 
 TEST(Choice, TakesTheSmallestWithinTheNegligibleLoss) {
-  const std::vector all{finalist_of(99, 1.00), finalist_of(49, 1.01), finalist_of(19, 1.03),
-                        finalist_of(9, 4), finalist_of(29, 0.5, false)};
+  const std::vector all{candidate(99, 1.00), candidate(49, 1.01), candidate(19, 1.03),
+                        candidate(9, 4), candidate(29, 0.5, Standing::reserve)};
   EXPECT_EQ(choose(all, 0, {}).parameters(), 100);
   EXPECT_EQ(choose(all, 0.02, {}).parameters(), 50);
   EXPECT_EQ(choose(all, 0.04, {}).parameters(), 20);
 }
 
 TEST(Choice, TakesTheSmallestWithinAnErrorOrElseTheUsualOne) {
-  const std::vector all{finalist_of(99, 1), finalist_of(29, 2.25, false), finalist_of(9, 4)};
+  const std::vector all{candidate(99, 1), candidate(29, 2.25, Standing::reserve), candidate(9, 4)};
   EXPECT_EQ(choose(all, 0, 2.0).parameters(), 10);
   EXPECT_EQ(choose(all, 0, 1.9).parameters(), 30);
   EXPECT_EQ(choose(all, 0, 0.9).parameters(), 100);
 }
 
 TEST(Choice, TheCurveKeepsTheBestOfEachSizeAndOnlySmallerNetworks) {
-  const std::vector all{finalist_of(9, 4), finalist_of(9, 2.25), finalist_of(49, 1),
-                        finalist_of(99, 0.9)};
+  const std::vector all{candidate(9, 4), candidate(9, 2.25), candidate(49, 1), candidate(99, 0.9)};
   const std::vector<CurvePoint> curve = curve_of(all, all[2]);
   ASSERT_EQ(curve.size(), 3);
   EXPECT_EQ(curve[0].error, 1.5);
@@ -75,7 +148,7 @@ TEST(Blend, AveragesThoseThatErrApartAndLeavesOutTheUseless) {
   MemoryRows rows(1, 1);
   for (size_t row = 0; row < 2000; ++row) rows.add(std::array{0.0}, std::array{0.0});
   const HeldOutRows held_out(schema, rows, 1);
-  std::vector<automatic::Contestant> all(3);
+  std::vector<Candidate> all(3);
   for (size_t k = 0; k < all.size(); ++k) {
     all[k].outputs = random_values(rows.rows(), k);
     for (double& output : all[k].outputs) output += k == 2 ? 5 : 0;

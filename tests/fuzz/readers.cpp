@@ -1,5 +1,5 @@
 // A libFuzzer target for each reader, chosen by GROWMLP_READER. Only an InputError may escape one.
-#include "methods/auto/checkpoint.hpp"
+#include "methods/auto/training/checkpoint.hpp"
 #include "model/model_text.hpp"
 #include "table/dates.hpp"
 #include "table/notation.hpp"

@@ -1,5 +1,5 @@
+#include "methods/auto/pipeline.hpp"
 #include "methods/auto/recalibration.hpp"
-#include "methods/auto/search.hpp"
 #include "methods/checks.hpp"
 #include "trust/neighbours.hpp"
 #include "trust/relations.hpp"
@@ -32,7 +32,7 @@ Outcome run(const AutomaticMethod& method, const Job& job) {
   if (method.from) return automatic::recalibrate(method, job);
   automatic::Settings settings = automatic::settings_for(method.effort);
   settings.together = job.backend.accelerator_bytes() > 0;
-  Outcome outcome = automatic::search(method, job, settings);
+  Outcome outcome = automatic::run_pipeline(method, job, settings);
   outcome.model.relations = find_relations(job.schema, job.table);
   const bool random_folds =
       !method.order && !method.groups && !method.validation && !method.teacher;

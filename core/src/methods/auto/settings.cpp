@@ -90,8 +90,8 @@ void quicken(Settings& settings) {
   settings.growth.most_numbers = 50'000;
   settings.growth.most_smooth_numbers = 0;
   StudentSettings& students = settings.students;
-  students.lessons_per_row = 10;
-  students.most_lessons = 50'000;
+  students.synthetic_per_row = 10;
+  students.most_synthetic = 50'000;
   students.first.length = 1.4;
   students.first.bins = 256;
   students.wide.reset();
@@ -107,8 +107,8 @@ void deepen(Settings& settings) {
   settings.race.refits = 12;
   for (Recipe& recipe : settings.race.streamed_recipes) recipe.length *= 2.5;
   StudentSettings& students = settings.students;
-  students.lessons_per_row = 40;
-  students.most_lessons = 300'000;
+  students.synthetic_per_row = 40;
+  students.most_synthetic = 300'000;
   students.first.length = 3;
   students.wide_gap = 3;
   students.wide.value().length = 3;

@@ -34,15 +34,15 @@ struct Recipe {
   bool log_target = false;
 };
 
-/// How a made-up row differs from the real row that it starts as. Each row draws its own strength,
-/// mostly small, by which the first two are multiplied.
+/// How a synthetic row differs from the real row that it starts as. Each row draws its own
+/// strength, mostly small, by which the first two are multiplied.
 struct Perturbation {
   /// The chance that a column is taken from a partner row.
   double swap = 0;
   /// The standard deviation of a number's move, as a share of the rows that it passes.
   double jitter = 0;
   /// The partner is the nearest of this many random rows.
-  size_t strangers = 1;
+  size_t partner_candidates = 1;
 };
 
 /// How a recipe becomes a schedule and a network, whatever the table.
@@ -89,9 +89,9 @@ struct GrowthSettings {
   /// noise. They would take long, and lose.
   size_t most_numbers = 300'000;
 
-  /// No one decay suits all tables, so layers climb a ladder of them.
+  /// No one decay suits all tables, so several are tried, each `decay_step` times the last.
   std::array<double, 6> linear_decays{0.0003, 0.003, 0.03, 0.3, 3, 30};
-  double rung = 4;
+  double decay_step = 4;
   double weakest_decay = 0.03;
   double strongest_decay = 20;
   /// Output weights need less restraint than the hidden ones, which set how sharply a unit bends.
@@ -131,30 +131,30 @@ struct GrowthSettings {
   /// Nor is it tried if one layer of at most this width suffices.
   size_t noise_width = 9;
   double smooth_ridge_share = 0.1;
-  /// Its penalty on the sum of squared errors falls by a rung after each stage of so many steps,
-  /// for as long as that lowers the loss to this share.
+  /// Its penalty on the sum of squared errors is divided by this after each stage of so many steps,
+  /// for as long as that lowers the loss to the share `smooth_gain`.
   double first_smooth_penalty = 0.05;
-  double smooth_rung = 6;
+  double smooth_decay_step = 6;
   size_t smooth_steps = 24;
   double smooth_gain = 0.75;
 
-  /// The last training adds up to so many made-up rows for each real one, and in all. Together they
-  /// weigh more than the real ones, and take over most of the decay's work.
-  size_t taught_per_row = 8;
-  size_t most_taught_rows = 16'000;
-  double taught_weight = 2;
-  double taught_decay = 0.3;
+  /// The last training adds up to so many synthetic rows for each real one, and in all. Together
+  /// they weigh more than the real ones, and take over most of the decay's work.
+  size_t synthetic_per_row = 8;
+  size_t most_synthetic = 16'000;
+  double synthetic_weight = 2;
+  double synthetic_decay = 0.3;
 };
 
 struct StudentSettings {
-  /// Made-up rows: for each real one, at least, and at most.
-  size_t lessons_per_row = 20;
-  size_t least_lessons = 8000;
-  size_t most_lessons = 150'000;
+  /// Synthetic rows: for each real one, at least, and at most.
+  size_t synthetic_per_row = 20;
+  size_t fewest_synthetic = 8000;
+  size_t most_synthetic = 150'000;
   Perturbation perturbation{.swap = 0.15, .jitter = 0.02};
   /// The rows that judge students stay closer to the real ones.
   size_t judging_rows = 4000;
-  Perturbation judging_perturbation{.swap = 0.05, .jitter = 0.01, .strangers = 16};
+  Perturbation judging_perturbation{.swap = 0.05, .jitter = 0.01, .partner_candidates = 16};
   /// A student's steps follow the table's rows only within these bounds. Above them it descends
   /// from the teacher's best network, which has seen more rows than it could.
   size_t least_rows = 500;
@@ -176,8 +176,8 @@ struct StudentSettings {
   /// When all sizes train together, none inherits another's steps, so each trains so much longer.
   double length_together = 2;
   /// A student is halved, or quartered if its gap is under this many negligible ones or it is huge.
-  double leap_gap = 0.15;
-  size_t leap_parameters = 50'000;
+  double quartering_gap = 0.15;
+  size_t quartering_parameters = 50'000;
   /// A lineage ends once it is this many negligible gaps behind the best student.
   double curve_reach = 4;
   /// Under tighter limits than these, growth alone does as well.
@@ -195,8 +195,9 @@ struct ChoiceSettings {
   double constant_errors = 2.5;
   double linear_errors = 1.5;
   double layer_errors = 0.25;
-  /// The most that is allowed for their having seen only a sample of the rows.
-  double most_handicap = 0.005;
+  /// The largest share of its loss that a baseline is expected to shed on all the rows, when it has
+  /// seen only a sample.
+  double most_gain_from_all_rows = 0.005;
   /// For the same reason a grown network must beat the students by a standard error, or by this
   /// share.
   double growth_margin = 0.15;

@@ -1,0 +1,180 @@
+#include "methods/auto/calibrate/calibrate.hpp"
+
+#include "engine/tile_reader.hpp"
+#include "methods/auto/teacher/synthetic_rows.hpp"
+#include "trust/intervals.hpp"
+
+namespace growmlp::automatic {
+namespace {
+
+/// Rows that take the place of new ones, since a student has seen every real row through its
+/// teacher. Each is made near a held-out row. Its truth is the teacher's answer, plus the teacher's
+/// out-of-fold residual on that row. So a network's errors on them hold both the teacher's error
+/// and its own gap from the teacher.
+struct CalibrationRows {
+  Table real;
+  Table synthetic;
+  std::vector<double> truths;
+  /// The real rows' own targets, and how many rows were trained on. None where rows come in groups
+  /// or in time.
+  std::vector<double> targets{};
+  size_t training_rows = 0;
+};
+
+std::vector<double> difference(std::span<const double> left, std::vector<double> right) {
+  std::ranges::transform(left, right, right.begin(), std::minus{});
+  return right;
+}
+
+/// Of one column of a matrix.
+double mean_size(std::span<const double> values, size_t column, size_t width) {
+  double sum = 0;
+  for (size_t i = column; i < values.size(); i += width) sum += std::abs(values[i]);
+  return sum * static_cast<double>(width) / static_cast<double>(values.size());
+}
+
+std::vector<double> targets_of(const Schema& schema, std::span<const Part> parts) {
+  std::vector<double> all;
+  for_each_row(JoinedRows(schema, parts), [&](auto, auto targets, double, size_t) {
+    all.insert(all.end(), targets.begin(), targets.end());
+  });
+  return all;
+}
+
+/// A network with far fewer parameters than rows cannot have learned their noise, so its own
+/// residuals serve too, once corrected as in generalised cross-validation. Both kinds err on the
+/// large side.
+std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& calibration) {
+  constexpr size_t kRowsPerParameter = 8;
+  std::vector<double> residuals =
+      difference(calibration.truths, outputs_for(model, calibration.synthetic));
+  const size_t parameters = model.network.shape.parameter_count();
+  if (kRowsPerParameter * parameters <= calibration.training_rows) {
+    std::vector<double> own = difference(calibration.targets, outputs_for(model, calibration.real));
+    for (double& residual : own) {
+      residual /=
+          1 - static_cast<double>(parameters) / static_cast<double>(calibration.training_rows);
+    }
+    if (mean_size(own, 0, 1) < mean_size(residuals, 0, 1)) residuals = std::move(own);
+  }
+  // The noise is that of the real row.
+  return measure_residuals(model, calibration.real, residuals);
+}
+
+/// `residuals` are those of the split's first held-out rows.
+CalibrationRows make_calibration_rows(const Context& context, const Schema& schema,
+                                      const Split& split, std::span<const double> residuals,
+                                      const Teacher& teacher) {
+  const StudentSettings& settings = context.settings.students;
+  const size_t width = schema.outputs();
+  const size_t stride = residuals.size() / width / settings.judging_rows + 1;
+  std::vector<Part> parts;
+  std::vector<double> truths;
+  size_t count = 0;
+  for (size_t part = 0, first = 0; first * width < residuals.size(); ++part) {
+    const Table& table = split.parts[part].table;
+    std::vector<size_t> rows;
+    for (size_t row = 0; row < table.rows(); row += stride, ++count) {
+      rows.push_back(row);
+      std::ranges::copy(residuals.subspan((first + row) * width, width),
+                        std::back_inserter(truths));
+    }
+    // With equal weights, each real row is the start of one synthetic row, in order.
+    parts.push_back({table.select(rows)});
+    first += table.rows();
+  }
+  const Part made = RowSynthesiser(schema, parts, false)
+                        .make(count, settings.judging_perturbation, context.random("stand-ins"));
+  Predictor predictor(context, {made});
+  const std::vector<double> answers = teacher.outputs(predictor);
+  for (size_t i = 0; i < truths.size(); ++i) truths[i] += answers[i];
+  CalibrationRows result{
+      RowSynthesiser(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
+      made.table, std::move(truths)};
+  if (!split.in_time && !context.method.groups) {
+    result.targets = targets_of(schema, parts);
+    result.training_rows = context.job.table.rows();
+  }
+  return result;
+}
+
+/// The blend's out-of-fold residuals, scaled down by what the whole blend gains over one fold of
+/// it, through having more networks and more rows.
+std::vector<double> final_residuals(const Context& context, const Schema& schema,
+                                    const Split& split, std::vector<double> residuals,
+                                    std::span<const Candidate> blend) {
+  constexpr size_t kRows = 1000;
+  constexpr double kMostGain = 0.5;
+  // More rows or networks do nothing against drift.
+  if (split.in_time) return residuals;
+  std::vector<Candidate> first_fold(blend.begin(), blend.end());
+  for (Candidate& each : first_fold)
+    each.networks.resize(std::min<size_t>(each.networks.size(), 1));
+  const Part seen{draw_sample({}, split.parts[1].table, kRows, context.random("seen")).table};
+  Predictor near(
+      context, {RowSynthesiser(schema, {&seen, 1}, false)
+                    .make(kRows, context.settings.students.perturbation, context.random("gaps"))});
+  const std::vector<double> gaps = difference(near.outputs(blend), near.outputs(first_fold));
+  const std::vector<double> misses =
+      difference(targets_of(schema, {&seen, 1}), Predictor(context, {seen}).outputs(first_fold));
+  const bool gains_rows =
+      split.training_rows() == context.job.table.rows() && (split.final_parts & 1U) != 0;
+  const double unseen = gains_rows ? static_cast<double>(split.parts[0].table.rows()) /
+                                         static_cast<double>(split.rows())
+                                   : 0;
+
+  const size_t width = schema.outputs();
+  for (size_t c = 0; c < width; ++c) {
+    const double error = mean_size(residuals, c, width);
+    // A member's squared error is the average's, plus that of the gap between them (Krogh and
+    // Vedelsby, 1995).
+    const double by_networks = std::pow(mean_size(gaps, c, width) / error, 2);
+    // The noise lies between the errors on seen and on unseen rows, and the rest falls as 1 / rows.
+    const double by_rows = unseen * std::fmax(0, 1 - mean_size(misses, c, width) / error);
+    const double factor = std::sqrt(1 - std::fmin(by_networks + by_rows, kMostGain));
+    for (size_t i = c; i < residuals.size(); i += width) residuals[i] *= factor;
+  }
+  return residuals;
+}
+
+/// Measures the model's residuals, and those of the smaller networks on its curve.
+void add_residuals(Model& model, const CalibrationRows& calibration) {
+  model.residuals = residuals_of(model, calibration);
+  for (CurvePoint& point : model.curve) {
+    if (!point.network && !point.with_own_inputs) continue;
+    Model own{model.schema, point.network ? *point.network : point.with_own_inputs->network};
+    if (point.with_own_inputs) own.schema.inputs = point.with_own_inputs->inputs;
+    point.residuals = residuals_of(own, calibration);
+  }
+}
+
+}  // namespace
+
+Outcome calibrate(const Context& context, const Plan& plan, Model model, const Selection& selection,
+                  const RaceResult& raced, const Teacher& teacher) {
+  const TeacherTraits& traits = teacher.traits();
+  const Evaluation& expected = selection.chosen.held_out;
+  Outcome outcome{std::move(model), selection.stop_reason};
+  if (!traits.held_out) {
+    outcome.teacher_gap = expected.error;
+    return outcome;
+  }
+  if (plan.workload.held_out_rows == 0) {
+    context.job.warn(
+        "No class has a second row, so none can be held out and the error is unknown. Is this the "
+        "right target?");
+    return outcome;
+  }
+  outcome.estimates = {expected.error, raced.linear_error, expected.log_loss,
+                       traits.held_out->error};
+  if (context.classifies()) return outcome;
+  const Split& split = raced.ran_recipes ? plan.split : plan.growth_split;
+  std::vector<double> residuals = traits.held_out->residuals;
+  if (raced.ran_recipes)
+    residuals = final_residuals(context, *traits.schema, split, std::move(residuals), raced.blend);
+  add_residuals(outcome.model,
+                make_calibration_rows(context, *traits.schema, split, residuals, teacher));
+  return outcome;
+}
+
+}  // namespace growmlp::automatic

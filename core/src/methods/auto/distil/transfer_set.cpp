@@ -1,0 +1,82 @@
+#include "methods/auto/distil/transfer_set.hpp"
+
+#include <algorithm>
+
+#include "engine/row_loss.hpp"
+#include "methods/auto/teacher/synthetic_rows.hpp"
+
+namespace growmlp::automatic {
+
+std::vector<double> as_answers(std::vector<double> outputs, const Schema& schema) {
+  const size_t width = schema.outputs();
+  for (size_t i = 0; i < outputs.size() && schema.task == Task::classify; i += width)
+    to_probabilities(std::span(outputs).subspan(i, width));
+  return outputs;
+}
+
+TransferSet::TransferSet(const Context& context, const Split& split, const Teacher& teacher)
+    : schema_(*teacher.traits().schema) {
+  const Schema& schema = schema_;
+  const StudentSettings& settings = context.settings.students;
+  const Job& job = context.job;
+  // A synthetic row is held as cells, and again by the back end, with its answers.
+  const size_t row_bytes = 12 * schema.inputs.size() + 28 * schema.outputs() + 40;
+  const size_t room =
+      std::max<size_t>(job.options.hardware.memory_budget() / 4 / row_bytes, settings.judging_rows);
+  const size_t wanted = std::min(
+      {room, settings.most_synthetic,
+       std::max(settings.fewest_synthetic, settings.synthetic_per_row * job.table.rows())});
+  if (job.table.rows() >= std::max(wanted, 2 * split.rows())) {
+    // A large table has enough rows of its own, and the held-out ones are new to its teacher too.
+    const Sample sample = draw_sample(schema, job.table, 2 * wanted, context.random("lessons"));
+    const AutomaticMethod& method = context.method;
+    training_.emplace(context,
+                      std::vector<Part>{{sample.table, weighting_of(schema, sample, method.weights,
+                                                                    method.balanced)}});
+    unseen_.emplace(context, std::vector{split.parts[0]});
+  } else {
+    std::vector<Part> parts = split.final_rows();
+    const RowSynthesiser maker(schema, parts, context.method.teacher.has_value());
+    if (settings.perturbation.swap + settings.perturbation.jitter > 0)
+      parts.push_back(maker.make(wanted, settings.perturbation, context.random("lessons")));
+    training_.emplace(context, std::move(parts));
+    const Part judging =
+        maker.make(settings.judging_rows, settings.judging_perturbation, context.random("judging"));
+    unseen_.emplace(context, std::vector{judging});
+  }
+  answers_ = as_answers(teacher.outputs(*training_), schema);
+  unseen_answers_ = as_answers(teacher.outputs(*unseen_), schema);
+}
+
+Gap TransferSet::gap_of(const CurvedNetwork& network) {
+  const std::vector<double> answers = as_answers(unseen_->outputs(schema_, network), schema_);
+  const std::vector<double> weights = unseen_->weights();
+  const size_t width = schema_.outputs();
+  // Errors are summed in units of the widest target, whose square may overflow.
+  const double unit = std::ranges::max(schema_.targets, {}, &Variable::spread).spread;
+  const auto divergence = [](double p, double q) {
+    return p > 0 ? p * std::log(p / std::max(q, 1e-12)) : 0;
+  };
+  Gap gap;
+  for (size_t row = 0; row < weights.size(); ++row) {
+    const auto p = std::span(unseen_answers_).subspan(row * width, width);
+    const auto q = std::span(answers).subspan(row * width, width);
+    const double weight = weights[row];
+    for (size_t c = 0; c < width && schema_.task == Task::regress && unit > 0; ++c) {
+      gap.loss += weight * std::pow(p[c] - q[c], 2);
+      gap.error += weight * std::pow((p[c] - q[c]) * schema_.targets[c].spread / unit, 2);
+    }
+    if (schema_.task == Task::regress) continue;
+    for (size_t c = 0; c < width; ++c) gap.loss += weight * divergence(p[c], q[c]);
+    if (width == 1) gap.loss += weight * divergence(1 - p[0], 1 - q[0]);
+    if (class_of(p) == class_of(q)) continue;
+    gap.error += weight;
+    gap.added_mistakes +=
+        weight * (width == 1 ? std::abs(2 * p[0] - 1) : p[class_of(p)] - p[class_of(q)]);
+  }
+  if (schema_.task == Task::regress)
+    gap.error = unit * std::sqrt(gap.error / static_cast<double>(width));
+  return gap;
+}
+
+}  // namespace growmlp::automatic

@@ -1,0 +1,44 @@
+#include "methods/auto/pipeline.hpp"
+
+#include "methods/auto/calibrate/calibrate.hpp"
+#include "methods/auto/distil/distil.hpp"
+#include "methods/auto/race/race.hpp"
+#include "methods/auto/screen/screen.hpp"
+#include "methods/auto/select/finish.hpp"
+#include "methods/auto/select/select.hpp"
+
+namespace growmlp::automatic {
+
+Outcome run_pipeline(const AutomaticMethod& method, const Job& job, const Settings& settings) {
+  const Deadline deadline(method, job.cluster);
+  Checkpoint checkpoint(method, job);
+  ProgressLog progress(job);
+  const Context context{method, job, settings, checkpoint, progress};
+
+  // Which rows are held out. A new way to hold rows out goes here.
+  const Plan plan = make_plan(method, job, settings);
+
+  // Which columns the networks read.
+  const Encodings encodings = screen(context, plan, deadline);
+
+  // Candidates with out-of-fold answers, and their best blend. A new kind of candidate goes here.
+  const RaceResult raced = method.teacher ? RaceResult{} : race(context, plan, encodings, deadline);
+
+  // Something that labels rows: that blend, or the user's own model.
+  const std::unique_ptr<Teacher> teacher = make_teacher(context, plan, encodings, raced);
+
+  // Small networks of many sizes that imitate it.
+  std::vector<Candidate> candidates = raced.shortlist;
+  if (raced.needs_students)
+    std::ranges::move(distil(context, plan, *teacher, deadline), std::back_inserter(candidates));
+
+  // The smallest that the user's limits admit, and that is about as good as the best.
+  const Selection selection = select(context, std::move(candidates), raced, *teacher);
+  Model model = finish(context, plan, selection, *teacher, deadline);
+  checkpoint.write();
+
+  // What to expect of it on new rows.
+  return calibrate(context, plan, std::move(model), selection, raced, *teacher);
+}
+
+}  // namespace growmlp::automatic

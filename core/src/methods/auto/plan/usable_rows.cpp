@@ -1,0 +1,70 @@
+// Which of a table's rows the default fit uses. The others must not even shape the scaling.
+#include <algorithm>
+
+#include "features/date_fields.hpp"
+#include "features/matching.hpp"
+#include "features/schema.hpp"
+#include "features/wild_values.hpp"
+#include "methods/auto/plan/knowledge.hpp"
+#include "methods/job.hpp"
+#include "validation/time_order.hpp"
+
+namespace growmlp {
+namespace {
+
+/// `rows` are in rising order.
+Table without_rows(const Table& table, std::span<const size_t> rows) {
+  if (rows.empty()) return table;
+  Runs kept;
+  size_t first = 0;
+  const auto keep_until = [&](size_t end) {
+    table.cells().stored_rows().for_each(
+        first, end - first, [&](size_t row, size_t count) { kept.append(row, count); });
+    first = end + 1;
+  };
+  std::ranges::for_each(rows, keep_until);
+  keep_until(table.rows());
+  return table.cells().with_rows(std::move(kept));
+}
+
+Table with_weight(const Table& table, const std::string& weights) {
+  const size_t index = table.find(weights);
+  std::vector<size_t> weightless;
+  table.cells().for_each(index, [&](size_t row, Cell cell) {
+    if (table.cells().column(index).number(cell) == 0) weightless.push_back(row);
+  });
+  if (!weightless.empty() && weightless.size() == table.rows())
+    throw InputError(table.source() + ": there must be rows with weights above zero.");
+  return without_rows(table, weightless);
+}
+
+}  // namespace
+
+Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOptions& options) {
+  Roles roles = options.roles;
+  const auto order = method.order == kOwnOrder ? std::nullopt : method.order;
+  // Dates that order the rows still give their time of day, weekday and season.
+  const bool dated = order && holds_dates(table, table.find(*order));
+  for (const auto& column : {method.weights, method.groups, dated ? std::nullopt : order}) {
+    if (column && std::ranges::count(roles.ignored, *column) == 0) roles.ignored.push_back(*column);
+  }
+  if (!roles.task && (method.loss == Loss::relative || method.bounds != Bounds{}))
+    roles.task = Task::regress;
+  const Table weighted = method.weights ? with_weight(table, *method.weights) : table;
+  const SchemaPolicy policy{.leaves_out_row_numbers = true, .derives_date_fields = !method.teacher};
+  Schema schema = infer_schema(weighted, roles, policy, options.on_warning);
+  const Table labelled = rows_with_targets(schema, conformed(schema, weighted));
+  // Among targets that span decades, a huge one is not wild.
+  Schema checked = schema;
+  if (method.loss == Loss::relative) checked.targets.clear();
+  const Table usable =
+      without_rows(labelled, rows_with_wild_values(checked, labelled, options.on_warning));
+  roles.task = schema.task;
+  roles.targets = schema.target_columns();
+  if (usable.rows() < labelled.rows()) schema = infer_schema(usable, roles, policy, {});
+  const Table rows = conformed(schema, usable);
+  return {automatic::with_knowledge(std::move(schema), method, rows, options.on_warning),
+          order ? in_time_order(rows, *order, roles.dates) : rows};
+}
+
+}  // namespace growmlp

@@ -1,0 +1,182 @@
+#include "methods/auto/race/race.hpp"
+
+#include <algorithm>
+
+#include "methods/auto/race/blend.hpp"
+#include "methods/auto/race/growth.hpp"
+#include "methods/auto/race/recipe_race.hpp"
+
+namespace growmlp::automatic {
+namespace {
+
+using Kind = Candidate::Kind;
+using Standing = Candidate::Standing;
+
+bool found_nothing(const Growth* growth) {
+  return growth != nullptr && growth->choice().kind == Kind::constant;
+}
+
+/// The baselines and a few units, on whichever encoding suits them. The asinh transform helps most
+/// tables with heavy tails, but bends a law that was straight.
+std::unique_ptr<Growth> start_growth(const Context& context, const Plan& plan,
+                                     const Encodings& encodings, const Stages& stages,
+                                     const Deadline& deadline) {
+  const TimeShares& time = context.settings.time;
+  std::unique_ptr<Growth> best;
+  for (const auto& schema : {encodings.plain, encodings.asinh}) {
+    // The linear model is the one to fall back on, so it gets time beyond this stage's share.
+    auto growth = std::make_unique<Growth>(context, schema, plan.growth_split, plan.folds,
+                                           deadline.at_share(time.growth));
+    const bool races = stages.races(found_nothing(best.get()));
+    const Deadline own = deadline.at_share(races ? time.narrow_growth : time.growth_alone);
+    if (context.settings.growth.grows_layers && (stages.growth_is_cheap || !races))
+      growth->grow_narrow(own);
+    if (!best || growth->best().loss() < best->best().loss()) best = std::move(growth);
+    if (*encodings.asinh == *encodings.plain || own.passed()) break;
+  }
+  return best;
+}
+
+/// `rival_loss` is that of the recipes' blend, or infinite if there is none.
+void continue_growth(const Context& context, Growth& growth, const Stages& stages,
+                     double rival_loss, const Deadline& deadline) {
+  if (!context.settings.growth.grows_layers) return;
+  // Where there is no noise, growth gains by orders of magnitude after a slow start.
+  const auto outputs = static_cast<double>(growth.schema().outputs());
+  const bool noiseless = !context.classifies() && rival_loss < context.settings.noiseless * outputs;
+  const bool unrivalled = noiseless || !std::isfinite(rival_loss);
+  if (unrivalled || stages.growth_is_cheap)
+    growth.grow_wide(unrivalled ? INFINITY : rival_loss, deadline);
+  growth.try_smooth_stack(rival_loss, deadline);
+}
+
+/// Growth heeds no directions, so its choice may have to give way to the best that is admitted.
+const Candidate& admitted_choice(const Growth& growth, const Limits& limits) {
+  if (limits.admits(growth.choice().model())) return growth.choice();
+  return *std::ranges::min_element(growth.tried(), {}, [&](const Candidate& each) {
+    return std::pair(!limits.admits(each.model()), each.loss());
+  });
+}
+
+/// `first`, and then all else that growth tried, in reserve.
+std::vector<Candidate> shortlist_of(Candidate first, const Growth& growth,
+                                    const Candidate* original) {
+  std::vector<Candidate> shortlist{std::move(first)};
+  for (const Candidate& each : growth.tried()) {
+    if (&each != original) shortlist.emplace_back(each).standing = Standing::reserve;
+  }
+  return shortlist;
+}
+
+RaceResult result_of_growth_alone(const Context& context, const Growth& growth) {
+  const Candidate& choice = admitted_choice(growth, context.limits());
+  const Candidate& best = growth.best();
+  return {.shortlist = shortlist_of(choice, growth, &choice),
+          .needs_students = false,
+          .blend = {{best.kind, best.schema, {best.networks[best.best]}, 0, {}, {}, 1}},
+          .held_out = best.held_out,
+          .linear_error = growth.linear().held_out.error};
+}
+
+/// How far a baseline may trail the blend, as a share of its loss. It saw only growth's sample, and
+/// will gain on all the rows.
+double baseline_tolerance(const Context& context, const Plan& plan, const Candidate& linear) {
+  const ChoiceSettings& settings = context.settings.choice;
+  const size_t all = context.job.table.rows();
+  const auto per_row = [&](size_t rows) {
+    return static_cast<double>(linear.parameters()) / static_cast<double>(rows);
+  };
+  return negligible_loss(1, all, settings) +
+         std::clamp(4 * (per_row(plan.growth_split.rows()) - per_row(all)), 0.0,
+                    settings.most_gain_from_all_rows);
+}
+
+/// Growth's choice is the best of many on few rows, so it must beat the students by a margin.
+double cautious_loss(const Candidate& on_race_rows, const Evaluation& blended, double own_loss,
+                     const ChoiceSettings& settings) {
+  const PairedComparison pair(on_race_rows.held_out, blended);
+  const double margin = std::min(pair.standard_error, settings.growth_margin * pair.first);
+  return pair.second > 0 ? blended.loss * (pair.first + margin) / pair.second : own_loss;
+}
+
+/// Whether the blend is hardly more than grown networks, as where there is little noise.
+bool growth_suffices(const Context& context, const Growth& growth,
+                     std::span<const Candidate> blend) {
+  double grown = 0;
+  double all = 0;
+  for (const Candidate& each : blend) {
+    all += each.share;
+    grown += each.comes_from_growth() ? each.share : 0;
+  }
+  return grown > context.settings.choice.growth_suffices * all && growth.choice().units() > 0 &&
+         context.limits().admits(growth.choice().model());
+}
+
+RaceResult result_of_both(const Context& context, const Plan& plan, Growth& growth,
+                          RecipeRace& recipes, std::vector<Candidate> members,
+                          const Deadline& deadline) {
+  const Candidate linear = growth.on_folds(growth.linear(), plan.folds, deadline);
+  const Candidate constant = growth.on_folds(growth.constant(), plan.folds, deadline);
+  members.push_back(recipes.on_own_rows(linear));
+  for (const Candidate* leader : growth.leaders()) members.push_back(recipes.on_own_rows(*leader));
+  RaceResult result{.ran_recipes = true, .linear_error = linear.held_out.error};
+  result.held_out = blend(members, recipes.held_out(), context.settings.race.blend_picks);
+
+  const double tolerance = baseline_tolerance(context, plan, linear);
+  const auto suffices = [&](const Candidate& baseline) {
+    return context.limits().admits(baseline.model()) &&
+           !growth.measurably_worse(recipes.on_own_rows(baseline), result.held_out, tolerance);
+  };
+  const Candidate* baseline = suffices(constant) ? &constant : suffices(linear) ? &linear : nullptr;
+  const Candidate& choice =
+      baseline != nullptr ? *baseline : admitted_choice(growth, context.limits());
+  result.shortlist = shortlist_of(choice, growth, &choice);
+  if (baseline != nullptr) {
+    result.shortlist[0].standing = Standing::sufficient;
+  } else {
+    result.shortlist[0].held_out.loss = cautious_loss(recipes.on_own_rows(choice), result.held_out,
+                                                      choice.loss(), context.settings.choice);
+  }
+  result.needs_students = (baseline == nullptr || context.method.max_error) &&
+                          !growth_suffices(context, growth, members);
+  if (result.needs_students && !plan.streams) recipes.refit(members, deadline);
+  result.blend = std::move(members);
+  return result;
+}
+
+}  // namespace
+
+RaceResult race(const Context& context, const Plan& plan, const Encodings& encodings,
+                const Deadline& deadline) {
+  const Settings& settings = context.settings;
+  Workload work = plan.workload;
+  work.inputs = encodings.plain->inputs.size();
+  const Stages stages = plan_stages(work, settings);
+
+  const auto growth = start_growth(context, plan, encodings, stages, deadline);
+  const bool races = stages.races(found_nothing(growth.get()));
+  if (races) context.progress.end_stage(deadline.at_share(settings.time.narrow_growth));
+
+  std::optional<RecipeRace> recipes;
+  std::vector<Candidate> members;
+  if (races && !growth->is_exact()) {
+    const Deadline own = deadline.at_share(settings.time.race);
+    if (!own.passed())
+      members = recipes.emplace(context, encodings.asinh, plan, stages.hidden_recipes).run(own);
+    context.progress.end_stage(own);
+  }
+  const double recipes_loss =
+      members.empty() ? INFINITY
+                      : blend(members, recipes->held_out(), settings.race.blend_picks).loss;
+
+  const Deadline own = deadline.at_share(races ? settings.time.growth : settings.time.growth_alone);
+  continue_growth(context, *growth, stages, recipes_loss, own);
+  RaceResult result = std::isfinite(recipes_loss) ? result_of_both(context, plan, *growth, *recipes,
+                                                                   std::move(members), own)
+                                                  : result_of_growth_alone(context, *growth);
+  result.growth_limit = growth->limit();
+  context.progress.end_stage(own);
+  return result;
+}
+
+}  // namespace growmlp::automatic

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "methods/auto/candidate.hpp"
+#include "methods/auto/screen/screen.hpp"
+
+namespace growmlp::automatic {
+
+struct RaceResult {
+  /// The candidates that could be the result as they are, each with the loss that is expected of
+  /// it.
+  std::vector<Candidate> shortlist{};
+  /// False if no student could improve on the shortlist.
+  bool needs_students = true;
+
+  /// The blend's members, and how it does out of fold.
+  std::vector<Candidate> blend{};
+  Evaluation held_out{};
+  /// False if growth worked alone. The blend is then its best network, judged on growth's split.
+  bool ran_recipes = false;
+
+  double linear_error = NAN;
+  /// Which of the user's limits ended growth, if any did.
+  std::optional<StopReason> growth_limit{};
+};
+
+/// Grows networks and trains recipes on the plan's folds, and blends the best of them.
+RaceResult race(const Context& context, const Plan& plan, const Encodings& encodings,
+                const Deadline& deadline);
+
+}  // namespace growmlp::automatic

@@ -1,0 +1,103 @@
+#include "methods/auto/training/recipes.hpp"
+
+#include <algorithm>
+
+namespace growmlp::automatic {
+
+TraineeMaker::TraineeMaker(const Context& context, const Schema& schema, const RowSource& rows)
+    : context_(context),
+      inputs_(rows.inputs()),
+      distributions_(schema, rows),
+      output_biases_(centred_fold(rows, schema.task).offsets) {
+  if (schema.task == Task::regress) return;
+  const double least = 1 / static_cast<double>(rows.rows() + 1);
+  const bool binary = output_biases_.size() == 1;
+  for (double& share : output_biases_)
+    share = std::log(share + least) - (binary ? std::log(1 - share + least) : 0);
+}
+
+CurvedNetwork TraineeMaker::constant() const {
+  const Layer empty{0, context_.method.activation.value_or(Activation::tanh)};
+  Network network({inputs_, {empty, {output_biases_.size(), Activation::linear}}});
+  network.weights = output_biases_;
+  return {network};
+}
+
+/// Each is a random walk, so that the curves of one input differ from the start.
+std::vector<InputCurve> TraineeMaker::random_curves(const Recipe& recipe, Random random) const {
+  const TrainingSettings& settings = context_.settings.training;
+  const std::vector<size_t>& inputs = distributions_.curvable();
+  std::vector<InputCurve> curves;
+  if (recipe.bins == 0 || inputs.empty()) return curves;
+  const size_t each = std::clamp<size_t>(settings.curves_in_all / inputs.size(), 1, recipe.curves);
+  const size_t bins =
+      std::min(recipe.bins, std::max(settings.knots_in_all / inputs.size(), settings.fewest_bins));
+  for (const size_t input : inputs) {
+    const std::vector<double> knots = distributions_.knots(input, bins);
+    const auto count = static_cast<double>(knots.size());
+    for (size_t c = 0; c < std::min(each, knots.size() - 2); ++c) {
+      std::vector<double> heights(knots.size());
+      double mean = 0;
+      for (size_t k = 1; k < knots.size(); ++k) {
+        heights[k] = heights[k - 1] + recipe.roughness * random.normal() / std::sqrt(count - 1);
+        mean += heights[k] / count;
+      }
+      for (double& height : heights) height -= mean;
+      curves.push_back({input, {knots, std::move(heights)}});
+    }
+  }
+  return curves;
+}
+
+Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& random) const {
+  constexpr double kOutputShare = 0.1;
+  CurvedNetwork start{{}, random_curves(recipe, random.fork("curves"))};
+  std::vector<Layer> layers;
+  layers.reserve(recipe.hidden.size());
+  for (const size_t units : recipe.hidden)
+    layers.push_back({units, context_.method.activation.value_or(recipe.activation)});
+  layers.push_back({output_biases_.size(), Activation::linear});
+  Network& network = start.network = Network({inputs_ + start.curves.size(), layers});
+  Random draws = random.fork("weights");
+  for (size_t l = 0; l < layers.size(); ++l) {
+    const bool output = l + 1 == layers.size();
+    for (size_t unit = 0; unit < layers[l].units; ++unit) {
+      const std::span<double> weights = network.unit(l, unit);
+      const double spread =
+          (output ? kOutputShare : 1) / std::sqrt(static_cast<double>(weights.size()));
+      for (double& weight : weights) weight = spread * draws.normal();
+      if (output) weights[0] = output_biases_[unit];
+    }
+  }
+  return make(recipe, rows, random, std::move(start));
+}
+
+Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& random,
+                           CurvedNetwork start) const {
+  const TrainingSettings& settings = context_.settings.training;
+  const double usual = settings.steps_per_root_row * std::sqrt(static_cast<double>(rows));
+  const double factor = std::clamp(std::floor(recipe.length * usual / settings.enough_steps), 1.0,
+                                   settings.most_batch_factor);
+  const double steps = std::max(recipe.length * usual / factor, settings.fewest_steps);
+  // A batch need not be longer than the table, in whole tiles.
+  const size_t all_rows = (rows + 63) / 64 * 64;
+  // The rate averages half its peak.
+  const double per_step = 2 / (steps * recipe.rate);
+  return {.learned = std::move(start),
+          .schedule = {.steps = static_cast<size_t>(steps),
+                       .batch_rows =
+                           std::min(recipe.batch_rows * static_cast<size_t>(factor), all_rows),
+                       .rate = recipe.rate,
+                       .decay = recipe.decay * per_step,
+                       .curve_rate = recipe.curve_rate,
+                       .curve_decay = recipe.curve_decay * per_step,
+                       .scale_rate = recipe.scale_rate,
+                       .preconditioned = recipe.preconditioned,
+                       .damping = recipe.damping},
+          .objective = context_.classifies() ? Objective::cross_entropy : Objective::squared_error,
+          .seed = random.fork("batches").below(SIZE_MAX),
+          // A time limit may end a schedule between two calls.
+          .reports = context_.method.max_seconds.has_value()};
+}
+
+}  // namespace growmlp::automatic
