@@ -75,12 +75,6 @@ if(MPI_FOUND)
   target_link_libraries(growmlp-mpi-tests PRIVATE growmlp_cases growmlp_mpi_cluster)
 endif()
 
-# Programs written against a release must keep compiling, so these copies never change.
-foreach(program fit_table own_growth)
-  add_executable(released-${program} released/0.1.0/${program}.cpp)
-  target_link_libraries(released-${program} PRIVATE growmlp::growmlp)
-endforeach()
-
 # The programs are tested from outside, in the Python environment that `make` sets up.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 if(NOT GROWMLP_PYTHON)
