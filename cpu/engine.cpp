@@ -42,7 +42,7 @@ class CpuEngine final : public Engine {
     }
   }
 
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
     check_batch(rows_, shape, members);
     check_own_request(shape, request, members);
@@ -51,7 +51,6 @@ class CpuEngine final : public Engine {
     } else {
       f32().evaluate_criterion(shape, request, members, criterion, room_beside(f32(), f64_));
     }
-    return true;
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
@@ -88,15 +87,13 @@ class CpuEngine final : public Engine {
     return f64().forward(network, layer);
   }
 
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
     check_trainees(rows_, members);
     precision == Precision::float64 ? trainer_f64().advance(members, steps)
                                     : trainer_f32().advance(members, steps);
-    return true;
   }
 
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
     check_curved(rows_, network);
     return precision == Precision::float64 ? trainer_f64().outputs(network)
                                            : trainer_f32().outputs(network);

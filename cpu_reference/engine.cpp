@@ -90,7 +90,7 @@ class ReferenceEngine final : public Engine {
     }
   }
 
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
     check_batch(rows_, shape, members);
     check_own_request(shape, request, members);
@@ -102,7 +102,6 @@ class ReferenceEngine final : public Engine {
       if (request.gradient) sum_criterion_gradient(sample, layer.H, shape, given, member);
       finish_member(shape, request, given.value, member);
     }
-    return true;
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
@@ -203,14 +202,12 @@ class ReferenceEngine final : public Engine {
     return states;
   }
 
-  bool advance(std::span<Trainee> members, size_t steps, Precision /*precision*/) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision /*precision*/) override {
     check_trainees(rows_, members);
     for (Trainee& member : members) advance_member(rows_, member, steps);
-    return true;
   }
 
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision /*precision*/) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision /*precision*/) override {
     check_curved(rows_, network);
     std::vector<double> all;
     for (size_t n = 0; n < rows_.rows(); ++n) {

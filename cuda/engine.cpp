@@ -36,13 +36,12 @@ class CudaEngine final : public Engine {
     evaluator_.evaluate(shape, request, members);
   }
 
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
     const DeviceScope scope(device_);
     check_batch(source_, shape, members);
     check_own_request(shape, request, members);
     evaluate_own(driver_, evaluator_, shape, request, members, criterion);
-    return true;
   }
 
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
@@ -211,7 +210,7 @@ class CudaEngine final : public Engine {
     return evaluator_.minimise(shape, request, members, plan);
   }
 
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
     const DeviceScope scope(device_);
     check_trainees(source_, members);
     if (precision == Precision::mixed) {
@@ -219,11 +218,9 @@ class CudaEngine final : public Engine {
     } else {
       trainer().advance<double>(members, steps);
     }
-    return true;
   }
 
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
     const DeviceScope scope(device_);
     check_curved(source_, network);
     return precision == Precision::mixed ? trainer().outputs<float>(network)

@@ -40,7 +40,7 @@ nb::tuple batched_criterion(const Reals<2>& X, const Reals<2>& Y, const Reals<3>
     }
     const auto backend = open_backend(hardware);
     const auto engine = backend->load(rows, nullptr);
-    own ? void(engine->evaluate_criterion(shape, request, members, criterion_from(own)))
+    own ? engine->evaluate_criterion(shape, request, members, criterion_from(own))
         : engine->evaluate(shape, request, members);
     for (const Member& member : members) {
       const bool failed = member.losses.failed();

@@ -109,7 +109,7 @@ TEST(Minibatch, ACurveLearnsAStepAndATeacherReplacesTheTargets) {
                  .teacher_outputs = taught};
   const auto engine = cpu_with(1)->load(rows, nullptr);
   engine->advance({&member, 1}, 400, Precision::mixed);
-  EXPECT_TRUE(close(engine->outputs(member.learned, Precision::mixed).value(), taught, 0.01));
+  EXPECT_TRUE(close(engine->outputs(member.learned, Precision::mixed), taught, 0.01));
 }
 
 }  // namespace

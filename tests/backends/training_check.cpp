@@ -32,8 +32,8 @@ void expect_same_training(const Backend& backend, Task task, size_t targets, Pre
     EXPECT_NEAR(actual[k].loss, expected[k].loss, tolerance * expected[k].loss);
     EXPECT_TRUE(close(numbers_of(actual[k].learned), numbers_of(expected[k].learned), tolerance));
     EXPECT_TRUE(close(actual[k].saliency, expected[k].saliency, 10 * tolerance));
-    EXPECT_TRUE(close(engine->outputs(expected[k].learned, precision).value(),
-                      reference->outputs(expected[k].learned, precision).value(),
+    EXPECT_TRUE(close(engine->outputs(expected[k].learned, precision),
+                      reference->outputs(expected[k].learned, precision),
                       precision == Precision::float64 ? 1e-13 : 1e-5));
   }
 }
@@ -66,7 +66,7 @@ TEST_P(EveryBackend, TrainsWideAndOddNetworksAsTheReferenceDoes) {
   };
   std::vector<Trainee> actual = population();
   std::vector<Trainee> expected = population();
-  ASSERT_TRUE(backend().load(rows, nullptr)->advance(actual, 3, Precision::float64));
+  backend().load(rows, nullptr)->advance(actual, 3, Precision::float64);
   make_reference_backend()->load(rows, nullptr)->advance(expected, 3, Precision::float64);
   for (size_t k = 0; k < actual.size(); ++k)
     EXPECT_TRUE(close(numbers_of(actual[k].learned), numbers_of(expected[k].learned), 1e-9)) << k;

@@ -97,42 +97,15 @@ TEST_F(FitInterface, RunsOnABackEndOfOnesOwn) {
   EXPECT_EQ(model.network.weights, usual.model.network.weights);
 }
 
-/// As one written before there was minibatch training.
-class OlderBackend final : public ForwardingBackend {
- public:
-  using ForwardingBackend::ForwardingBackend;
-  std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
-    return std::make_unique<OlderEngine>(inner().load(rows, reduction));
-  }
-
- private:
-  class OlderEngine final : public ForwardingEngine {
-   public:
-    explicit OlderEngine(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
-    bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
-      return Engine::advance(members, steps, precision);  // NOLINT(bugprone-parent-virtual-call)
-    }
-    std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                               Precision precision) override {
-      return Engine::outputs(network, precision);  // NOLINT(bugprone-parent-virtual-call)
-    }
-
-   private:
-    Engine& inner() override { return *engine_; }
-    std::unique_ptr<Engine> engine_;
-  };
-};
-
 /// Keeps a default fit small enough for the sanitizers.
 AutomaticMethod brief_method() { return {.max_parameters = 40, .effort = Effort::quick}; }
 
-TEST_F(FitInterface, CpuTrainsForABackEndThatCannot) {
+TEST_F(FitInterface, TheDefaultFitRunsOnABackEndOfOnesOwn) {
   table_ = curved_table(30, Task::classify, 1);
   options_ = {.method = brief_method(), .max_units = 8};
   const Fitted usual = fit(table_, options_);
   CountingBackend counting;
-  const OlderBackend older(counting);
-  options_.backend = &older;
+  options_.backend = &counting;
   const Fitted fitted = fit(table_, options_);
   EXPECT_GT(counting.operations, 10);
   EXPECT_EQ(fitted.report.estimates.value().teacher_error,
@@ -201,38 +174,33 @@ TEST_F(FitInterface, OneRankCancelsAll) {
   for (auto& fitted : fits) EXPECT_THROW(fitted.get(), Cancelled);
 }
 
-/// Offers only the operations that a back end may leave out.
-class MinibatchOnly final : public ForwardingBackend {
+/// Runs whole searches, as a GPU does, and nothing else.
+class SearchesOnly final : public ForwardingBackend {
  public:
   using ForwardingBackend::ForwardingBackend;
   std::unique_ptr<Engine> load(const RowSource& /*rows*/, Reduction* /*sums*/) const override {
-    return std::make_unique<Offers>();
+    return std::make_unique<Searches>();
   }
 
  private:
-  struct Offers final : ForwardingEngine {
-    Engine& inner() override { throw std::logic_error("not offered"); }
-    bool advance(std::span<Trainee> /*members*/, size_t steps, Precision precision) override {
-      return steps == 5 && precision == Precision::mixed;
-    }
-    std::optional<std::vector<double>> outputs(const CurvedNetwork& /*network*/,
-                                               Precision /*precision*/) override {
-      return std::vector{4.0};
+  struct Searches final : ForwardingEngine {
+    Engine& inner() override { throw std::logic_error("only searches are expected"); }
+    bool minimise(const Architecture& /*shape*/, const Request& /*request*/,
+                  std::span<Member> /*members*/, const SearchPlan& plan) override {
+      return plan.evaluations == 5;
     }
   };
 };
 
-TEST(EngineWrappers, ForwardTheOptionalOperations) {
+TEST(EngineWrappers, ForwardTheOptionalOperation) {
   const auto cpu = open_backend({Device::cpu});
-  const MinibatchOnly offering(*cpu);
+  const SearchesOnly searching(*cpu);
   size_t steps = 0;
   const std::function<void()> count = [&] { ++steps; };
-  const auto wrapped = watched(offering, count);
+  const auto wrapped = watched(searching, count);
   const MemoryRows rows = random_rows({});
-  const auto engine = wrapped->load(rows, nullptr);
-  EXPECT_TRUE(engine->advance({}, 5, Precision::mixed));
-  EXPECT_EQ(engine->outputs({}, Precision::mixed), std::vector{4.0});
-  EXPECT_EQ(steps, 2);
+  EXPECT_TRUE(wrapped->load(rows, nullptr)->minimise({}, {}, {}, {.free = {}, .evaluations = 5}));
+  EXPECT_EQ(steps, 1);
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ TEST_P(Ranks, TrainAPopulationToTheBitsOfOneProcess) {
     const auto engine = (side == 0 ? *backend_ : *shared).load(rows, nullptr);
     std::vector<Trainee>& members = populations[side] = varied_trainees(rows, Task::regress, {});
     for (const size_t steps : {7, 100}) engine->advance(members, steps, Precision::mixed);
-    outputs[side] = engine->outputs(members[0].learned, Precision::mixed).value();
+    outputs[side] = engine->outputs(members[0].learned, Precision::mixed);
   }
   EXPECT_EQ(outputs[0], outputs[1]);
   for (size_t k = 0; k < populations[0].size(); ++k) {

@@ -61,6 +61,10 @@ class ShadowedEngine final : public Engine {
     gpu_->evaluate(shape, request, twins);
     cpu_->evaluate(shape, request, members);
   }
+  void evaluate_criterion(const Architecture& shape, const Request& request,
+                          std::span<Member> members, const LayerCriterion& criterion) override {
+    cpu_->evaluate_criterion(shape, request, members, criterion);
+  }
   std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
                                 std::span<const double> units, size_t keep) override {
     return both(&Engine::screen, shape, members, units, keep);
@@ -77,8 +81,7 @@ class ShadowedEngine final : public Engine {
   std::vector<double> forward(const Network& network, size_t layer) override {
     return both(&Engine::forward, network, layer);
   }
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
     return both(&Engine::outputs, network, precision);
   }
 
@@ -115,7 +118,7 @@ class ShadowedEngine final : public Engine {
     return true;
   }
 
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
     std::vector<Trainee> twins;
     bool quiet = true;
     size_t running = 0;
@@ -156,7 +159,6 @@ class ShadowedEngine final : public Engine {
       states->gpu = std::move(twins[k].state);
       members[k].state = std::move(states);
     }
-    return true;
   }
 
  private:

@@ -77,8 +77,7 @@ Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request
     members[k].gradient = result.gradients[k];
   }
   if (criterion) {
-    EXPECT_TRUE(
-        engine.evaluate_criterion(shared_shape(result.learners), request, members, criterion));
+    engine.evaluate_criterion(shared_shape(result.learners), request, members, criterion);
   } else {
     engine.evaluate(shared_shape(result.learners), request, members);
   }

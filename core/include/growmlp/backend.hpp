@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -165,29 +164,24 @@ class Engine {
   /// The states of one layer, or the outputs, for every row: rows x units, row-major.
   virtual std::vector<double> forward(const Network& network, size_t layer) = 0;
 
-  // Minibatch training. A back end need not offer it: a fit then does that part on `cpu`.
+  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion,
+  /// and the read-out stays as it is.
+  virtual void evaluate_criterion(const Architecture& shape, const Request& request,
+                                  std::span<Member> members, const LayerCriterion& criterion) = 0;
 
-  /// Takes up to `steps` further steps for each member, on batches of these rows. Members need not
-  /// share an architecture, and may go on with other rows in another engine of the same back end.
-  /// Sums do not pass through the Reduction: processes share out members, not rows. Returns false,
-  /// having done nothing, if it is not offered.
-  virtual bool advance(std::span<Trainee> members, size_t steps, Precision precision);
+  /// Takes up to `steps` further minibatch steps for each member. Members need not share an
+  /// architecture, and may go on with other rows in another engine of the same back end. Sums do
+  /// not pass through the Reduction: processes share out members, not rows.
+  virtual void advance(std::span<Trainee> members, size_t steps, Precision precision) = 0;
 
-  /// The outputs for every row: rows x outputs, row-major. Empty if it is not offered.
-  virtual std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                                     Precision precision);
+  /// The outputs for every row: rows x outputs, row-major.
+  virtual std::vector<double> outputs(const CurvedNetwork& network, Precision precision) = 0;
 
-  /// Runs whole searches, for a device that would otherwise wait for the host at every step. It
-  /// sets the members' free weights and nothing else. Returns false, having done nothing, if it is
-  /// not offered for these members: `core` then searches through `evaluate`.
+  /// The only optional operation. It runs whole searches, for a device that would otherwise wait
+  /// for the host at every step, and sets the members' free weights and nothing else. A back end
+  /// declines by returning false, as `cpu` always does: `core` then searches through `evaluate`.
   virtual bool minimise(const Architecture& shape, const Request& request,
                         std::span<Member> members, const SearchPlan& plan);
-
-  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion,
-  /// and the read-out stays as it is. Returns false, having done nothing, if it is not offered:
-  /// `core` then does it on `cpu`.
-  virtual bool evaluate_criterion(const Architecture& shape, const Request& request,
-                                  std::span<Member> members, const LayerCriterion& criterion);
 };
 
 class Backend {

@@ -81,7 +81,7 @@ class SharedEngine final : public ForwardingEngine {
 
   /// A batch is too small to divide, and would need a sum at every step. So each process trains
   /// some of the members on all the rows, and they meet only when the call ends.
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
     std::vector<size_t> running;
     std::vector<Trainee> own;
     for (size_t k = 0; k < members.size(); ++k) {
@@ -89,10 +89,9 @@ class SharedEngine final : public ForwardingEngine {
       if (owns(k)) own.push_back(std::move(members[k]));
     }
     if (!whole_) whole_ = backend_.load(rows_, nullptr);
-    const bool offered = whole_->advance(own, steps, precision);
+    whole_->advance(own, steps, precision);
     for (size_t k = 0; k < own.size(); ++k)
       members[k * cluster_.size() + cluster_.rank()] = std::move(own[k]);
-    if (!offered) return false;
     std::vector<double> all;
     for (const size_t k : running)
       for_each_result(members[k], [&](double& value) { all.push_back(owns(k) ? value : 0); });
@@ -100,14 +99,10 @@ class SharedEngine final : public ForwardingEngine {
     const double* next = all.data();
     for (const size_t k : running)
       for_each_result(members[k], [&](double& value) { value = *next++; });
-    return true;
   }
 
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
-    const auto own = inner().outputs(network, precision);
-    if (!own) return std::nullopt;
-    return gathered(*own, rows_.targets());
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
+    return gathered(inner().outputs(network, precision), rows_.targets());
   }
 
  private:

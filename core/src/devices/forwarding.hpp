@@ -29,20 +29,19 @@ class ForwardingEngine : public Engine {
   std::vector<double> forward(const Network& network, size_t layer) override {
     return inner().forward(network, layer);
   }
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
-    return inner().advance(members, steps, precision);
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    inner().advance(members, steps, precision);
   }
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
     return inner().outputs(network, precision);
   }
   bool minimise(const Architecture& shape, const Request& request, std::span<Member> members,
                 const SearchPlan& plan) override {
     return inner().minimise(shape, request, members, plan);
   }
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
-    return inner().evaluate_criterion(shape, request, members, criterion);
+    inner().evaluate_criterion(shape, request, members, criterion);
   }
 
  protected:

@@ -120,7 +120,7 @@ Results search_briefly(Engine& engine, const RowSource& rows, Precision precisio
   return results;
 }
 
-/// Empty if the back end does not offer it. A GPU takes the wide member by another path.
+/// A GPU takes the wide member by another path.
 Results train_in_minibatches(Engine& engine, const RowSource& /*rows*/, Precision precision) {
   constexpr size_t kSteps = 3;
   Random random(3);
@@ -142,14 +142,14 @@ Results train_in_minibatches(Engine& engine, const RowSource& /*rows*/, Precisio
          .objective = members.empty() ? Objective::cross_entropy : Objective::squared_error,
          .training_parts = 0b0111});
   }
-  if (!engine.advance(members, kSteps, precision)) return {};
+  engine.advance(members, kSteps, precision);
   Results results;
   for (const Trainee& member : members) {
     results.insert(
         results.end(),
         {member.learned.network.weights, member.learned.curves[0].curve.heights, {member.loss}});
   }
-  results.push_back(engine.outputs(members[0].learned, precision).value());
+  results.push_back(engine.outputs(members[0].learned, precision));
   return results;
 }
 

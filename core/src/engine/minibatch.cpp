@@ -6,15 +6,6 @@
 
 namespace growmlp {
 
-bool Engine::advance(std::span<Trainee> /*members*/, size_t /*steps*/, Precision /*precision*/) {
-  return false;
-}
-
-std::optional<std::vector<double>> Engine::outputs(const CurvedNetwork& /*network*/,
-                                                   Precision /*precision*/) {
-  return std::nullopt;
-}
-
 void check_curved(const RowSource& rows, const CurvedNetwork& network) {
   const Architecture& shape = network.network.shape;
   if (shape.inputs() != rows.inputs() + network.curves.size() ||

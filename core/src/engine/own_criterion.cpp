@@ -7,12 +7,6 @@
 
 namespace growmlp {
 
-bool Engine::evaluate_criterion(const Architecture& /*shape*/, const Request& /*request*/,
-                                std::span<Member> /*members*/,
-                                const LayerCriterion& /*criterion*/) {
-  return false;
-}
-
 CriterionValue checked_value(const LayerCriterion& criterion, const LayerScatter& scatter) {
   const auto finite = [](double value) { return std::isfinite(value); };
   // A member that has diverged is not the criterion's concern.

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "engine/threads.hpp"
-#include "growmlp/devices.hpp"
 #include "optim/evolution.hpp"
 #include "optim/gauss_newton.hpp"
 #include "optim/learners.hpp"
@@ -239,13 +238,7 @@ void train(const Workbench& bench, std::span<Learner> learners, const Training& 
     throw std::invalid_argument(
         "a criterion of one's own needs that objective, and not Levenberg-Marquardt");
   }
-  if (training.criterion &&
-      !bench.engine.evaluate_criterion(shared_shape(learners), {}, {}, training.criterion)) {
-    const auto cpu = open_backend({Device::cpu, bench.threads});
-    search({bench.rows, *cpu->load(bench.rows, nullptr), bench.threads}, learners, training);
-  } else {
-    search(bench, learners, training);
-  }
+  search(bench, learners, training);
   measure(bench, learners, training.objective);
 }
 
