@@ -60,7 +60,7 @@ class Trainings {
     for (const Trainee& member : members) {
       const auto outputs =
           backend_->load(unseen_, nullptr)->outputs(member.learned, Precision::mixed);
-      mean.loss += held_out_.evaluate(outputs.value()).loss / 2;
+      mean.loss += held_out_.evaluate(outputs).loss / 2;
     }
     return mean;
   }

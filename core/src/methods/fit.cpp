@@ -6,7 +6,6 @@
 
 #include "devices/choice.hpp"
 #include "devices/cluster.hpp"
-#include "devices/fallback.hpp"
 #include "devices/watch.hpp"
 #include "growth/discriminant.hpp"
 #include "methods/cross_validation.hpp"
@@ -136,11 +135,7 @@ Fitted fit(const Table& table, const FitOptions& options) {
     if (cluster == nullptr ? own : cluster->any(own)) throw Cancelled();
   };
   const auto chosen = options.backend == nullptr ? backend_for(rows, options) : nullptr;
-  const Backend& given = chosen ? *chosen : *options.backend;
-  const auto completed = std::holds_alternative<AutomaticMethod>(options.method)
-                             ? with_cpu_training(given, options.hardware)
-                             : nullptr;
-  const Backend& plain = completed ? *completed : given;
+  const Backend& plain = chosen ? *chosen : *options.backend;
   const auto shared = cluster == nullptr ? nullptr : share_rows(plain, *cluster);
   const Backend& whole = shared ? *shared : plain;
   const auto cancellable = options.cancelled ? watched(whole, stop_if_cancelled) : nullptr;

@@ -26,7 +26,7 @@ Engine& Predictor::engine(const Schema& schema) {
 }
 
 std::vector<double> Predictor::outputs(const Schema& schema, const CurvedNetwork& network) {
-  return engine(schema).outputs(network, session_.precision()).value();
+  return engine(schema).outputs(network, session_.precision());
 }
 
 std::vector<double> Predictor::outputs(std::span<const Contestant> blend) {
