@@ -50,16 +50,14 @@ const double* Operations<Real>::sum_loss(const Lead<Real>& lead, const Fold& fol
                                          const Keeping& keeping) {
   const Seat<Real>& seat = lead.seat;
   return team_.sum_over_rows(
-      lead, size,
-      [&](auto& worker, auto& tile, size_t index, size_t next, double* sums) {
+      lead, size, [&](auto& worker, auto& tile, size_t index, size_t next, double* sums) {
         const bool trained = tile.has_training_rows(fold);
         if (!trained && !request.held_out) return;
         visit(worker, seat, fold, tile, index, next, keeping);
         if (!trained || index >= keeping.tiles) worker.compute_hidden();
         worker.compute_outputs();
         worker.add_loss(request, fold, sums);
-      },
-      request);
+      });
 }
 
 template <class Real>

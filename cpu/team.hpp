@@ -77,17 +77,14 @@ class Team {
   /// Calls add(worker, tile, its index, the worker's next index, sums) for every tile and returns
   /// the `size` sums. Tiles are summed in chunks, and the chunks in order, whoever computes them.
   template <class Add>
-  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add,
-                              const Request& request = {}) {
-    const Stretch batch = batch_of(request, tiles_.size());
-    const size_t chunk_tiles = request.batches == 1 ? kChunkTiles : 1;
+  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add) {
     double* totals = lead.seat.totals.data();
     const auto sum_chunk = [&](Seat<Real>& seat, size_t chunk) {
       double* sums = chunk == 0 ? totals : seat.partial.data();
       std::fill_n(sums, size, 0.0);
-      const size_t first = batch.first + chunk * chunk_tiles;
-      const size_t end = std::min(batch.end, first + chunk_tiles);
-      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * chunk_tiles : 0;
+      const size_t first = chunk * kChunkTiles;
+      const size_t end = std::min(tiles_.size(), first + kChunkTiles);
+      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * kChunkTiles : 0;
       for (size_t index = first; index < end; ++index) {
         add(seat.worker, tiles_.fetch(index, &seat - seats_.data()), index,
             index + 1 < end ? index + 1 : end + skipped, sums);
@@ -97,7 +94,7 @@ class Team {
       const double* sums = seat.partial.data();
       for (size_t i = 0; i < (chunk == 0 ? 0 : size); ++i) totals[i] += sums[i];
     };
-    const size_t chunks = chunk_count(batch.end - batch.first, chunk_tiles);
+    const size_t chunks = std::max<size_t>(1, round_up(tiles_.size(), kChunkTiles) / kChunkTiles);
     if (lead.shares_rows) {
       parallel_for_ordered(
           seats_.size(), chunks,
@@ -124,10 +121,6 @@ class Team {
 
  private:
   static constexpr size_t kChunkTiles = 4;
-
-  static size_t chunk_count(size_t tiles, size_t chunk_tiles) {
-    return std::max<size_t>(1, round_up(tiles, chunk_tiles) / chunk_tiles);
-  }
 
   TileStore<Real> tiles_;
   Reduction* reduction_;

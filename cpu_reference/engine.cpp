@@ -78,12 +78,9 @@ class ReferenceEngine final : public Engine {
                 std::span<Member> members) override {
     check_batch(rows_, shape, members);
     check_request(shape, request, members);
-    MemoryRows batch(rows_.inputs(), rows_.targets());
-    for (auto [n, end] = batch_of(request, rows_.rows()); n < end; ++n)
-      batch.add(rows_.inputs_of(n), rows_.targets_of(n), rows_.weight_of(n), rows_.part_of(n));
     for (Member& member : members) {
       member.losses = {};
-      Sample sample(batch, shape, member, reduction_);
+      Sample sample(rows_, shape, member, reduction_);
       if (request.objective == Objective::criterion) solve_readout(sample, shape.output(), member);
       sum_loss(sample, shape, request, member);
       finish_member(shape, request, member);

@@ -31,13 +31,9 @@ class DeviceRows {
 
   /// Points the batch at each tile in turn, and calls body(its first row), which works in `work`.
   template <class Body>
-  void for_each_tile(const Queue& work, size_t tile_rows, const Request& request,
-                     Batch<Real>& batch, const Body& body) {
-    const Stretch chunks = batch_of(request, padded_rows_ / chunk_rows_);
-    const size_t end = chunks.end * chunk_rows_;
-    for (size_t first = chunks.first * chunk_rows_, tile = 0; first < end;
-         first += tile_rows, ++tile) {
-      const size_t count = std::min(tile_rows, end - first);
+  void for_each_tile(const Queue& work, size_t tile_rows, Batch<Real>& batch, const Body& body) {
+    for (size_t first = 0, tile = 0; first < padded_rows_; first += tile_rows, ++tile) {
+      const size_t count = std::min(tile_rows, padded_rows_ - first);
       const size_t place = resident() ? first : tile % 2 * slot_rows_;
       if (!resident()) {
         // An earlier pass may still be using either slot.

@@ -85,8 +85,8 @@ class Driver {
 
   /// Points the batch at each tile in turn, and calls body(its first row).
   template <class Real, class Body>
-  void for_each_tile(Context<Real>& context, const Body& body, const Request& request = {}) {
-    rows<Real>().for_each_tile(stream_, plan_.rows, request, context.batch, body);
+  void for_each_tile(Context<Real>& context, const Body& body) {
+    rows<Real>().for_each_tile(stream_, plan_.rows, context.batch, body);
   }
 
   template <class Real>

@@ -21,8 +21,7 @@ class Evaluator::Pass {
     const PlacedLayer& output = shape.output();
     const DeviceRows<Real>& rows = driver_.template rows<Real>();
     // A reduction must come between the two sums.
-    if (evaluator.allow_fused_ && evaluator.reduction_ == nullptr && rows.resident() &&
-        request.batches == 1)
+    if (evaluator.allow_fused_ && evaluator.reduction_ == nullptr && rows.resident())
       fused_ = plan_fused(shape, rows.padded_rows(), sizeof(Real), driver_.stream().shared_bytes());
     needs_[kResults] = sum_count() + (solves() ? output.units * (1 + output.width) : 0);
     if (fused_) {
@@ -54,13 +53,10 @@ class Evaluator::Pass {
       solve_readouts(context, shape_.output(), scatter, results.from(sum_count()));
       narrow_weights(context);
     }
-    driver_.for_each_tile(
-        context,
-        [&](size_t /*first_row*/) {
-          if (!solves() || !driver_.template has_one_tile<Real>()) compute_hidden(context, shape_);
-          add_loss(context, shape_, request_, results);
-        },
-        request_);
+    driver_.for_each_tile(context, [&](size_t /*first_row*/) {
+      if (!solves() || !driver_.template has_one_tile<Real>()) compute_hidden(context, shape_);
+      add_loss(context, shape_, request_, results);
+    });
     return results;
   }
 

@@ -357,26 +357,6 @@ TEST_P(EveryBackend, HandsEverySumToTheReduction) {
   expect_same_screening(*engine, *make_reference_backend()->load(rows, &twin), shared.learners);
 }
 
-TEST_P(EveryBackend, BatchesAverageToTheWhole) {
-  const MemoryRows rows = random_rows({.rows = 2500, .weighted = true});
-  const Trio trio(rows, Task::regress, every_kind_of_network(2)[0], Objective::squared_error);
-  Request request{.objective = Objective::squared_error};
-  const std::vector<double> whole =
-      evaluate(*make_reference_backend()->load(rows, nullptr), trio.learners, request).gradients[1];
-  const auto engine = backend().load(rows, nullptr);
-  // Of 20, some are empty.
-  for (const size_t batches : {3, 20}) {
-    std::vector<double> mean(whole.size());
-    request.batches = batches;
-    for (request.batch = 0; request.batch < batches; ++request.batch) {
-      const std::vector<double> own = evaluate(*engine, trio.learners, request).gradients[1];
-      EXPECT_FALSE(close(own, whole, 1e-4));
-      for (size_t i = 0; i < mean.size(); ++i) mean[i] += own[i] / static_cast<double>(batches);
-    }
-    EXPECT_TRUE(close(mean, whole, kTolerance));
-  }
-}
-
 TEST_P(EveryBackend, RefusesWeightsOfAnotherShape) {
   const MemoryRows rows = random_rows({});
   const Fold fold = plain_fold(rows);

@@ -113,17 +113,6 @@ TEST(Emulated, ASearchWaitsForTheDeviceOnlyNowAndThen) {
   EXPECT_EQ(emulator::counts().synchronisations, 3);
 }
 
-TEST(Emulated, ABatchClearsNothingAsLargeAsTheTable) {
-  const MemoryRows rows = random_rows({.rows = 8000});
-  const Trio trio(rows, Task::regress, {3, {{4}, {4}, {2, Activation::linear}}},
-                  Objective::squared_error);
-  const auto backend = make_cuda_backend(1);
-  const auto engine = backend->load(rows, nullptr);
-  emulator::counts() = {};
-  evaluate(*engine, trio.learners, {.objective = Objective::squared_error, .batches = 8});
-  EXPECT_LT(emulator::counts().cleared_bytes, rows.rows());
-}
-
 TEST(Emulated, RowsGoUpOnceForBothPrecisionsAndForTraining) {
   const MemoryRows rows = random_rows({.rows = 4096, .inputs = 5});
   const Trio trio(rows, Task::regress, {5, {{2}, {2, Activation::linear}}}, Objective::criterion);

@@ -96,7 +96,7 @@ TEST_F(AutomaticDevice, WarnsOfAGpuPastTheLast) {
               testing::ElementsAre(testing::EndsWith("has 2, counted from 0. Using GPU 1.")));
 }
 
-enum class Part { cross_entropy, batches, deep_networks, minibatches };
+enum class Part { cross_entropy, deep_networks, minibatches };
 
 /// Is `cpu`, but for one part that it gets slightly wrong.
 class Flawed final : public ForwardingBackend {
@@ -114,7 +114,6 @@ class Flawed final : public ForwardingBackend {
                   std::span<Member> members) override {
       engine->evaluate(shape, request, members);
       if ((part == Part::cross_entropy && request.objective == Objective::cross_entropy) ||
-          (part == Part::batches && request.batches > 1) ||
           (part == Part::deep_networks && shape.hidden().size() > 1))
         members[0].gradient[0] += 1e-4;
     }
@@ -132,8 +131,7 @@ class Flawed final : public ForwardingBackend {
 
 TEST(SelfCheck, CoversWhatADefaultFitUses) {
   const auto cpu = open_backend({Device::cpu});
-  for (const Part part :
-       {Part::cross_entropy, Part::batches, Part::deep_networks, Part::minibatches})
+  for (const Part part : {Part::cross_entropy, Part::deep_networks, Part::minibatches})
     EXPECT_GT(difference_from_reference(Flawed(*cpu, part)), kAgreement) << static_cast<int>(part);
 }
 

@@ -39,10 +39,6 @@ struct Request {
   /// This many layers, from the first, get a gradient of zero.
   size_t frozen_layers = 0;
   Precision precision = Precision::float64;
-  /// Sum only this one of `batches` runs of rows, which the back end makes about equal. The mean
-  /// over all of them is the whole loss and gradient. Not for the criterion or held-out rows.
-  size_t batch = 0;
-  size_t batches = 1;
 };
 
 /// The least ridge that keeps the scatter of repeated and saturated units positive definite.

@@ -57,17 +57,6 @@ struct CaseMembers {
     for (const Member& member : members)
       results.push_back({member.losses.training, member.losses.held_out, member.losses.criterion});
   }
-
-  /// Back ends cut batches differently, but agree on their sum.
-  std::vector<double> gradient_by_batches(Engine& engine, Precision precision) {
-    Request request{.objective = Objective::cross_entropy, .precision = precision, .batches = 2};
-    std::vector<double> sum(gradients.size());
-    for (; request.batch < request.batches; ++request.batch) {
-      engine.evaluate(shape, request, members);
-      std::ranges::transform(sum, gradients, sum.begin(), std::plus{});
-    }
-    return sum;
-  }
 };
 
 Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision) {
@@ -82,7 +71,6 @@ Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision
   Request request{.objective = Objective::cross_entropy, .held_out = true, .precision = precision};
   classifiers.evaluate(engine, request, results);
   deep.evaluate(engine, request, results);
-  results.push_back(deep.gradient_by_batches(engine, precision));
   for (const Objective objective : {Objective::squared_error, Objective::criterion}) {
     request.objective = objective;
     one.evaluate(engine, request, results);

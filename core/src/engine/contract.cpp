@@ -37,10 +37,6 @@ void check_request(const Architecture& shape, const Request& request,
   require(request.objective != Objective::criterion || !read_out_is_pruned(shape),
           "the criterion solves for every weight of the read-out, so none may be pruned");
   require(request.frozen_layers <= shape.hidden().size(), "only hidden layers can be frozen");
-  require(request.batch < request.batches &&
-              (request.batches == 1 ||
-               (request.objective != Objective::criterion && !request.held_out)),
-          "there is no such batch, or it is asked for the criterion or held-out rows");
   for (const Member& member : members) {
     require(!request.gradient || member.gradient.size() == shape.weight_count(),
             "a member has no room for its gradient");
@@ -56,7 +52,7 @@ void check_own_request(const Architecture& shape, const Request& request,
 
 void check_search(const Architecture& shape, const Request& request, const SearchPlan& plan) {
   check_request(shape, request, {});
-  require(request.gradient && request.batches == 1, "a search needs the gradient of all rows");
+  require(request.gradient, "a search needs the gradient");
   const size_t first = shape.layers()[request.frozen_layers].offset;
   const size_t end =
       request.objective == Objective::criterion ? shape.output().offset : shape.weight_count();
@@ -124,7 +120,7 @@ double squared_length(std::span<const double> unit) {
 
 void finish_member(const Architecture& shape, const Request& request, Member& member) {
   const Fold& fold = *member.fold;
-  const double to_mean = static_cast<double>(request.batches) / fold.training_weight;
+  const double to_mean = 1 / fold.training_weight;
   Losses& losses = member.losses;
   losses.training *= to_mean;
   losses.held_out =

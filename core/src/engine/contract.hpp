@@ -51,13 +51,4 @@ double squared_length(std::span<const double> unit);
 /// Writes the best of `gains` to `best`, in the order that `Engine::screen` promises.
 void rank_candidates(std::span<const double> gains, std::span<Candidate> best);
 
-/// The request's batch, of rows or of equal pieces of them.
-struct Stretch {
-  size_t first = 0;
-  size_t end = 0;
-};
-inline Stretch batch_of(const Request& request, size_t pieces) {
-  return {pieces * request.batch / request.batches, pieces * (request.batch + 1) / request.batches};
-}
-
 }  // namespace growmlp
