@@ -21,8 +21,8 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
     if (variable.kind == Variable::Kind::level) name += fmt::format(" is {:?}", variable.level);
     if (variable.kind == Variable::Kind::missing) name += " is missing";
     fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
-    if (const auto& taming = variable.taming)
-      fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
+    if (const auto& asinh = variable.asinh)
+      fmt::print(", after asinh((x - {:.6g}) / {:.6g})", asinh->centre, asinh->width);
     if (variable.direction != 0)
       fmt::print(", {}", variable.direction > 0 ? "increasing" : "decreasing");
     if (variable.curve) fmt::print(", then a curve of {} knots", variable.curve->knots.size());

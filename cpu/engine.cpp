@@ -53,12 +53,12 @@ class CpuEngine final : public Engine {
     }
   }
 
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);
     const size_t count = candidate_layout(shape, members.size(), units.size(), keep).per_member;
     const std::vector<double> gains = f64().gains(shape, members, units, count);
-    std::vector<Candidate> best(members.size() * keep);
+    std::vector<RankedUnit> best(members.size() * keep);
     for (size_t k = 0; k < members.size(); ++k) {
       rank_candidates(std::span(gains).subspan(k * count, count),
                       std::span(best).subspan(k * keep, keep));

@@ -101,11 +101,11 @@ class ReferenceEngine final : public Engine {
     }
   }
 
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);
     const auto [width, count] = candidate_layout(shape, members.size(), units.size(), keep);
-    std::vector<Candidate> best(members.size() * keep);
+    std::vector<RankedUnit> best(members.size() * keep);
     std::vector<double> gains(count);
     for (size_t k = 0; k < members.size(); ++k) {
       const Sample sample(rows_, shape, members[k], reduction_);

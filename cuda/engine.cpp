@@ -44,8 +44,8 @@ class CudaEngine final : public Engine {
     evaluate_own(driver_, evaluator_, shape, request, members, criterion);
   }
 
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     const DeviceScope scope(device_);
     check_batch(source_, shape, members);
     const CandidateLayout layout = candidate_layout(shape, members.size(), units.size(), keep);
@@ -56,7 +56,7 @@ class CudaEngine final : public Engine {
     need_scatter(scatter, needs);
     need_ranking(layout.per_member, needs);
 
-    std::vector<Candidate> best(members.size() * keep);
+    std::vector<RankedUnit> best(members.size() * keep);
     driver_.for_each_group(needs, members, [&](Context<double>& context, size_t first) {
       const size_t count = context.batch.members;
       const Lines weights = workspace_.matrix(kCandidates, layout.per_member, layout.width);

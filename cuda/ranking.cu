@@ -24,7 +24,7 @@ struct Ranking {
   }
 };
 
-__global__ void take_best(Ranking ranking, const size_t* order, size_t keep, Candidate* best) {
+__global__ void take_best(Ranking ranking, const size_t* order, size_t keep, RankedUnit* best) {
   const size_t rank = thread_x();
   if (rank >= keep) return;
   const size_t member = blockIdx.z;
@@ -36,15 +36,15 @@ __global__ void take_best(Ranking ranking, const size_t* order, size_t keep, Can
 }  // namespace
 
 void need_ranking(size_t per_member, Needs& needs) {
-  needs[kRanking] = per_member * (sizeof(size_t) + sizeof(Candidate)) / sizeof(double);
+  needs[kRanking] = per_member * (sizeof(size_t) + sizeof(RankedUnit)) / sizeof(double);
 }
 
-const Candidate* rank_candidates(const Context<double>& context, const double* gains,
-                                 size_t per_member, size_t keep, Buffer& scratch) {
+const RankedUnit* rank_candidates(const Context<double>& context, const double* gains,
+                                  size_t per_member, size_t keep, Buffer& scratch) {
   const size_t count = context.batch.members * per_member;
   const Ranking ranking{gains, per_member};
   auto* order = context.workspace.data<size_t>(kRanking);
-  auto* best = reinterpret_cast<Candidate*>(order + count);
+  auto* best = reinterpret_cast<RankedUnit*>(order + count);
   run_thrust(context.stream.get(), scratch, [=](const auto& policy) {
     thrust::sequence(policy, order, order + count);
     thrust::sort(policy, order, order + count, ranking);

@@ -105,8 +105,8 @@ class Bowl final : public Engine {
     }
     spent += Clock::now() - start;
   }
-  std::vector<Candidate> screen(const Architecture&, std::span<const Member>,
-                                std::span<const double>, size_t) override {
+  std::vector<RankedUnit> screen(const Architecture&, std::span<const Member>,
+                                 std::span<const double>, size_t) override {
     return {};
   }
   std::vector<double> drop_costs(const Architecture&, std::span<const Member>) override {

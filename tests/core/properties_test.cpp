@@ -91,7 +91,7 @@ TEST(Property, SavingAndLoadingIsExact) {
     model.schema.inputs = {{.name = "1" + any_text(),
                             .offset = any_finite(),
                             .spread = std::abs(any_finite()),
-                            .taming = Taming{any_finite(), 2},
+                            .asinh = AsinhTransform{any_finite(), 2},
                             .range = {{any_finite(), any_finite()}}},
                            {.name = "2",
                             .kind = Variable::Kind::level,

@@ -41,8 +41,10 @@ Network pruned(const Architecture& dense, double kept, size_t curve_parameters =
 /// only a curve.
 Model curved_model(Activation activation, double kept) {
   const Variable x0{"x0", 100, 12};
-  Schema schema{
-      Task::regress, {x0, x0, x0, x0, {"x1", 0.1, 0.8, Taming{0.2, 0.5}}}, {{"y", 1, 2}}, {}};
+  Schema schema{Task::regress,
+                {x0, x0, x0, x0, {"x1", 0.1, 0.8, AsinhTransform{0.2, 0.5}}},
+                {{"y", 1, 2}},
+                {}};
   const std::array<size_t, 4> knots{129, 129, 2, 12};
   for (size_t k = 0; k < knots.size(); ++k) schema.inputs[k + 1].curve = random_curve(knots[k], k);
   const Architecture dense(5, {{30, activation}, {17, activation}, {1, Activation::linear}});

@@ -65,8 +65,8 @@ class ShadowedEngine final : public Engine {
                           std::span<Member> members, const LayerCriterion& criterion) override {
     cpu_->evaluate_criterion(shape, request, members, criterion);
   }
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     return both(&Engine::screen, shape, members, units, keep);
   }
   std::vector<double> drop_costs(const Architecture& shape,

@@ -41,7 +41,7 @@ TEST(Ptx, ThrustIgnoresAnotherLibrarysErrorAndNeitherWaitsNorAllocates) {
   const auto best = [&] {
     return engine->screen(shape, members_to_read(trio.learners), units, 1)[2];
   };
-  const Candidate expected = best();
+  const RankedUnit expected = best();
   ASSERT_NE(cudaSetDevice(99), cudaSuccess);
   emulator::counts() = {};
   EXPECT_EQ(best().index, expected.index);

@@ -74,7 +74,8 @@ struct Member {
   Losses losses{};
 };
 
-struct Candidate {
+/// One of the units given to `Engine::screen`, and how far it would lower the loss.
+struct RankedUnit {
   size_t index = 0;
   double gain = 0;
 };
@@ -140,8 +141,8 @@ class Engine {
   /// loss. `units` holds an equal number of them for each member in turn, each a bias and weights.
   /// Returns the best `keep` of each member in turn, best first, ties by index. Where a gain
   /// cannot be computed it is minus infinity.
-  virtual std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                        std::span<const double> units, size_t keep) = 0;
+  virtual std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                         std::span<const double> units, size_t keep) = 0;
 
   /// How far the criterion's loss rises if the read-out loses a unit of the last hidden layer:
   /// members x units, NaN for a failed member. In a cascade that is not the cost of removing it.

@@ -13,16 +13,16 @@ namespace growmlp {
 using WarningHandler = std::function<void(const std::string&)>;
 
 /// Pulls in a column's tails: close to linear within `width` of the centre, and logarithmic beyond.
-struct Taming {
+struct AsinhTransform {
   double centre = 0;
   double width = 1;
 
   double operator()(double value) const { return std::asinh((value - centre) / width); }
-  bool operator==(const Taming&) const = default;
+  bool operator==(const AsinhTransform&) const = default;
 };
 
-/// A number that the network sees, or predicts. It is tamed if need be, less the offset, over the
-/// spread. With no spread, or no value, it is zero, which is the training rows' average.
+/// A number that the network sees, or predicts. It is (value - offset) / spread, after the asinh
+/// transform if it has one. With no spread, or no value, it is zero: the training rows' average.
 struct Variable {
   enum class Kind : std::uint8_t {
     /// The column's value.
@@ -39,7 +39,8 @@ struct Variable {
   double spread = 1;
 
   // The rest is for inputs only.
-  std::optional<Taming> taming{};
+  /// Saved as "taming".
+  std::optional<AsinhTransform> asinh{};
   Kind kind = Kind::number;
   std::string level{};
   /// The second of a column's two levels, which needs no variable of its own.
@@ -54,7 +55,7 @@ struct Variable {
   int direction = 0;
 
   double scaled(double value) const {
-    const double plain = spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
+    const double plain = spread == 0 ? 0 : ((asinh ? (*asinh)(value) : value) - offset) / spread;
     return curve ? (*curve)(plain) : plain;
   }
   bool operator==(const Variable&) const = default;
@@ -85,7 +86,7 @@ struct DateField {
   bool operator==(const DateField&) const = default;
 };
 
-/// What stands between a table and a network.
+/// How a table's columns become a network's inputs and targets.
 struct Schema {
   Task task = Task::regress;
   std::vector<Variable> inputs;
@@ -161,8 +162,8 @@ struct CurvePoint {
 struct Model {
   Schema schema;
   Network network;
-  /// Class probabilities are the softmax of this times the outputs.
-  double sharpness = 1;
+  /// Class probabilities are the softmax of this times the outputs. Saved as "sharpness".
+  double inverse_temperature = 1;
   /// A classifier's discriminant axes: each a bias, and weights on what the output layer reads.
   std::vector<std::vector<double>> axes{};
   /// The networks that the default method tried, by size.

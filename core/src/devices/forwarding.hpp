@@ -13,8 +13,8 @@ class ForwardingEngine : public Engine {
                 std::span<Member> members) override {
     inner().evaluate(shape, request, members);
   }
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     return inner().screen(shape, members, units, keep);
   }
   std::vector<double> drop_costs(const Architecture& shape,

@@ -81,7 +81,7 @@ Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision
   results.push_back(engine.derivative_moments(one.shape, std::span(one.members).first(1)));
   const auto units = normals(kCaseMembers * kCandidates * (1 + kCaseInputs), random);
   results.emplace_back();
-  for (const Candidate& candidate : engine.screen(one.shape, one.members, units, kCandidates))
+  for (const RankedUnit& candidate : engine.screen(one.shape, one.members, units, kCandidates))
     results.back().push_back(candidate.gain);
   const std::vector<std::uint8_t> unmarked(rows.rows(), 1);
   const auto equations = normals(kCaseMembers * (1 + kCaseInputs) * (1 + kCaseInputs + 2), random);

@@ -156,12 +156,12 @@ void finish_member(const Architecture& shape, const Request& request, Member& me
   if (!std::isfinite(losses.training + gradient_sum)) losses = {NAN, NAN, NAN};
 }
 
-void rank_candidates(std::span<const double> gains, std::span<Candidate> best) {
-  std::vector<Candidate> all(gains.size());
+void rank_candidates(std::span<const double> gains, std::span<RankedUnit> best) {
+  std::vector<RankedUnit> all(gains.size());
   for (size_t i = 0; i < all.size(); ++i) {
     all[i] = {i, std::isfinite(gains[i]) ? gains[i] : kNoGain};
   }
-  std::ranges::partial_sort_copy(all, best, [](const Candidate& a, const Candidate& b) {
+  std::ranges::partial_sort_copy(all, best, [](const RankedUnit& a, const RankedUnit& b) {
     return a.gain != b.gain ? a.gain > b.gain : a.index < b.index;
   });
 }

@@ -49,6 +49,6 @@ void finish_member(const Architecture& shape, const Request& request, Member& me
 double squared_length(std::span<const double> unit);
 
 /// Writes the best of `gains` to `best`, in the order that `Engine::screen` promises.
-void rank_candidates(std::span<const double> gains, std::span<Candidate> best);
+void rank_candidates(std::span<const double> gains, std::span<RankedUnit> best);
 
 }  // namespace growmlp

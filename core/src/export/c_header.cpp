@@ -115,7 +115,7 @@ struct ColumnLists {
     for (const EncodeStep* column : program.columns()) {
       const unsigned flags =
           (column->is_category() ? kCategory : 0) | (column->marks_missing() ? kMarksMissing : 0) |
-          (column->numbers > 0 ? kScaled : 0) | (column->variables[0].taming ? kAsinh : 0);
+          (column->numbers > 0 ? kScaled : 0) | (column->variables[0].asinh ? kAsinh : 0);
       used |= flags;
       counts.push_back(flags);
       if (column->is_category())

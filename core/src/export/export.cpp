@@ -40,8 +40,8 @@ void warn_of_coarse_columns(const Schema& schema, const WarningHandler& warn) {
   for (const auto* variables : {&schema.inputs, &schema.targets}) {
     for (const Variable& variable : *variables) {
       if (variable.kind != Variable::Kind::number || variable.spread == 0) continue;
-      const double centre = variable.taming ? variable.taming->centre : variable.offset;
-      const double spread = variable.spread * (variable.taming ? variable.taming->width : 1);
+      const double centre = variable.asinh ? variable.asinh->centre : variable.offset;
+      const double spread = variable.spread * (variable.asinh ? variable.asinh->width : 1);
       const double rounding =
           std::max<double>(std::abs(centre) * std::numeric_limits<float>::epsilon() / 2,
                            std::numeric_limits<float>::min());

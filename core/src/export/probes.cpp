@@ -37,8 +37,7 @@ double typical_cell(const EncodeStep& column, Random& random) {
 
 double unscaled(const Variable& variable, double scaled) {
   const double value = variable.offset + scaled * variable.spread;
-  return variable.taming ? variable.taming->centre + variable.taming->width * std::sinh(value)
-                         : value;
+  return variable.asinh ? variable.asinh->centre + variable.asinh->width * std::sinh(value) : value;
 }
 
 std::pair<double, double> range_of(const Variable& variable) {

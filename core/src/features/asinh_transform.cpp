@@ -36,7 +36,7 @@ Tails tails_of(const std::vector<double>& values) {
 }
 
 /// `sorted` holds the column's scaled values.
-Variable tamed(const Variable& raw, const std::vector<double>& sorted) {
+Variable with_best_transform(const Variable& raw, const std::vector<double>& sorted) {
   const auto quantile = [&](size_t quarters) { return sorted[quarters * (sorted.size() - 1) / 4]; };
   std::vector<double> widths{2, 0.5, 0.125};
   // One wild value can make the standard deviation dwarf all the others.
@@ -47,11 +47,11 @@ Variable tamed(const Variable& raw, const std::vector<double>& sorted) {
   std::vector<double> values(sorted.size());
   for (const double centre : {quantile(0), quantile(2), quantile(4)}) {
     for (const double width : widths) {
-      std::ranges::transform(sorted, values.begin(), Taming{centre, width});
+      std::ranges::transform(sorted, values.begin(), AsinhTransform{centre, width});
       const Tails tails = tails_of(values);
       if (!(tails.wildness() < least) || !std::isnormal(width * raw.spread)) continue;
       least = tails.wildness();
-      best.taming = {raw.offset + centre * raw.spread, width * raw.spread};
+      best.asinh = {raw.offset + centre * raw.spread, width * raw.spread};
       best.offset = tails.mean;
       best.spread = tails.deviation;
     }
@@ -69,7 +69,8 @@ Schema with_asinh_transforms(Schema schema, const MemoryRows& rows) {
     std::ranges::sort(values);
     size_t distinct = 1;
     for (size_t i = 1; i < values.size(); ++i) distinct += values[i] == values[i - 1] ? 0 : 1;
-    if (distinct >= kFewestValues) schema.inputs[input] = tamed(schema.inputs[input], values);
+    if (distinct >= kFewestValues)
+      schema.inputs[input] = with_best_transform(schema.inputs[input], values);
   }
   return schema;
 }

@@ -49,7 +49,7 @@ bool may_follow(const Variable& before, const Variable& input) {
   if (input.kind == Kind::missing) return before.kind != Kind::missing;
   if (input.kind != before.kind) return false;
   return input.kind == Kind::level ||
-         (input.curve && input.taming == before.taming && input.offset == before.offset &&
+         (input.curve && input.asinh == before.asinh && input.offset == before.offset &&
           input.spread == before.spread);
 }
 
@@ -68,7 +68,7 @@ std::vector<ColumnEncoding> column_encodings(std::span<const Variable> inputs) {
 }
 
 double standardise(const Variable& variable, std::span<double> values) {
-  if (variable.taming) std::ranges::transform(values, values.begin(), *variable.taming);
+  if (variable.asinh) std::ranges::transform(values, values.begin(), *variable.asinh);
   const double offset = variable.offset;
   const double spread = variable.spread == 0 ? INFINITY : variable.spread;
   double total = 0;
@@ -108,15 +108,15 @@ void apply_curves(const CurveSet& curves, std::span<const double> scaled, double
 }
 
 ScalingConstants::ScalingConstants(const Variable& variable, bool float32) {
-  const double centre = variable.taming ? variable.taming->centre : variable.offset;
+  const double centre = variable.asinh ? variable.asinh->centre : variable.offset;
   origin = float32 ? static_cast<float>(centre) : centre;
   residue = centre - origin;
   scale = variable.spread == 0 ? 0 : 1 / variable.spread;
-  if (!variable.taming) return;
+  if (!variable.asinh) return;
   asinh = true;
   offset = variable.offset;
   gain = scale;
-  scale = 1 / variable.taming->width;
+  scale = 1 / variable.asinh->width;
 }
 
 }  // namespace growmlp

@@ -11,9 +11,9 @@ std::string term_of(const Variable& input) {
   if (input.kind == Variable::Kind::level)
     return fmt::format("{:?} is {:?}", input.name, input.level);
   if (input.kind == Variable::Kind::missing) return fmt::format("{:?} is missing", input.name);
-  if (!input.taming) return fmt::format("{:?}", input.name);
-  return fmt::format("asinh(({:?} - {:.6g}) / {:.6g})", input.name, input.taming->centre,
-                     input.taming->width);
+  if (!input.asinh) return fmt::format("{:?}", input.name);
+  return fmt::format("asinh(({:?} - {:.6g}) / {:.6g})", input.name, input.asinh->centre,
+                     input.asinh->width);
 }
 
 std::string output_of(const Schema& schema, size_t c) {
@@ -37,7 +37,7 @@ std::vector<Formula> linear_formulas(const Model& model) {
   const bool classes = schema.task == Task::classify;
   for (size_t c = 0; c < shape.output().units; ++c) {
     const std::span<const double> weights = model.network.unit(shape.hidden().size(), c);
-    const double factor = classes ? model.sharpness : schema.targets[c].spread;
+    const double factor = classes ? model.inverse_temperature : schema.targets[c].spread;
     Formula& formula = formulas.emplace_back(Formula{
         output_of(schema, c), (classes ? 0 : schema.targets[c].offset) + factor * weights[0]});
     for (size_t k = 0; k < schema.inputs.size(); ++k) {

@@ -110,7 +110,7 @@ Model GrowthSteps::model(const Learner& learner) const {
   // A single score stands for the second class, which wins above one half.
   if (rows_.targets() == 1) model.network.unit(1, 0)[0] -= 0.5;
   const FitOptions options{.hardware = hardware_};
-  model.sharpness =
+  model.inverse_temperature =
       fit_inverse_temperature({table_, schema_, rows_, *backend_, options}, model.network);
   return model;
 }

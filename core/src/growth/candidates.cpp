@@ -87,9 +87,9 @@ std::vector<Learner> add_best_units(const Workbench& bench, std::span<const Lear
   });
 
   const bool no_choice = candidates.count == 1 && children == 1;
-  const std::vector<Candidate> best = no_choice
-                                          ? std::vector<Candidate>(parents.size())
-                                          : bench.engine.screen(shape, members, units, children);
+  const std::vector<RankedUnit> best = no_choice
+                                           ? std::vector<RankedUnit>(parents.size())
+                                           : bench.engine.screen(shape, members, units, children);
   std::vector<Learner> grown;
   for (size_t i = 0; i < best.size(); ++i) {
     const Learner& parent = parents[i / children];

@@ -40,11 +40,11 @@ std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& 
   }
   std::vector<double> gains = removal_losses(bench, parent);
   for (double& gain : gains) gain = -gain;
-  std::vector<Candidate> cheapest(children);
+  std::vector<RankedUnit> cheapest(children);
   rank_candidates(gains, cheapest);
   std::vector<Learner> pruned;
   pruned.reserve(children);
-  for (const Candidate& unit : cheapest) pruned.push_back(without(parent, unit.index));
+  for (const RankedUnit& unit : cheapest) pruned.push_back(without(parent, unit.index));
   return pruned;
 }
 

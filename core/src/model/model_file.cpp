@@ -65,8 +65,8 @@ Json to_json(const std::vector<Variable>& inputs) {
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Variable& input = inputs[index];
     Json& item = list.emplace_back(scaling_to_json(input));
-    if (const auto& taming = input.taming)
-      item["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
+    if (const auto& asinh = input.asinh)
+      item["taming"] = {{"centre", asinh->centre}, {"width", asinh->width}};
     if (input.range) item["range"] = *input.range;
     if (input.direction != 0) item["increasing"] = input.direction > 0;
     if (input.kind == Variable::Kind::missing) item["missing"] = true;
@@ -133,7 +133,7 @@ Variable read_input(const Field& item) {
   if (item.has("taming")) {
     const Field width = item["taming"]["width"];
     width.require(width.number() > 0, "above zero");
-    input.taming = {item["taming"]["centre"].number(), width.number()};
+    input.asinh = {item["taming"]["centre"].number(), width.number()};
   }
   if (item.has("range")) {
     const std::vector<Field> ends = item["range"].items();
@@ -251,7 +251,7 @@ CurvePoint read_point(const Field& field, const Schema& schema, LayersReader& la
 Model read_model(const Field& root) {
   Model model{read_schema(root), {}, root["sharpness"].number()};
   const Schema& schema = model.schema;
-  root["sharpness"].require(model.sharpness > 0, "above zero");
+  root["sharpness"].require(model.inverse_temperature > 0, "above zero");
   LayersReader layers;
   model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs(),
                               schema.curve_parameters());
@@ -281,7 +281,7 @@ std::string model_to_text(const Model& model) {
               {"inputs", to_json(schema.inputs)},
               {"targets", std::move(targets)},
               {"classes", schema.classes},
-              {"sharpness", model.sharpness},
+              {"sharpness", model.inverse_temperature},
               {"layers", layers_to_json(model.network)},
               {"axes", model.axes},
               {"curve", to_json(model.curve)}};

@@ -34,7 +34,7 @@ std::variant<SoftmaxStep, DecodeStep> output_step(const Model& model) {
   const PlacedLayer& output = model.network.shape.output();
   if (schema.task == Task::regress)
     return DecodeStep{output.first_signal, schema.targets, schema.logarithmic, schema.bounds};
-  return SoftmaxStep{output.first_signal, output.units, model.sharpness, schema.classes};
+  return SoftmaxStep{output.first_signal, output.units, model.inverse_temperature, schema.classes};
 }
 
 std::vector<Step> steps_of(const Model& model) {

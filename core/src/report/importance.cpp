@@ -36,7 +36,7 @@ std::vector<double> importances(const Model& model, const Table& table) {
                         &signals[first]);
       propagate(shape, model.network.weights, signals);
       const auto outputs = std::span(signals).last(rows.targets());
-      for (double& output : outputs) output *= model.sharpness;
+      for (double& output : outputs) output *= model.inverse_temperature;
       loss +=
           row_loss(schema.task, outputs, rows.targets_of(row)) / static_cast<double>(rows.rows());
     }

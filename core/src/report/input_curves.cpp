@@ -13,7 +13,7 @@ std::string plot_curves(const ColumnEncoding& column) {
   const Variable& scaling = column.variables[0];
   const auto cell_at = [&](double scaled) {
     const double x = unstandardise(scaling, scaled);
-    return scaling.taming ? scaling.taming->centre + scaling.taming->width * std::sinh(x) : x;
+    return scaling.asinh ? scaling.asinh->centre + scaling.asinh->width * std::sinh(x) : x;
   };
   Axis across{column.name()};
   Axis up{"curve's value"};
@@ -31,7 +31,7 @@ std::string plot_curves(const ColumnEncoding& column) {
       up.include(points.back().second);
     };
     add(least);
-    const int pieces = scaling.taming ? kPiecesPerInterval : 1;
+    const int pieces = scaling.asinh ? kPiecesPerInterval : 1;
     for (size_t k = 0; k < knots.size(); ++k) {
       for (int piece = 0; piece < (k + 1 < knots.size() ? pieces : 1); ++piece) {
         const double step = piece == 0 ? 0 : (knots[k + 1] - knots[k]) * piece / pieces;
@@ -42,7 +42,7 @@ std::string plot_curves(const ColumnEncoding& column) {
     add(most);
   }
   if (across.low > across.high) return "";
-  across.logarithmic = scaling.taming && across.low > 0 && across.high > 100 * across.low;
+  across.logarithmic = scaling.asinh && across.low > 0 && across.high > 100 * across.low;
   Canvas canvas(across, up, 130);
   for (size_t c = 0; c < lines.size(); ++c) canvas.line(lines[c], colour(c));
   return canvas.svg();

@@ -64,12 +64,14 @@ class Explainer {
   double seed_log_odds(Signals at, Signals from, std::vector<double>& pulls) const {
     const size_t first = shape_.output().first_signal;
     const size_t chosen = class_of(at.subspan(first), 0);
-    const double sharpness = model_.sharpness;
+    const double inverse_temperature = model_.inverse_temperature;
     if (shape_.output().units == 1)
-      return (pulls[first] = chosen == 1 ? sharpness : -sharpness) * from[first];
+      return (pulls[first] = chosen == 1 ? inverse_temperature : -inverse_temperature) *
+             from[first];
     const auto others = [&](Signals signals) {
       std::vector<double> logits;
-      for (const double output : signals.subspan(first)) logits.push_back(sharpness * output);
+      for (const double output : signals.subspan(first))
+        logits.push_back(inverse_temperature * output);
       logits[chosen] = -HUGE_VAL;
       const double top = std::ranges::max(logits);
       double total = 0;
@@ -83,9 +85,9 @@ class Explainer {
     for (size_t c = 0; c < outputs.size(); ++c)
       outputs[c] = c == chosen ? 0 : logarithmic_mean(now[c], then[c]);
     const double total = std::reduce(outputs.begin(), outputs.end());
-    for (double& pull : outputs) pull *= -sharpness / total;
-    outputs[chosen] = sharpness;
-    return sharpness * from[first + chosen] - then_total;
+    for (double& pull : outputs) pull *= -inverse_temperature / total;
+    outputs[chosen] = inverse_temperature;
+    return inverse_temperature * from[first + chosen] - then_total;
   }
 
   void pull_unit(size_t l, size_t unit, Signals at, Signals from,
@@ -138,12 +140,12 @@ std::vector<size_t> places_of_inputs(const Schema& schema,
 /// Of the variable by its cell. At a knot, it is that to the right.
 double scaled_slope(const Variable& variable, double cell) {
   if (variable.kind != Variable::Kind::number || variable.spread == 0 || std::isnan(cell)) return 0;
-  const std::optional<Taming>& taming = variable.taming;
+  const std::optional<AsinhTransform>& asinh = variable.asinh;
   const double plain =
-      1 / variable.spread / (taming ? std::hypot(cell - taming->centre, taming->width) : 1);
+      1 / variable.spread / (asinh ? std::hypot(cell - asinh->centre, asinh->width) : 1);
   if (!variable.curve) return plain;
   const auto& [knots, heights] = *variable.curve;
-  const double x = ((taming ? (*taming)(cell) : cell) - variable.offset) / variable.spread;
+  const double x = ((asinh ? (*asinh)(cell) : cell) - variable.offset) / variable.spread;
   const size_t right = std::ranges::upper_bound(knots, x) - knots.begin();
   if (right == 0 || right == knots.size()) return 0;
   return plain * (heights[right] - heights[right - 1]) / (knots[right] - knots[right - 1]);

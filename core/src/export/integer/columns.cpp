@@ -112,9 +112,9 @@ IntegerColumn IntegerColumns::plan_number(const EncodeStep& step) {
   IntegerColumn column{.exponent = 29 - std::ilogb(reach)};
   const auto input = [&](double value) { return saturated(std::ldexp(value, column.exponent)); };
   double unit = std::ldexp(1, -column.exponent);
-  if (variable.taming) {
+  if (variable.asinh) {
     // The width must take 6 bits, even if a wild value then lies beyond the int32.
-    const auto& [centre, width] = *variable.taming;
+    const auto& [centre, width] = *variable.asinh;
     column.exponent = std::max(column.exponent, kOneBits - kMostAsinhGain - std::ilogb(width));
     const double wide = std::ldexp(width, column.exponent);
     const int shift = static_cast<int>(std::ceil(std::log2(wide))) - kOneBits;

@@ -220,7 +220,7 @@ class IntegerNetwork::Rounding {
       // Logits in base 2 need only shifts and one short polynomial.
       exponents.assign(program_.schema.classes.size(), kOneBits);
       return round_layer(step, layer,
-                         std::vector(step.units, program_.model.sharpness / std::log(2)),
+                         std::vector(step.units, program_.model.inverse_temperature / std::log(2)),
                          kLogitPlaces);
     }
     std::vector<double> factors;

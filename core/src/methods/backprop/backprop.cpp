@@ -61,7 +61,7 @@ Outcome run(const BackpropMethod& method, const Job& job) {
   if (has_logits) {
     training.objective = Objective::cross_entropy;
     for (double& weight : std::span(learner.network.weights).subspan(output.offset)) {
-      weight *= model.sharpness;
+      weight *= model.inverse_temperature;
     }
   } else if (classifies) {
     fold.offsets.assign(output.units, 0.5);
@@ -77,7 +77,8 @@ Outcome run(const BackpropMethod& method, const Job& job) {
                          training.rate));
   }
   model.network = std::move(learner.network);
-  model.sharpness = classifies && !has_logits ? fit_inverse_temperature(job, model.network) : 1;
+  model.inverse_temperature =
+      classifies && !has_logits ? fit_inverse_temperature(job, model.network) : 1;
   return {std::move(model), stuck ? StopReason::no_training_gain : StopReason::training_ended};
 }
 

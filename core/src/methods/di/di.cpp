@@ -256,7 +256,7 @@ Outcome run(const DiMethod& method, const Job& job) {
   if (split.rows() < rows.rows()) refit_readout(method, rescaled, network);
   Model model{schema, std::move(network)};
   if (schema.task == Task::classify)
-    model.sharpness = fit_inverse_temperature(rescaled, model.network);
+    model.inverse_temperature = fit_inverse_temperature(rescaled, model.network);
   if (method.finish)
     model = run(BackpropMethod{.from = model, .descent = *method.finish}, rescaled).model;
   return {std::move(model), reason};

@@ -80,7 +80,7 @@ class IroGrowth {
       best = std::move(deeper);
     }
     Model model{job_.schema, read_out(best.learner)};
-    if (classifies()) model.sharpness = fit_inverse_temperature(job_, model.network);
+    if (classifies()) model.inverse_temperature = fit_inverse_temperature(job_, model.network);
     return {std::move(model), best.meets_goal ? StopReason::goal_reached : reason_,
             std::move(history_)};
   }
