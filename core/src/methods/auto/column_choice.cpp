@@ -36,7 +36,7 @@ std::vector<std::string> least_missed(const Workbench& bench, const Schema& sche
     measure(bench, {&blind, 1});
     gains.push_back(-blind.losses.training);
   }
-  std::vector<Candidate> best(count);
+  std::vector<RankedUnit> best(count);
   rank_candidates(gains, best);
   std::vector<std::string> names(count);
   for (size_t k = 0; k < count; ++k) names[k] = columns[best[k].index];

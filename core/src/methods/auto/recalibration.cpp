@@ -59,7 +59,7 @@ class ReadOutProblem {
   }
   /// Logits or scaled targets, a column for each row.
   MatrixXd outputs(const MatrixXd& read_out) const {
-    return model_.sharpness * read_out.transpose().lazyProduct(reads_);
+    return model_.inverse_temperature * read_out.transpose().lazyProduct(reads_);
   }
 
   /// Without the rows of one run, or with all if that is past the last. For classes it repeats
@@ -70,7 +70,7 @@ class ReadOutProblem {
     if (held_out < kRuns)
       weights.segment(run_start(held_out), run_start(held_out + 1) - run_start(held_out)).setZero();
     weights /= weights.sum();
-    const double curvature = model_.sharpness * (classes ? 0.5 : 1);
+    const double curvature = model_.inverse_temperature * (classes ? 0.5 : 1);
     const MatrixXd weighted = reads_ * weights.asDiagonal();
     const MatrixXd moments = weighted.lazyProduct(reads_.transpose());
     // A signal that hardly varies on the new rows must not be free to stand in for the bias.
