@@ -8,6 +8,7 @@
 #include "console.hpp"
 #include "frontend/coefficients.hpp"
 #include "frontend/column_lists.hpp"
+#include "frontend/values.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 
@@ -79,9 +80,8 @@ void run_show(const Arguments& arguments) {
   fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(shape));
   for (const PlacedLayer& layer : shape.layers()) {
     fmt::print("  {:<6} {} {}{}{}{}\n", &layer == &shape.output() ? "output" : "hidden",
-               layer.units, kActivationNames[static_cast<size_t>(layer.activation)],
-               layer.cascade ? ", cascaded" : "", layer.shortcuts ? ", with short-cuts" : "",
-               describe_pruning(shape, layer));
+               layer.units, choice_name(layer.activation), layer.cascade ? ", cascaded" : "",
+               layer.shortcuts ? ", with short-cuts" : "", describe_pruning(shape, layer));
   }
   if (!model.curve.empty()) fmt::print("size against held-out error (see growmlp shrink)\n");
   for (const CurvePoint& point : model.curve) {

@@ -13,6 +13,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>")
+# A new enumerator, such as an activation, must not compile until every switch handles it.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror=switch>)
 # Only OpenMP's `simd` loops. Threads come from engine/threads.hpp.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
 if(GROWMLP_WARNINGS_AS_ERRORS)

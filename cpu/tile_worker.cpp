@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/activation.hpp"
 #include "radial.hpp"
 
 namespace growmlp::cpu {

@@ -3,6 +3,7 @@
 #include "engine/contract.hpp"
 #include "engine/minibatch.hpp"
 #include "engine/minimum_norm.hpp"
+#include "engine/network.hpp"
 #include "engine/own_criterion.hpp"
 #include "loss.hpp"
 #include "minibatch.hpp"

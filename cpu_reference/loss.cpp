@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "engine/network.hpp"
+
 namespace growmlp::reference {
 namespace {
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "device.hpp"
+#include "engine/activation.hpp"
 #include "growmlp/backend.hpp"
 
 namespace growmlp::cuda {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/activation.hpp"
 #include "fused.hpp"
 #include "launch.cuh"
 #include "row_loss.cuh"

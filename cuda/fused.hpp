@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "engine/activation.hpp"
 #include "workspace.hpp"
 
 namespace growmlp::cuda {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/activation.hpp"
 #include "launch.cuh"
 #include "layers.hpp"
 #include "products.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/activation.hpp"
 #include "workspace.hpp"
 
 namespace growmlp::cuda {

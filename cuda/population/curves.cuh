@@ -2,6 +2,7 @@
 // which needs no atomics, and so adds in a fixed order.
 #pragma once
 
+#include "engine/activation.hpp"
 #include "population/optimiser.cuh"
 
 namespace growmlp::cuda {

@@ -1,6 +1,7 @@
 // The stages of Adam and SOAP that are not products.
 #pragma once
 
+#include "engine/activation.hpp"
 #include "population/view.cuh"
 
 namespace growmlp::cuda {

@@ -1,6 +1,7 @@
 // Matrix products within a block. A thread keeps a 4 x 4 tile of the result in registers.
 #pragma once
 
+#include "engine/activation.hpp"
 #include "population/view.cuh"
 
 namespace growmlp::cuda {

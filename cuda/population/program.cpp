@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "engine/activation.hpp"
+
 namespace growmlp::cuda {
 namespace {
 

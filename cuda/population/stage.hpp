@@ -3,6 +3,7 @@
 #pragma once
 
 #include "batch.hpp"
+#include "engine/activation.hpp"
 #include "engine/minibatch.hpp"
 
 namespace growmlp::cuda {

@@ -1,6 +1,7 @@
 #include <Eigen/QR>
 
 #include "engine/minimum_norm.hpp"
+#include "engine/network.hpp"
 #include "methods/di/readout.hpp"
 #include "methods/di/solvers.hpp"
 #include "support/cases.hpp"

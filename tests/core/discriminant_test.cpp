@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "engine/network.hpp"
 #include "features/encoding.hpp"
 #include "reference_backend.hpp"
 #include "support/cases.hpp"

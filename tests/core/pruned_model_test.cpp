@@ -1,6 +1,7 @@
 // Models with input curves and pruned weights.
 #include <gmock/gmock.h>
 
+#include "engine/network.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/model.hpp"
 #include "model/model_text.hpp"

@@ -93,3 +93,13 @@ def test_join_comes_with_the_header_that_a_wheels_newer_fmt_keeps_it_in(sources)
 def test_a_planted_include_is_found(sources, file, include):
     headers = dict.fromkeys(sources, "")
     assert [fault.split()[0] for fault in faults(headers | {file: f"#include {include}"})] == [file]
+
+
+def test_the_compiler_asks_for_every_activation(sources):
+    """A default case, or a comparison by order, would give a new activation a meaning unasked."""
+    default = r"case Activation::(?:(?!switch \().)*?\bdefault:"
+    by_order = r" [<>]=? Activation::|Activation::\w+ [<>]=? "
+    hidden = re.compile(f"{default}|{by_order}", re.DOTALL)
+    assert hidden.search("case Activation::tanh: return 1; default: return 0;")
+    assert hidden.search("return activation <= Activation::linear;")
+    assert [file for file, text in sources.items() if hidden.search(text)] == []

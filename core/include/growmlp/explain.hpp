@@ -17,9 +17,6 @@ Intervals predict_intervals(const Model& model, const Table& table, double cover
 /// For each row, 1 if it is unlike the training rows, and else 0.
 std::vector<std::uint8_t> outside_training(const Model& model, const Table& table);
 
-/// For `predict` and `score`, in place of a handler that only warns. It throws InputError.
-[[noreturn]] void refuse_strictly(const std::string& warning);
-
 /// What is explained is each target or, for classes, the log-odds of each row's predicted class.
 struct ByColumn {
   std::vector<std::string> columns;

@@ -31,9 +31,9 @@ struct PlacedLayer : Layer {
   size_t width = 0;
 
   /// Signals read from outside the layer.
-  GROWMLP_ANYWHERE size_t reads() const { return first_signal - first_read; }
-  GROWMLP_ANYWHERE size_t fan_in(size_t unit) const { return reads() + (cascade ? unit : 0); }
-  GROWMLP_ANYWHERE size_t row(size_t unit) const { return offset + unit * width; }
+  constexpr size_t reads() const { return first_signal - first_read; }
+  constexpr size_t fan_in(size_t unit) const { return reads() + (cascade ? unit : 0); }
+  constexpr size_t row(size_t unit) const { return offset + unit * width; }
 
   bool operator==(const PlacedLayer&) const = default;
 };
@@ -103,13 +103,7 @@ Network with_unit(const Network& network, std::span<const double> unit);
 Network without_unit(const Network& network, size_t index);
 /// Adds a hidden layer before the output layer. The weights of both start at zero.
 Network with_layer(const Network& network, const Layer& layer);
-Network with_output_activation(const Network& network, Activation activation);
 
-/// What a unit computes from the signals that it reads.
-double unit_state(Activation activation, std::span<const double> unit, const double* reads);
-/// Its derivative by z, of which `state` is the activation.
-double unit_slope(Activation activation, std::span<const double> unit, const double* reads,
-                  double state);
 /// Fills in every signal of one row, given the inputs at the front of `signals`.
 void propagate(const Architecture& shape, std::span<const double> weights,
                std::span<double> signals);

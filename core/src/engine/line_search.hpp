@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/activation.hpp"
 #include "growmlp/backend.hpp"
 
 namespace growmlp {

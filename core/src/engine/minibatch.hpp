@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/activation.hpp"
 #include "growmlp/population.hpp"
 #include "growmlp/random.hpp"
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/activation.hpp"
 #include "growmlp/network.hpp"
 
 namespace growmlp {

@@ -1,4 +1,4 @@
-#include "growmlp/network.hpp"
+#include "engine/network.hpp"
 
 #include <algorithm>
 #include <stdexcept>

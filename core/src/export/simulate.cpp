@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/activation.hpp"
 #include "engine/row_loss.hpp"
 #include "export/probes.hpp"
 #include "export/writers.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/encoding.hpp"
+#include "growmlp/error.hpp"
 #include "model/blocks.hpp"
 
 namespace growmlp {
@@ -30,6 +31,10 @@ std::vector<double> last_hidden_states(const Model& model, const Table& table,
   for (size_t row = 0; row < rows.rows(); ++row)
     std::ranges::copy(rows.inputs_of(row), std::back_inserter(inputs));
   return inputs;
+}
+
+void refuse_strictly(const std::string& warning) {
+  throw InputError("--strict refuses what would be a warning: " + warning);
 }
 
 }  // namespace growmlp

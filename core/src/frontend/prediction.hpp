@@ -18,4 +18,7 @@ void visit_in_blocks(const Model& model, const Table& table,
 std::vector<double> last_hidden_states(const Model& model, const Table& table,
                                        const Hardware& hardware, const WarningHandler& warn);
 
+/// The warning handler of --strict. It throws InputError.
+[[noreturn]] void refuse_strictly(const std::string& warning);
+
 }  // namespace growmlp

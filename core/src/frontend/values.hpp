@@ -1,6 +1,7 @@
 // Options' values as users type them. Each reader throws InputError, naming the flag.
 #pragma once
 
+#include "engine/activation.hpp"
 #include "growmlp/export.hpp"
 
 namespace growmlp {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/minimum_norm.hpp"
+#include "engine/network.hpp"
 #include "engine/tile_reader.hpp"
 #include "optim/learners.hpp"
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/activation.hpp"
+
 namespace growmlp {
 namespace {
 
@@ -28,7 +30,7 @@ Json layer_to_json(const Network& network, const PlacedLayer& layer) {
       }
     }
   }
-  Json json{{"activation", kActivationNames[static_cast<size_t>(layer.activation)]},
+  Json json{{"activation", activation_name(layer.activation)},
             {"cascade", layer.cascade},
             {"shortcuts", layer.shortcuts},
             {"units", std::move(units)}};

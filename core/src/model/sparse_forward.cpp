@@ -5,6 +5,7 @@
 #include <memory>
 #include <numbers>
 
+#include "engine/activation.hpp"
 #include "engine/contract.hpp"
 #include "engine/threads.hpp"
 #include "model/steps.hpp"

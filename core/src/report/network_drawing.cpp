@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/activation.hpp"
 #include "report/figures.hpp"
 
 namespace growmlp::report {
@@ -92,7 +93,7 @@ std::string network_drawing(const Model& model) {
         x, kDrawingHeight + 18, "middle",
         drawn < layer.units ? fmt::format("{} of {}", drawn, layer.units) : std::to_string(drawn));
     marks += label(x, kDrawingHeight + 32, "middle",
-                   index == 0 ? "inputs" : kActivationNames[static_cast<size_t>(layer.activation)]);
+                   index == 0 ? "inputs" : activation_name(layer.activation));
   }
   return fmt::format(
       "<svg width=\"490\" height=\"{}\" font-size=\"11\"><g fill=\"none\">{}</g>{}</svg>",

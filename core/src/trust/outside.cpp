@@ -1,5 +1,4 @@
 #include "features/matching.hpp"
-#include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 #include "trust/relations.hpp"
 
@@ -26,10 +25,6 @@ std::vector<std::uint8_t> outside_training(const Model& model, const Table& tabl
       flags[row] |= misses[row] > relation.tolerance ? 1U : 0U;
   }
   return flags;
-}
-
-void refuse_strictly(const std::string& warning) {
-  throw InputError("--strict refuses what would be a warning: " + warning);
 }
 
 }  // namespace growmlp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/network.hpp"
 #include "features/encoding.hpp"
 #include "growmlp/explain.hpp"
 #include "model/steps.hpp"

@@ -222,8 +222,11 @@ std::string_view integer_activation(Activation activation) {
     case Activation::smooth_relu:
       return "if (z < one) z += one, z = z < 0 ? 0 : z * z >> (places + 2);";
     case Activation::hard_tanh: return "z = z > one ? one : z < -one ? -one : z;";
-    default: return "z = z < -INT16_MAX ? -INT16_MAX : z;";
+    case Activation::linear: return "z = z < -INT16_MAX ? -INT16_MAX : z;";
+    case Activation::radial:
+    case Activation::sign: break;
   }
+  throw std::logic_error("IntegerNetwork refuses this activation");
 }
 
 /// Each once.

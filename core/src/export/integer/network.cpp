@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "engine/activation.hpp"
 #include "growmlp/error.hpp"
 
 namespace growmlp::exporting {
 namespace {
 
 void refuse_other_kinds(const LayerStep& layer, bool is_output) {
-  const std::string name(kActivationNames.at(static_cast<size_t>(layer.activation)));
+  const std::string name(activation_name(layer.activation));
   std::string kind;
   if (layer.activation == Activation::radial || layer.activation == Activation::sign)
     kind = name + " units";
@@ -143,8 +144,11 @@ std::int32_t integer_state(const IntegerLayer& layer, std::int32_t z) {
       [[fallthrough]];
     case Activation::relu: return std::clamp<std::int32_t>(z, 0, INT16_MAX);
     case Activation::hard_tanh: return std::clamp(z, -one, one);
-    default: return std::clamp<std::int32_t>(z, -INT16_MAX, INT16_MAX);
+    case Activation::linear: return std::clamp<std::int32_t>(z, -INT16_MAX, INT16_MAX);
+    case Activation::radial:
+    case Activation::sign: break;
   }
+  throw std::logic_error("refuse_other_kinds refuses this activation");
 }
 
 std::vector<std::int32_t> IntegerNetwork::predict_fixed(

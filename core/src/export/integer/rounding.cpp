@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/network.hpp"
 #include "export/integer/error_feedback.hpp"
 #include "export/integer/network.hpp"
 #include "export/probes.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/activation.hpp"
 #include "growmlp/methods.hpp"
 
 namespace growmlp::di {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/network.hpp"
 #include "methods/calibration.hpp"
 #include "methods/checks.hpp"
 #include "methods/di/cover.hpp"

@@ -3,6 +3,7 @@
 #include <Eigen/QR>
 #include <numeric>
 
+#include "engine/activation.hpp"
 #include "engine/minimum_norm.hpp"
 
 namespace growmlp::di {
