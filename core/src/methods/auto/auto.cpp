@@ -1,3 +1,4 @@
+#include "engine/activation.hpp"
 #include "methods/auto/recalibration.hpp"
 #include "methods/auto/search.hpp"
 #include "methods/checks.hpp"

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/activation.hpp"
 #include "support/files.hpp"
 #include "support/fingerprint.hpp"
 #include "support/json_file.hpp"
@@ -69,8 +70,7 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   }
   if (method.effort != Effort::normal)
     given["--effort"] = method.effort == Effort::quick ? "quick" : "thorough";
-  if (method.activation)
-    given["--activation"] = kActivationNames.at(static_cast<size_t>(*method.activation));
+  if (method.activation) given["--activation"] = activation_name(*method.activation);
   return given;
 }
 
