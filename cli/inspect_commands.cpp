@@ -77,7 +77,7 @@ void run_show(const Arguments& arguments) {
   const Model model = load_model(arguments.model);
   const Schema& schema = model.schema;
   const Architecture& shape = model.network.shape;
-  fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(shape));
+  fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(model));
   for (const PlacedLayer& layer : shape.layers()) {
     fmt::print("  {:<6} {} {}{}{}{}\n", &layer == &shape.output() ? "output" : "hidden",
                layer.units, choice_name(layer.activation), layer.cascade ? ", cascaded" : "",
@@ -88,7 +88,7 @@ void run_show(const Arguments& arguments) {
     fmt::print("  {:>6} parameters  {:<10} {}{}\n", point.parameters,
                fmt::format("[{}]", fmt::join(point.hidden, ", ")),
                describe_error(schema, point.error),
-               point.parameters == shape.parameter_count() ? "  <- this model" : "");
+               point.parameters == model.parameters() ? "  <- this model" : "");
   }
   print_importances(model);
   if (!schema.missing_marks.empty())
@@ -108,7 +108,7 @@ void run_shrink(const Arguments& arguments) {
   check_output(arguments.output.value(), {arguments.model});
   const Model smaller = smaller_model(load_model(arguments.model), arguments.max_parameters);
   save_model(smaller, *arguments.output);
-  fmt::print("network  {}\n", describe_size(smaller.network.shape));
+  fmt::print("network  {}\n", describe_size(smaller));
 }
 
 void run_export(const Arguments& arguments) {

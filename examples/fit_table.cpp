@@ -8,7 +8,7 @@
 int main(int argc, char** argv) try {
   if (argc != 4) throw std::invalid_argument("usage: growmlp-fit-table TRAIN.csv TEST.csv MODEL.h");
   const growmlp::Model model = growmlp::fit(growmlp::read_table(argv[1])).model;
-  std::cout << model.network.shape.parameter_count() << " parameters, test error "
+  std::cout << model.parameters() << " parameters, test error "
             << growmlp::score(model, growmlp::read_table(argv[2])).error << '\n';
   growmlp::export_model(model, argv[3]);
 } catch (const std::exception& error) {

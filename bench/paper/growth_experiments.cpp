@@ -14,7 +14,7 @@ namespace growmlp::paper {
 namespace {
 
 bool solved(const Fitted& fitted) { return fitted.report.train_error == 0; }
-size_t connections(const Fitted& fitted) { return fitted.model.network.shape.parameter_count(); }
+size_t connections(const Fitted& fitted) { return fitted.model.parameters(); }
 double seconds(const Fitted& fitted) { return fitted.report.seconds; }
 
 std::vector<Fitted> fit_seeds(const Lab& lab, const Table& table, const IroMethod& method,

@@ -53,7 +53,7 @@ void bind_model(nb::module_& module) {
       .def("columns", [](const Model& model) { return model.schema.columns; })
       .def("inputs", [](const Model& model) { return model.schema.inputs.size(); })
       .def("hidden", [](const Model& model) { return model.network.shape.hidden_sizes(); })
-      .def("parameters", [](const Model& model) { return model.network.shape.parameter_count(); })
+      .def("parameters", [](const Model& model) { return model.parameters(); })
       .def("__getstate__", [](const Model& model) { return pickled(model); })
       .def("__setstate__",
            [](Model* model, const std::string& text) { new (model) Model(unpickled(text)); });

@@ -20,7 +20,7 @@ Curve random_curve(size_t knots, std::uint64_t seed) {
 }
 
 /// Keeps about this share of the weights, and leaves the first unit with none.
-Network pruned(const Architecture& dense, double kept, size_t curve_parameters = 0) {
+Network pruned(const Architecture& dense, double kept) {
   Network network = random_network(dense);
   std::vector<std::uint8_t> mask(dense.weight_count(), 1);
   Random random(5);
@@ -33,8 +33,8 @@ Network pruned(const Architecture& dense, double kept, size_t curve_parameters =
       }
     }
   }
-  network.shape = Architecture(dense.inputs(), {dense.layers().begin(), dense.layers().end()}, mask,
-                               curve_parameters);
+  network.shape =
+      Architecture(dense.inputs(), {dense.layers().begin(), dense.layers().end()}, mask);
   return network;
 }
 
@@ -49,7 +49,7 @@ Model curved_model(Activation activation, double kept) {
   const std::array<size_t, 4> knots{129, 129, 2, 12};
   for (size_t k = 0; k < knots.size(); ++k) schema.inputs[k + 1].curve = random_curve(knots[k], k);
   const Architecture dense(5, {{30, activation}, {17, activation}, {1, Activation::linear}});
-  return {schema, pruned(dense, kept, schema.curve_parameters())};
+  return {schema, pruned(dense, kept)};
 }
 
 /// One row's signals, as a program with only the headers of the first release computes them.
@@ -70,7 +70,7 @@ bool pruned_weights_are_zero(const Architecture& shape, std::span<const double> 
   return true;
 }
 
-TEST(PrunedModel, PredictionAgreesWithTheReleasedFunctions) {
+TEST(PrunedModel, PredictionAgreesWithThePlainFunctions) {
   using enum Activation;
   const Table table = curved_table(601, Task::regress, 1);
   for (const auto& [activation, kept] :
@@ -78,7 +78,7 @@ TEST(PrunedModel, PredictionAgreesWithTheReleasedFunctions) {
     const Model model = curved_model(activation, kept);
     const Architecture& shape = model.network.shape;
     ASSERT_EQ(gains_from_sparsity(shape), kept < 0.5);
-    EXPECT_EQ(shape.parameter_count(),
+    EXPECT_EQ(model.parameters(),
               std::ranges::count(shape.mask(), 1) + 3L * 129 + 2L * 2 + 2L * 12);
     std::vector<double> outputs;
     std::vector<double> states;
@@ -127,7 +127,7 @@ TEST(PrunedModel, EveryKindOfNetworkIsSavedExactly) {
   Model model = curved_model(Activation::tanh, 1);
   model.schema.inputs.resize(3);
   for (const Architecture& dense : every_kind_of_network(1)) {
-    model.network = pruned(dense, 0.5, model.schema.curve_parameters());
+    model.network = pruned(dense, 0.5);
     const std::string text = model_to_text(model);
     const Model loaded = model_from_text(text, "");
     EXPECT_EQ(loaded.schema, model.schema);
@@ -147,25 +147,50 @@ TEST(PrunedModel, CurvesOfOneColumnMustShareItsScaling) {
 
 TEST(PrunedModel, ShrinkingTwiceGivesEachNetworkItsOwnInputs) {
   Model model = curved_model(Activation::tanh, 1);
-  const Network tiny = pruned({5, {{1, Activation::linear}}}, 0, model.schema.curve_parameters());
+  const Network tiny = pruned({5, {{1, Activation::linear}}}, 0);
+  const size_t tiny_size = Model{model.schema, tiny}.parameters();
   const std::vector<Variable> own{{"x1", 3, 4}};
   const Network wide = random_network({1, {{150}, {1, Activation::linear}}});
-  model.curve = {{{}, tiny.shape.parameter_count(), 2, tiny},
-                 {{150}, wide.shape.parameter_count(), 1, {}, {{own, wide}}}};
+  model.curve = {{{}, tiny_size, 2, {{model.schema.inputs, tiny}}},
+                 {{150}, wide.shape.parameter_count(), 1, {{own, wide}}}};
   const auto shrunk = [](const Model& from, size_t parameters) {
     return smaller_model(model_from_text(model_to_text(from), ""), parameters);
   };
   const Model once = shrunk(model, wide.shape.parameter_count());
   EXPECT_EQ(once.schema.inputs, own);
   EXPECT_EQ(once.network.weights, wide.weights);
-  const Model twice = shrunk(once, tiny.shape.parameter_count());
+  const Model twice = shrunk(once, tiny_size);
   EXPECT_EQ(twice.schema, model.schema);
   EXPECT_EQ(twice.network.shape, tiny.shape);
 }
 
+TEST(PrunedModel, OnlyAPointWithOtherInputsSavesThem) {
+  Model model = curved_model(Activation::tanh, 1);
+  const auto lists_of_inputs = [&] {
+    const std::string text = model_to_text(model);
+    return text.find("\"inputs\"") == text.rfind("\"inputs\"") ? 1 : 2;
+  };
+  model.curve = {{{}, 1, 2, {{model.schema.inputs, model.network}}}};
+  EXPECT_EQ(lists_of_inputs(), 1);
+  model.curve[0].kept.value().inputs[4].offset += 1;
+  EXPECT_EQ(lists_of_inputs(), 2);
+}
+
+TEST(PrunedModel, AFileCannotAskForHugeCopiesOfItsInputs) {
+  const Model model{{Task::regress, {{std::string(1'000'000, 'x')}}, {{"y"}}, {}},
+                    Network({1, {{1, Activation::linear}}})};
+  std::string points = "[";
+  for (size_t k = 0; k < 500; ++k) points += R"({"layers": []},)";
+  points.back() = ']';
+  std::string text = model_to_text(model);
+  text.replace(text.rfind("[]"), 2, points);
+  EXPECT_THAT([&] { model_from_text(text, ""); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("so many inputs")));
+}
+
 TEST(PrunedModel, ReshapingKeepsTheMaskWithItsWeights) {
   for (const Architecture& dense : every_kind_of_network(2)) {
-    const Network network = pruned(dense, 0.5, 7);
+    const Network network = pruned(dense, 0.5);
     const PlacedLayer& last = dense.hidden().back();
     const Network wider = with_unit(network, random_values(last.width, 1));
     EXPECT_EQ(wider.shape.parameter_count(), network.shape.parameter_count() + last.width + 2);
@@ -174,11 +199,10 @@ TEST(PrunedModel, ReshapingKeepsTheMaskWithItsWeights) {
 
     const Network narrower = without_unit(network, 1);
     EXPECT_TRUE(pruned_weights_are_zero(narrower.shape, narrower.weights));
-    EXPECT_EQ(narrower.shape.parameter_count() - 7,
+    EXPECT_EQ(narrower.shape.parameter_count(),
               narrower.weights.size() - std::ranges::count(narrower.weights, 0.0));
 
     const Architecture deeper = with_layer(network, {3}).shape;
-    EXPECT_EQ(deeper.curve_parameters(), 7);
     for (size_t i = 0; i < deeper.weight_count(); ++i)
       EXPECT_EQ(deeper.has_weight(i), i >= dense.output().offset || network.shape.has_weight(i));
   }
@@ -189,7 +213,7 @@ TEST(PrunedModel, TrainingLeavesPrunedWeightsAtZero) {
   const auto backend = open_backend({Device::cpu, 1});
   const auto engine = backend->load(rows, nullptr);
   const Fold fold = centred_fold(rows, Task::regress);
-  const Learner start{pruned({3, {{5, Activation::tanh, true}, {2, Activation::linear}}}, 0.5, 7),
+  const Learner start{pruned({3, {{5, Activation::tanh, true}, {2, Activation::linear}}}, 0.5),
                       &fold};
   const Architecture& shape = start.network.shape;
   EXPECT_TRUE(pruned_weights_are_zero(
@@ -205,7 +229,6 @@ TEST(PrunedModel, TrainingLeavesPrunedWeightsAtZero) {
       const Architecture& after = learner.network.shape;
       EXPECT_NE(learner.network.weights, start.network.weights);
       EXPECT_TRUE(pruned_weights_are_zero(after, learner.network.weights));
-      EXPECT_EQ(after.curve_parameters(), 7);
       for (size_t i = 0; i < shape.weight_count(); ++i) {
         const bool solved = objective == Objective::criterion && i >= shape.output().offset;
         EXPECT_EQ(after.has_weight(i), solved || shape.has_weight(i));

@@ -34,7 +34,7 @@ TEST_F(Pruning, MeetsAnyBudgetAndTheModelIsTheSameFunctionOfThatSize) {
     prune_weights(network, squares(network.network.weights), budget);
     const Model model = assemble_model(schema_, compacted(network));
     EXPECT_LE(live_parameters(network), budget);
-    EXPECT_EQ(model.network.shape.parameter_count(), live_parameters(network));
+    EXPECT_EQ(model.parameters(), live_parameters(network));
     for (size_t row = 0; row < rows_.rows(); ++row) {
       std::vector<double> signals;
       signals.reserve(model.schema.inputs.size());

@@ -147,15 +147,14 @@ struct CurvePoint {
   size_t parameters = 0;
   /// On held-out rows.
   double error = 0;
-  /// Kept for the points that are smaller than the model.
-  std::optional<Network> network{};
 
-  struct WithInputs {
+  struct Kept {
+    /// They may differ from the model's, in their columns and their curves.
     std::vector<Variable> inputs;
     Network network;
   };
-  /// Stands in place of `network` if that would read other inputs than the model's.
-  std::optional<WithInputs> with_own_inputs{};
+  /// Only for the points that are smaller than the model.
+  std::optional<Kept> kept{};
   /// Of the network that it keeps.
   std::vector<Residuals> residuals{};
 };
@@ -172,6 +171,9 @@ struct Model {
   /// From the default method, for growmlp/explain.hpp. A regression has residuals for each target.
   std::vector<Residuals> residuals{};
   std::vector<Relation> relations{};
+
+  /// The weights and biases that exist, and the knots and heights of the inputs' curves.
+  size_t parameters() const { return network.shape.parameter_count() + schema.curve_parameters(); }
 };
 
 /// The network of the model's curve that has the least error within a number of parameters, or the

@@ -43,8 +43,8 @@ class Architecture {
   Architecture() : Architecture(0, {Layer{}}) {}
   /// The last of `layers` is the output layer, which is neither a cascade nor radial.
   /// `mask` is empty, or has a flag for each weight: 0 if it is pruned. A bias never is.
-  Architecture(size_t inputs, const std::vector<Layer>& layers, std::vector<std::uint8_t> mask = {},
-               size_t curve_parameters = 0);
+  Architecture(size_t inputs, const std::vector<Layer>& layers,
+               std::vector<std::uint8_t> mask = {});
 
   size_t inputs() const { return inputs_; }
   std::span<const PlacedLayer> layers() const { return layers_; }
@@ -59,9 +59,7 @@ class Architecture {
   /// Empty if no weight is pruned. A pruned weight keeps its place in a weight vector, as a zero.
   const std::vector<std::uint8_t>& mask() const { return mask_; }
   bool has_weight(size_t position) const { return mask_.empty() || mask_[position] != 0; }
-  /// The numbers in the curves that the inputs pass through: see Schema::curve_parameters.
-  size_t curve_parameters() const { return curve_parameters_; }
-  /// Weights and biases that exist, and the numbers in the inputs' curves.
+  /// Weights and biases that exist. Model::parameters also counts the inputs' curves.
   size_t parameter_count() const;
 
   bool operator==(const Architecture&) const = default;
@@ -70,7 +68,6 @@ class Architecture {
   size_t inputs_;
   std::vector<PlacedLayer> layers_;
   std::vector<std::uint8_t> mask_;
-  size_t curve_parameters_;
 };
 
 struct Network {

@@ -41,8 +41,7 @@ class Rebuilding {
   }
 
   Network finish() {
-    new_.shape =
-        Architecture(old_.shape.inputs(), layers_, std::move(mask_), old_.shape.curve_parameters());
+    new_.shape = Architecture(old_.shape.inputs(), layers_, std::move(mask_));
     return std::move(new_);
   }
 
@@ -61,8 +60,8 @@ class Rebuilding {
 }  // namespace
 
 Architecture::Architecture(size_t inputs, const std::vector<Layer>& layers,
-                           std::vector<std::uint8_t> mask, size_t curve_parameters)
-    : inputs_(inputs), mask_(std::move(mask)), curve_parameters_(curve_parameters) {
+                           std::vector<std::uint8_t> mask)
+    : inputs_(inputs), mask_(std::move(mask)) {
   if (layers.empty() || layers.back().cascade || layers.back().activation == Activation::radial) {
     throw std::invalid_argument("a network ends in an output layer, neither cascaded nor radial");
   }
@@ -100,7 +99,7 @@ std::vector<size_t> Architecture::hidden_sizes() const {
 }
 
 size_t Architecture::parameter_count() const {
-  size_t count = curve_parameters_;
+  size_t count = 0;
   for (const PlacedLayer& layer : layers_) {
     for (size_t unit = 0; unit < layer.units; ++unit) count += 1 + layer.fan_in(unit);
   }
@@ -170,8 +169,7 @@ Network with_output_activation(const Network& network, Activation activation) {
   std::vector<Layer> layers = layers_of(network);
   layers.back().activation = activation;
   Network result = network;
-  result.shape = Architecture(network.shape.inputs(), layers, network.shape.mask(),
-                              network.shape.curve_parameters());
+  result.shape = Architecture(network.shape.inputs(), layers, network.shape.mask());
   return result;
 }
 

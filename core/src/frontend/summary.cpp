@@ -25,7 +25,7 @@ std::string summary_json(const Fitted& fitted, const std::optional<Score>& test)
   nlohmann::ordered_json json{{"task", choice_name(model.schema.task)},
                               {"rows", report.rows},
                               {"hidden", model.network.shape.hidden_sizes()},
-                              {"parameters", model.network.shape.parameter_count()},
+                              {"parameters", model.parameters()},
                               {"device", report.device},
                               {"seconds", report.seconds},
                               {"stop_reason", name_of(report.stop_reason)},

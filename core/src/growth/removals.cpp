@@ -75,10 +75,8 @@ std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner
     std::vector<std::uint8_t> mask = trials[k].network.shape.mask();
     mask.resize(shape.weight_count(), 1);
     mask[places[k]] = 0;
-    trials[k].network.shape = {shape.inputs(),
-                               {shape.layers().begin(), shape.layers().end()},
-                               std::move(mask),
-                               shape.curve_parameters()};
+    trials[k].network.shape = {
+        shape.inputs(), {shape.layers().begin(), shape.layers().end()}, std::move(mask)};
   }
   std::ranges::stable_sort(trials, {}, [](const Learner& trial) { return rank_of(trial.losses); });
   trials.resize(std::min(children, trials.size()));

@@ -83,10 +83,8 @@ Model assemble_model(const Schema& schema, const CurvedNetwork& network) {
     }
   }
   for (size_t place = layer.row(layer.units); place < old.size(); ++place) take(place);
-  model.network.shape = {sources.size(),
-                         {shape.layers().begin(), shape.layers().end()},
-                         std::move(mask),
-                         model.schema.curve_parameters()};
+  model.network.shape = {
+      sources.size(), {shape.layers().begin(), shape.layers().end()}, std::move(mask)};
   return model;
 }
 

@@ -18,7 +18,8 @@ std::string describe_held_out(const Schema& schema, double error, double linear_
               : ", against a linear model's " + describe_error(schema, linear_error));
 }
 
-std::string describe_size(const Architecture& shape) {
+std::string describe_size(const Model& model) {
+  const Architecture& shape = model.network.shape;
   const std::vector<size_t> hidden = shape.hidden_sizes();
   std::string text = std::to_string(shape.inputs());
   for (const size_t units : hidden) text += fmt::format("-{}", units);
@@ -29,11 +30,11 @@ std::string describe_size(const Architecture& shape) {
   text += fmt::format("-{}{}", shape.output().units, kind);
   if (const auto pruned = static_cast<size_t>(std::ranges::count(shape.mask(), 0)); pruned > 0) {
     const size_t biases = shape.signal_count() - shape.inputs();
-    const size_t kept = shape.parameter_count() - shape.curve_parameters() - biases;
+    const size_t kept = shape.parameter_count() - biases;
     text += fmt::format(", pruned to {} of {} weights", kept, kept + pruned);
   }
-  if (shape.curve_parameters() > 0) text += ", with curves";
-  return fmt::format("{}, {} parameters", text, shape.parameter_count());
+  if (model.schema.curve_parameters() > 0) text += ", with curves";
+  return fmt::format("{}, {} parameters", text, model.parameters());
 }
 
 }  // namespace growmlp

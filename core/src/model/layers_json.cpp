@@ -92,8 +92,7 @@ std::vector<double> read_unit(const Field& field, size_t weights) {
   return unit;
 }
 
-Network LayersReader::read(const Field& list, size_t inputs, size_t outputs,
-                           size_t curve_parameters) {
+Network LayersReader::read(const Field& list, size_t inputs, size_t outputs) {
   const std::vector<Field> fields = list.items();
   list.require(!fields.empty(), "a list of at least the output layer");
   std::vector<Layer> layers(fields.size());
@@ -117,7 +116,7 @@ Network LayersReader::read(const Field& list, size_t inputs, size_t outputs,
     mask.resize(dense.weight_count());
     for (const size_t position : stored.positions) mask[position] = 1;
   }
-  Network network(Architecture(inputs, layers, std::move(mask), curve_parameters));
+  Network network(Architecture(inputs, layers, std::move(mask)));
   for (size_t i = 0; i < stored.values.size(); ++i)
     network.weights[stored.positions[i]] = stored.values[i];
   return network;

@@ -16,7 +16,7 @@ std::vector<double> read_unit(const Field& field, size_t weights);
 /// reader bounds their total: a small file must not be able to ask for a huge allocation.
 class LayersReader {
  public:
-  Network read(const Field& list, size_t inputs, size_t outputs, size_t curve_parameters);
+  Network read(const Field& list, size_t inputs, size_t outputs);
 
  private:
   /// Over all the networks so far: the numbers in the file, and the length of the weight vectors.

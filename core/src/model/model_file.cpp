@@ -82,17 +82,13 @@ Json to_json(const std::vector<Variable>& inputs) {
   return list;
 }
 
-Json to_json(const std::vector<CurvePoint>& curve) {
+Json curve_to_json(const Model& model) {
   Json points = Json::array();
-  for (const auto& [hidden, parameters, error, network, own, residuals] : curve) {
+  for (const auto& [hidden, parameters, error, kept, residuals] : model.curve) {
     Json& point =
         points.emplace_back(Json{{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
-    if (own) {
-      point["inputs"] = to_json(own->inputs);
-      point["layers"] = layers_to_json(own->network);
-    } else if (network) {
-      point["layers"] = layers_to_json(*network);
-    }
+    if (kept && kept->inputs != model.schema.inputs) point["inputs"] = to_json(kept->inputs);
+    if (kept) point["layers"] = layers_to_json(kept->network);
     if (!residuals.empty()) point["residuals"] = residuals_to_json(residuals);
   }
   return points;
@@ -231,21 +227,33 @@ Schema read_schema(const Field& root) {
 CurvePoint read_point(const Field& field, const Schema& schema, LayersReader& layers) {
   CurvePoint point{{}, field["parameters"].count(), field["error"].number()};
   for (const Field& units : field["hidden"].items()) point.hidden.push_back(units.count());
-  if (field.has("inputs")) {
+  if (field.has("inputs") || field.has("layers")) {
     std::set<std::string> names;
     for (const Variable& target : schema.targets) names.insert(target.name);
-    Schema own{schema.task, read_inputs(field["inputs"], names), {}, {}};
-    Network network =
-        layers.read(field["layers"], own.inputs.size(), schema.outputs(), own.curve_parameters());
-    point.with_own_inputs = {std::move(own.inputs), std::move(network)};
-  } else if (field.has("layers")) {
-    point.network = layers.read(field["layers"], schema.inputs.size(), schema.outputs(),
-                                schema.curve_parameters());
+    std::vector<Variable> inputs =
+        field.has("inputs") ? read_inputs(field["inputs"], names) : schema.inputs;
+    Network network = layers.read(field["layers"], inputs.size(), schema.outputs());
+    point.kept = {std::move(inputs), std::move(network)};
   }
-  const size_t inputs =
-      point.with_own_inputs ? point.with_own_inputs->inputs.size() : schema.inputs.size();
-  point.residuals = read_residuals(field, schema, inputs);
+  point.residuals =
+      read_residuals(field, schema, (point.kept ? point.kept->inputs : schema.inputs).size());
   return point;
+}
+
+/// A point that lists no inputs gets a copy of the model's. A small file must not be able to ask
+/// for a huge allocation that way.
+void limit_copies_of_inputs(const Field& curve, const Schema& schema) {
+  constexpr size_t kMostCopiedBytes = 400'000'000;
+  size_t bytes = 0;
+  for (const Variable& input : schema.inputs) {
+    bytes += sizeof input + input.name.size() + input.level.size() +
+             input.other_level.value_or("").size() +
+             (input.curve ? 2 * sizeof(double) * input.curve->knots.size() : 0);
+  }
+  const size_t copies = std::ranges::count_if(curve.items(), [](const Field& point) {
+    return point.has("layers") && !point.has("inputs");
+  });
+  curve.require(copies * bytes <= kMostCopiedBytes, "shorter, for a model with so many inputs");
 }
 
 Model read_model(const Field& root) {
@@ -253,13 +261,13 @@ Model read_model(const Field& root) {
   const Schema& schema = model.schema;
   root["sharpness"].require(model.inverse_temperature > 0, "above zero");
   LayersReader layers;
-  model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs(),
-                              schema.curve_parameters());
+  model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs());
   for (const Field& axis : root["axes"].items())
     model.axes.push_back(read_unit(axis, model.network.shape.output().reads()));
   model.residuals = read_residuals(root, schema, schema.inputs.size());
   model.relations = read_relations(root);
   if (!root.has("curve")) return model;
+  limit_copies_of_inputs(root["curve"], schema);
   for (const Field& point : root["curve"].items())
     model.curve.push_back(read_point(point, schema, layers));
   return model;
@@ -284,7 +292,7 @@ std::string model_to_text(const Model& model) {
               {"sharpness", model.inverse_temperature},
               {"layers", layers_to_json(model.network)},
               {"axes", model.axes},
-              {"curve", to_json(model.curve)}};
+              {"curve", curve_to_json(model)}};
     if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
     if (schema.logarithmic) root["logarithmic"] = true;

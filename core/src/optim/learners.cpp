@@ -50,7 +50,7 @@ void restore_solved_weights(std::span<Learner> learners, Objective objective) {
     std::vector<std::uint8_t> mask = shape.mask();
     std::ranges::fill(std::span(mask).subspan(shape.output().offset), 1);
     shape = Architecture(shape.inputs(), {shape.layers().begin(), shape.layers().end()},
-                         std::move(mask), shape.curve_parameters());
+                         std::move(mask));
   }
 }
 

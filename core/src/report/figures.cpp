@@ -44,7 +44,7 @@ std::string size_curve(const Fitted& fitted) {
   Canvas canvas(sizes, errors, 280);
   canvas.line(points, colour(0));
   for (const auto& [size, error] : points) {
-    const bool kept = size == static_cast<double>(model.network.shape.parameter_count());
+    const bool kept = size == static_cast<double>(model.parameters());
     canvas.dot(size, error, colour(kept ? 1 : 0), kept ? 5 : 2.4);
   }
   canvas.add_key("the size kept", colour(1));

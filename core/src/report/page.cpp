@@ -39,7 +39,7 @@ std::string facts(const Fitted& fitted, const std::string& shown) {
   const auto add = [&](std::string_view name, const std::string& value) {
     html += fmt::format("<tr><th>{}<td>{}\n", name, report::escaped(value));
   };
-  add("Network", describe_size(fitted.model.network.shape));
+  add("Network", describe_size(fitted.model));
   // A model that was loaded comes with no record of its fit.
   if (fit.rows > 0) {
     add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));

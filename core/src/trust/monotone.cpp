@@ -13,10 +13,7 @@ std::vector<std::uint8_t> whole_mask(const Architecture& shape) {
 void set_mask(Network& network, std::vector<std::uint8_t> mask) {
   for (size_t i = 0; i < mask.size(); ++i) network.weights[i] *= mask[i];
   const Architecture& shape = network.shape;
-  network.shape = {shape.inputs(),
-                   {shape.layers().begin(), shape.layers().end()},
-                   std::move(mask),
-                   shape.curve_parameters()};
+  network.shape = {shape.inputs(), {shape.layers().begin(), shape.layers().end()}, std::move(mask)};
 }
 
 }  // namespace
