@@ -69,7 +69,7 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   const auto& [model, report] = fitted;
   const Schema& schema = model.schema;
   fmt::print("predicts     {}\n", describe_targets(model.schema));
-  fmt::print("network      {}\n", describe_size(model.network.shape));
+  fmt::print("network      {}\n", describe_size(model));
   fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
              report.device);
   const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);

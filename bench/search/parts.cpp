@@ -58,7 +58,7 @@ std::array<double, 3> fit_with(const DevelopmentTable& table, const Settings& se
   const double seconds = cpu_seconds() - start;
   const Score result = score(model, table.held_out);
   return {schema.task == Task::classify ? result.log_loss : result.error * result.error,
-          static_cast<double>(model.network.shape.parameter_count()), seconds};
+          static_cast<double>(model.parameters()), seconds};
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ TEST(Choice, TheCurveKeepsTheBestOfEachSizeAndOnlySmallerNetworks) {
   const std::vector<CurvePoint> curve = curve_of(all, all[2]);
   ASSERT_EQ(curve.size(), 3);
   EXPECT_EQ(curve[0].error, 1.5);
-  EXPECT_EQ(curve[0].with_own_inputs.value().inputs.size(), 9);
-  EXPECT_FALSE(curve[0].network || curve[1].with_own_inputs || curve[2].with_own_inputs);
+  EXPECT_EQ(curve[0].kept.value().inputs.size(), 9);
+  EXPECT_FALSE(curve[1].kept || curve[2].kept);
 }
 
 growmlp::Evaluation with_losses(std::vector<double> losses) {

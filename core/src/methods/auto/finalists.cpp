@@ -34,12 +34,7 @@ std::vector<CurvePoint> curve_of(std::span<const Finalist> finalists, const Fina
     const auto& [schema, network] = std::tie(each->model.schema, each->model.network);
     CurvePoint& point =
         curve.emplace_back(CurvePoint{network.shape.hidden_sizes(), parameters, each->error});
-    if (parameters >= chosen.parameters()) continue;
-    if (schema.inputs == chosen.model.schema.inputs) {
-      point.network = network;
-    } else {
-      point.with_own_inputs = {schema.inputs, network};
-    }
+    if (parameters < chosen.parameters()) point.kept = {schema.inputs, network};
   }
   return curve;
 }

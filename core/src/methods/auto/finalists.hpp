@@ -16,7 +16,7 @@ struct Finalist {
   /// False for one that is only a point of the curve, unless the user names an error.
   bool recommended = true;
 
-  size_t parameters() const { return model.network.shape.parameter_count(); }
+  size_t parameters() const { return model.parameters(); }
 };
 
 /// The smallest whose error is at most `max_error`, if there is one. Otherwise the smallest that is

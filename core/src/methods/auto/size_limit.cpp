@@ -26,7 +26,7 @@ size_t SizeLimit::bytes_per_weight() const {
 }
 
 bool SizeLimit::allows(const Model& model) const {
-  return model.network.shape.parameter_count() <= method_.max_parameters.value_or(SIZE_MAX) &&
+  return model.parameters() <= method_.max_parameters.value_or(SIZE_MAX) &&
          (!limits_flash() || flash_of(model) <= *method_.max_flash);
 }
 
@@ -38,7 +38,7 @@ size_t SizeLimit::parameters() const {
 size_t SizeLimit::parameters(const Model& model) const {
   const size_t given = method_.max_parameters.value_or(SIZE_MAX);
   if (!limits_flash()) return given;
-  const size_t own = model.network.shape.parameter_count();
+  const size_t own = model.parameters();
   const size_t limit = *method_.max_flash;
   const size_t flash = flash_of(model);
   if (flash <= limit) return std::min(given, own + (limit - flash) / bytes_per_weight());

@@ -34,7 +34,7 @@ std::vector<Residuals> residuals_of(const Model& model, const StandIns& stand_in
   constexpr size_t kRowsPerParameter = 8;
   std::vector<double> residuals =
       difference(stand_ins.truths, outputs_for(model, stand_ins.made_up));
-  const size_t parameters = model.network.shape.parameter_count();
+  const size_t parameters = model.parameters();
   if (kRowsPerParameter * parameters <= stand_ins.training_rows) {
     std::vector<double> own = difference(stand_ins.targets, outputs_for(model, stand_ins.real));
     for (double& residual : own) {
@@ -124,9 +124,9 @@ std::vector<double> final_residuals(const Session& session, const Schema& schema
 void add_residuals(Model& model, const StandIns& stand_ins) {
   model.residuals = residuals_of(model, stand_ins);
   for (CurvePoint& point : model.curve) {
-    if (!point.network && !point.with_own_inputs) continue;
-    Model own{model.schema, point.network ? *point.network : point.with_own_inputs->network};
-    if (point.with_own_inputs) own.schema.inputs = point.with_own_inputs->inputs;
+    if (!point.kept) continue;
+    Model own{model.schema, point.kept->network};
+    own.schema.inputs = point.kept->inputs;
     point.residuals = residuals_of(own, stand_ins);
   }
 }
