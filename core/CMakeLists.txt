@@ -10,7 +10,7 @@ take_sources(base_sources "engine/")
 take_sources(reading_sources "table/reading/")
 take_sources(unicode_sources "support/unicode")
 take_sources(cold_sources
-  "devices/|export/[^/]*$|frontend/|report/|features/table_criterion|model/model_file|support/json_file")
+  "devices/|export/[^/]*$|frontend/|report/|features/table_criterion|model/(model_file|migrations)|support/json_file")
 
 # What the back ends build on: networks, rows, threads and the Engine contract.
 add_library(growmlp_base STATIC ${base_sources})

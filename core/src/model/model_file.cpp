@@ -6,6 +6,7 @@
 
 #include "features/scaling.hpp"
 #include "model/layers_json.hpp"
+#include "model/migrations.hpp"
 #include "model/model_text.hpp"
 #include "model/trust_json.hpp"
 #include "support/files.hpp"
@@ -35,26 +36,6 @@ DateField read_date_field(const Field& item) {
     field.order = item["day_first"].flag() ? DateOrder::day_first : DateOrder::month_first;
   return field;
 }
-
-/// Version 2 only adds keys. But version 1 wrote some settings of a C++ caller's variables where
-/// they had no meaning, and ignored them on reading.
-void migrate_from_version_1(nlohmann::json& root) {
-  const auto for_each_object = [&](const char* list, const auto& change) {
-    if (!root.contains(list) || !root[list].is_array()) return;
-    for (nlohmann::json& item : root[list]) {
-      if (item.is_object()) change(item);
-    }
-  };
-  for_each_object("targets", [](nlohmann::json& target) {
-    for (const char* key : {"taming", "range", "missing", "level", "other_level"})
-      target.erase(key);
-  });
-  for_each_object("inputs", [](nlohmann::json& input) {
-    if (!input.contains("level")) input.erase("other_level");
-  });
-}
-
-FileFormat model_format() { return {"model", "growmlp-model", {migrate_from_version_1}}; }
 
 Json scaling_to_json(const Variable& variable) {
   return {{"name", variable.name}, {"offset", variable.offset}, {"spread", variable.spread}};
