@@ -95,7 +95,8 @@ void run_show(const Arguments& arguments) {
     fmt::print("missing  {:?}\n", fmt::join(schema.missing_marks, ", "));
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
-    print_variables(schema.logarithmic ? "targets, as logarithms" : "targets", schema.targets);
+    print_variables(schema.loss == Loss::relative ? "targets, as logarithms" : "targets",
+                    schema.targets);
     if (schema.bounds != Bounds{})
       fmt::print("bounds   {} to {}\n", schema.bounds.low, schema.bounds.high);
   } else {

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 
+#include "engine/losses.hpp"
 #include "training/layout.hpp"
 
 namespace growmlp::cpu {
@@ -87,8 +88,7 @@ struct TileKernels {
   /// The f of a Combination, on `count` adjacent columns.
   void (*finish)(Activation, Real* columns, const Real* states, size_t count, size_t rows);
   void (*multiply)(const Real* a, const Real* b, Real* product, size_t rows);
-  void (*squared_error)(const Comparison<Real>&);
-  void (*cross_entropy)(const Comparison<Real>&);
+  void (*compare)(Objective, const Comparison<Real>&);
 };
 
 /// The upper triangle of a symmetric matrix of `order` rows, with right-hand sides from column

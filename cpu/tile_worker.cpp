@@ -182,10 +182,9 @@ void TileWorker<Real>::add_loss(const Request& request, const Fold& fold, double
   const size_t rows = tile_->padded;
   const PlacedLayer& output = shape().output();
   const Real* losses = spare_.data();
-  const auto compare = request.objective == Objective::cross_entropy ? kernels_->cross_entropy
-                                                                     : kernels_->squared_error;
-  compare({outputs_.data(), tile_->targets, output.units, fold.offsets.data(), fold.scales.data(),
-           row_weights_[0], rows, spare_.data(), delta(output.first_signal)});
+  kernels_->compare(request.objective, {outputs_.data(), tile_->targets, output.units,
+                                        fold.offsets.data(), fold.scales.data(), row_weights_[0],
+                                        rows, spare_.data(), delta(output.first_signal)});
   const size_t kinds = tile_->has_held_out_rows(fold) ? 2 : 1;
   kernels_->cross({&losses, 1, row_weights_, kinds, rows, sums, 0});
   if (!request.gradient || !tile_->has_training_rows(fold)) return;

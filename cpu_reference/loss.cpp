@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "engine/losses.hpp"
 #include "engine/network.hpp"
 
 namespace growmlp::reference {
@@ -11,16 +12,19 @@ namespace {
 
 // Both return one row's loss, and write its derivative by each output to `pull`.
 
-double squared_error(std::span<const double> outputs, std::span<const double> y, double* pull) {
+template <class Formula>
+double compare_by(Formula /*formula*/, std::span<const double> outputs, std::span<const double> y,
+                  double* pull) {
   double loss = 0;
   for (size_t c = 0; c < y.size(); ++c) {
-    loss += (outputs[c] - y[c]) * (outputs[c] - y[c]);
-    pull[c] = 2 * (outputs[c] - y[c]);
+    loss += Formula::template value<ScalarMath>(outputs[c], y[c]);
+    pull[c] = Formula::template slope<ScalarMath>(outputs[c], y[c]);
   }
   return loss;
 }
 
-double cross_entropy(std::span<const double> logits, std::span<const double> y, double* pull) {
+double compare_by(CrossEntropy /*formula*/, std::span<const double> logits,
+                  std::span<const double> y, double* pull) {
   // A single logit competes with an implied one of zero.
   const bool binary = logits.size() == 1;
   const double top = binary ? std::max(logits[0], 0.0) : std::ranges::max(logits);
@@ -38,8 +42,8 @@ double cross_entropy(std::span<const double> logits, std::span<const double> y, 
 
 double loss_and_pull(Objective objective, std::span<const double> outputs,
                      std::span<const double> targets, double* pull) {
-  return (objective == Objective::cross_entropy ? cross_entropy : squared_error)(outputs, targets,
-                                                                                 pull);
+  return with_formula(objective,
+                      [&](auto formula) { return compare_by(formula, outputs, targets, pull); });
 }
 
 void back_propagate(const Architecture& shape, std::span<const double> weights,

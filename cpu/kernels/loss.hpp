@@ -4,23 +4,26 @@
 
 namespace growmlp::cpu::GROWMLP_ISA {
 
-template <class Real>
-void squared_error(const Comparison<Real>& job) {
+template <class Real, class Formula>
+void compare_by(Formula /*formula*/, const Comparison<Real>& job) {
   const Comparison<Real> local = job;  // Stores through the columns cannot change a copy.
   for (size_t c = 0; c < local.count; ++c) {
     const auto offset = static_cast<Real>(local.offsets == nullptr ? 0 : local.offsets[c]);
     const auto scale = static_cast<Real>(local.scales == nullptr ? 1 : local.scales[c]);
     for (size_t r = 0; r < local.rows; r += kLanes<Real>) {
       const size_t cell = c * local.stride + r;
-      const auto error = at(local.outputs + cell) - (at(local.targets + cell) - offset) * scale;
-      at(local.losses + r) = (c == 0 ? Vector<Real>{} : at(local.losses + r)) + error * error;
-      at(local.pulls + cell) = (error + error) * at(local.row_weights + r);
+      const Vector<Real> output = at(local.outputs + cell);
+      const Vector<Real> target = (at(local.targets + cell) - offset) * scale;
+      const auto slope = Formula::template slope<VectorMath<Real>>(output, target);
+      at(local.losses + r) = (c == 0 ? Vector<Real>{} : at(local.losses + r)) +
+                             Formula::template value<VectorMath<Real>>(output, target);
+      at(local.pulls + cell) = slope * at(local.row_weights + r);
     }
   }
 }
 
 template <class Real>
-void cross_entropy(const Comparison<Real>& job) {
+void compare_by(CrossEntropy /*formula*/, const Comparison<Real>& job) {
   using V = Vector<Real>;
   const Comparison<Real> local = job;
   // A single logit competes with an implied one of zero.
@@ -47,6 +50,11 @@ void cross_entropy(const Comparison<Real>& job) {
     }
     at(local.losses + r) = loss + VectorMath<Real>::log(total);
   }
+}
+
+template <class Real>
+void compare_rows(Objective objective, const Comparison<Real>& job) {
+  with_formula(objective, [&](auto formula) { compare_by(formula, job); });
 }
 
 }  // namespace growmlp::cpu::GROWMLP_ISA

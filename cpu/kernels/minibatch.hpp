@@ -122,7 +122,7 @@ class TilePass {
     Real* const losses = pull(targets_);
     const Comparison<Real> job{signal(outputs_), signal(0),  targets_, nullptr,        nullptr,
                                weights,          kBatchTile, losses,   pull(outputs_), kBatchTile};
-    batch_.classifies ? cross_entropy(job) : squared_error(job);
+    compare_rows(batch_.objective, job);
     V loss{};
     for (size_t r = 0; r < kBatchTile; r += kLanes<Real>) loss += at(losses + r) * at(weights + r);
     return sum_of_lanes<Real>(loss);

@@ -9,8 +9,8 @@ namespace growmlp::cpu {
 namespace GROWMLP_ISA {
 
 template <class Real>
-constexpr TileKernels<Real> kTileKernels{combine<Real>,  cross<Real>,         finish<Real>,
-                                         multiply<Real>, squared_error<Real>, cross_entropy<Real>};
+constexpr TileKernels<Real> kTileKernels{combine<Real>, cross<Real>, finish<Real>, multiply<Real>,
+                                         compare_rows<Real>};
 
 template <class Real>
 constexpr TrainingKernels<Real> kTrainingKernels{train_on_batch<Real>, predict_batch<Real>};

@@ -116,7 +116,7 @@ struct Batch {
   size_t count;
   /// Null, or in place of the targets.
   const double* teacher_outputs;
-  bool classifies;
+  Objective objective;
 };
 
 template <class Real>

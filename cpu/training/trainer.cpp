@@ -107,7 +107,7 @@ void Trainer<Real>::advance_one(Trainee& member, size_t steps, Workspace& worksp
                           workspace.batch.data(),
                           workspace.batch.size(),
                           member.teacher_outputs.empty() ? nullptr : member.teacher_outputs.data(),
-                          member.objective == Objective::cross_entropy};
+                          member.objective};
   [[maybe_unused]] const FlushToZero flushing;
   double loss = 0;
   size_t taken = 0;
@@ -152,7 +152,7 @@ std::vector<double> Trainer<Real>::outputs(const CurvedNetwork& network) {
     [[maybe_unused]] const FlushToZero flushing;
     kernels_.predict(
         packed.view(), workspace.scratch_for(packed.view(), width_),
-        {values_.data(), width_, workspace.batch.data(), workspace.batch.size(), nullptr, false},
+        {values_.data(), width_, workspace.batch.data(), workspace.batch.size(), nullptr, {}},
         outputs.data() + first * targets_);
   });
   return outputs;

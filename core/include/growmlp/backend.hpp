@@ -10,19 +10,11 @@
 #include <vector>
 
 #include "growmlp/criterion.hpp"
+#include "growmlp/loss.hpp"
 #include "growmlp/network.hpp"
 #include "growmlp/rows.hpp"
 
 namespace growmlp {
-
-enum class Objective : std::uint8_t {
-  /// Squared error of the best linear read-out, which is solved for. Needs a centred fold.
-  criterion,
-  /// Squared error of the network as it stands.
-  squared_error,
-  /// The outputs are logits: softmax, or the logistic function for one output. Needs a plain fold.
-  cross_entropy,
-};
 
 enum class Precision : std::uint8_t {
   float64,

@@ -14,9 +14,6 @@ enum class Effort : std::uint8_t { quick, normal, thorough };
 /// What an export computes in. The integer types are those of the weights.
 enum class NumberType : std::uint8_t { float32, float64, int16, int8 };
 
-/// A regression's: the squared error, or that of the logarithms, for targets that span decades.
-enum class Loss : std::uint8_t { squared, relative };
-
 /// Answers for a table of input columns, laid out as Predictions::values: rows x targets in their
 /// own units, or rows x classes of probabilities, in the order of `infer_schema`'s classes.
 using Teacher = std::function<std::vector<double>(const Table&)>;

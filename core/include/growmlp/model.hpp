@@ -99,9 +99,9 @@ struct Schema {
   /// If pruning left some input columns with no weight: all that the fit had. A table with no names
   /// may still hold them. Otherwise empty.
   std::vector<std::string> offered_columns{};
-  /// For regression: the targets' offsets and spreads are those of their logarithms, which the
-  /// network predicts. Errors are then those of the logarithms too.
-  bool logarithmic = false;
+  /// For regression. Under Loss::relative the targets' offsets and spreads are those of their
+  /// logarithms, which the network predicts, and errors are those of the logarithms too.
+  Loss loss = Loss::squared;
   /// Predictions are clipped to these.
   Bounds bounds{};
   /// Cells that are missing values, beside the usual marks.

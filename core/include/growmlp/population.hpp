@@ -46,7 +46,7 @@ struct Trainee {
   /// Each call brings it up to date, with the inputs' factors folded into the first layer.
   CurvedNetwork learned;
   Schedule schedule{};
-  /// The squared error or the cross-entropy.
+  /// Any but the criterion.
   Objective objective = Objective::squared_error;
   /// Bit i is set if rows of part i are trained on.
   std::uint32_t training_parts = kAllParts;

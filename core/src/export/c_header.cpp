@@ -336,7 +336,7 @@ class HeaderWriter {
         const double spread =
             program_.classifies()
                 ? 1
-                : program_.schema.targets[c].spread * (program_.schema.logarithmic ? own[c] : 1);
+                : program_.target(c).spread * (program_.predicts_logarithm() ? own[c] : 1);
         tolerances[c] = std::max(
             tolerances[c], kShareOfSpread * spread + kRoundings * std::abs(own[c] - truth[c]));
       }
@@ -373,7 +373,7 @@ Footprint float_footprint(const Program& program) {
       .asinh = (lists.used & ColumnLists::kAsinh) != 0,
       .curves = lists.has_curves,
       .softmax = program.classifies(),
-      .logarithmic = program.schema.logarithmic,
+      .logarithmic = program.predicts_logarithm(),
       .bounded = program.schema.bounds != Bounds{},
       .mark_tests = program.missing_numbers().empty()
                         ? 0

@@ -88,7 +88,7 @@ Exported export_integers(const Program& program, const std::filesystem::path& pa
   const double spread = std::ranges::max(program.schema.targets, {}, &Variable::spread).spread;
   // A logarithm's spread is no measure of a difference in the target's own units.
   const bool large = spread > 0 && difference > kLargeShare * (program.classifies() ? 1 : spread);
-  if (warn && large && !program.schema.logarithmic) {
+  if (warn && large && !program.predicts_logarithm()) {
     warn(fmt::format("Rounding to integers changes an answer by up to {:.2g}. Try --precision {}.",
                      difference, program.type == NumberType::int8 ? "i16" : "f32"));
   }

@@ -30,7 +30,12 @@ struct Program {
   /// An integer header takes and gives float32 too.
   bool float32;
 
-  bool classifies() const { return schema.task == Task::classify; }
+  bool classifies() const { return loss_of(schema).link == Link::softmax; }
+  bool predicts_logarithm() const { return loss_of(schema).predicts_logarithm(); }
+  /// For a regression: how one of its outputs is scaled.
+  const Variable& target(size_t output) const {
+    return std::get<DecodeStep>(steps.back()).targets[output];
+  }
   /// A constant does not, and its header has no code for them.
   bool reads_columns() const {
     return std::ranges::any_of(model.network.shape.layers(), [](const PlacedLayer& layer) {

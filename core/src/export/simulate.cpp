@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/activation.hpp"
-#include "engine/row_loss.hpp"
+#include "engine/losses.hpp"
 #include "export/probes.hpp"
 #include "export/writers.hpp"
 

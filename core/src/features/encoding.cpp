@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "engine/losses.hpp"
 #include "engine/row_view.hpp"
 #include "growmlp/error.hpp"
 #include "support/container.hpp"
@@ -53,7 +54,8 @@ void TableRows::read_block(size_t first, size_t count, const RowTile& tile) cons
     std::ranges::fill(values, 0.0);
     if (classes_ || target_columns_.empty()) continue;
     cells.read_numbers(target_columns_[c], first, values);
-    for (size_t i = 0; i < count && schema_.logarithmic; ++i)
+    const bool logarithmic = loss_of(schema_).logarithmic;
+    for (size_t i = 0; i < count && logarithmic; ++i)
       values[i] = logarithm_at(table_, target_columns_[c], first + i, values[i]);
     scale(schema_.targets[c], target_columns_[c], first, values);
   }

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 
 namespace growmlp {
 
 std::optional<LogTarget> LogTarget::find(const Schema& schema, const RowSource& rows) {
   constexpr double kLeastSkew = 0.75;
-  if (schema.task != Task::regress || rows.targets() != 1 || schema.targets[0].spread == 0)
+  if (loss_of(schema).objective != Objective::squared_error || rows.targets() != 1 ||
+      schema.targets[0].spread == 0)
     return std::nullopt;
   LogTarget result;
   result.shift_ = schema.targets[0].offset / schema.targets[0].spread;

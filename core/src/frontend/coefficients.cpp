@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/steps.hpp"
+
 namespace growmlp {
 namespace {
 
@@ -18,7 +20,7 @@ std::string term_of(const Variable& input) {
 
 std::string output_of(const Schema& schema, size_t c) {
   if (schema.task == Task::regress) {
-    return fmt::format("{}{:?}", schema.logarithmic ? "the logarithm of " : "",
+    return fmt::format("{}{:?}", loss_of(schema).predicts_logarithm() ? "the logarithm of " : "",
                        schema.targets[c].name);
   }
   return schema.classes.size() == 2 ? fmt::format("the log-odds of {:?}", schema.classes[1])
@@ -35,11 +37,12 @@ std::vector<Formula> linear_formulas(const Model& model) {
       schema.curve_parameters() > 0 || shape.output().activation != Activation::linear)
     return formulas;
   const bool classes = schema.task == Task::classify;
+  const std::vector<Variable> targets = decode_step(model).targets;
   for (size_t c = 0; c < shape.output().units; ++c) {
     const std::span<const double> weights = model.network.unit(shape.hidden().size(), c);
-    const double factor = classes ? model.inverse_temperature : schema.targets[c].spread;
-    Formula& formula = formulas.emplace_back(Formula{
-        output_of(schema, c), (classes ? 0 : schema.targets[c].offset) + factor * weights[0]});
+    const double factor = classes ? model.inverse_temperature : targets[c].spread;
+    Formula& formula = formulas.emplace_back(
+        Formula{output_of(schema, c), (classes ? 0 : targets[c].offset) + factor * weights[0]});
     for (size_t k = 0; k < schema.inputs.size(); ++k) {
       const Variable& input = schema.inputs[k];
       if (input.spread == 0 || weights[1 + k] == 0) continue;

@@ -1,6 +1,6 @@
 #include "methods/calibration.hpp"
 
-#include "engine/row_loss.hpp"
+#include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 
 namespace growmlp {
@@ -13,7 +13,7 @@ double fit_inverse_temperature(const Job& job, const Network& network) {
   const size_t m = rows.targets();
   const std::vector<double> outputs =
       job.backend.load(rows, nullptr)->forward(network, network.shape.hidden().size());
-  // One row's worth of doubt, spread over the classes, keeps a perfect fit's factor finite.
+  // Label smoothing by one row's share keeps the factor finite when every row is right.
   const double doubt = 1 / static_cast<double>(rows.rows() + 1);
   const double floor = doubt / static_cast<double>(std::max<size_t>(m, 2));
   std::vector<double> logits(m);
@@ -27,7 +27,7 @@ double fit_inverse_temperature(const Job& job, const Network& network) {
         logits[c] = factor * *output++;
         softened[c] = (1 - doubt) * targets[c] + floor;
       }
-      sum += weight * row_loss(Task::classify, logits, softened);
+      sum += weight * loss_of(job.schema).row_loss(logits, softened);
     });
     return sum;
   };

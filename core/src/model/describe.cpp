@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "engine/losses.hpp"
+
 namespace growmlp {
 
 std::string describe_error(const Schema& schema, double error) {
-  if (schema.task == Task::classify) return fmt::format("{:.2f}% misclassified", 100 * error);
-  return fmt::format("{}RMSE {:.5g}", schema.logarithmic ? "relative " : "", error);
+  const std::string_view name = loss_of(schema).error_name;
+  if (schema.task == Task::classify) return fmt::format("{:.2f}% {}", 100 * error, name);
+  return fmt::format("{} {:.5g}", name, error);
 }
 
 std::string describe_held_out(const Schema& schema, double error, double linear_error) {

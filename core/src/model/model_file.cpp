@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/losses.hpp"
 #include "features/scaling.hpp"
 #include "model/layers_json.hpp"
 #include "model/migrations.hpp"
@@ -151,6 +152,24 @@ std::vector<Variable> read_inputs(const Field& list, std::set<std::string>& name
   return inputs;
 }
 
+/// Loss::relative has a key of its own. Any other but the default is saved by name.
+void write_loss(const Schema& schema, Json& root) {
+  if (schema.loss == Loss::relative) {
+    root["logarithmic"] = true;
+  } else if (schema.loss != Loss::squared) {
+    root["loss"] = loss_of(schema).name;
+  }
+}
+
+Loss read_loss(const Field& root) {
+  if (root.has("logarithmic") && root["logarithmic"].flag()) return Loss::relative;
+  if (!root.has("loss")) return Loss::squared;
+  const auto losses = regression_losses();
+  const auto entry = std::ranges::find(losses, root["loss"].text(), &LossEntry::name);
+  root["loss"].require(entry != losses.end(), "a known loss");
+  return static_cast<Loss>(entry - losses.begin());
+}
+
 Schema read_schema(const Field& root) {
   Schema schema;
   const std::string task = root["task"].text();
@@ -195,7 +214,7 @@ Schema read_schema(const Field& root) {
     root["targets"].require(schema.targets.size() == 1, "one column, for classes");
   } else {
     root["classes"].require(schema.classes.empty(), "empty, for regression");
-    schema.logarithmic = root.has("logarithmic") && root["logarithmic"].flag();
+    schema.loss = read_loss(root);
     if (root.has("least")) schema.bounds.low = root["least"].number();
     if (root.has("greatest")) {
       schema.bounds.high = root["greatest"].number();
@@ -276,7 +295,7 @@ std::string model_to_text(const Model& model) {
               {"curve", curve_to_json(model)}};
     if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
-    if (schema.logarithmic) root["logarithmic"] = true;
+    write_loss(schema, root);
     if (std::isfinite(schema.bounds.low)) root["least"] = schema.bounds.low;
     if (std::isfinite(schema.bounds.high)) root["greatest"] = schema.bounds.high;
     if (!model.residuals.empty()) root["residuals"] = residuals_to_json(model.residuals);

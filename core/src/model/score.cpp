@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/losses.hpp"
 #include "features/encoding.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
@@ -73,7 +74,7 @@ Score score_numbers(const Model& model, const Table& table, const Hardware& hard
   const std::vector<Variable>& targets = model.schema.targets;
   std::vector<Sums> all;
   all.reserve(targets.size());
-  const bool logarithmic = model.schema.logarithmic;
+  const bool logarithmic = loss_of(model.schema).logarithmic;
   for (const Variable& target : targets)
     all.push_back({logarithmic ? 0 : table.number(table.find(target.name), 0)});
   for_each_block(model, table, [&](const Table& block) {

@@ -29,11 +29,21 @@ std::vector<LayerStep> layer_steps(const Network& network) {
   return steps;
 }
 
+DecodeStep decode_step(const Model& model) {
+  const LossEntry& loss = loss_of(model.schema);
+  DecodeStep step{model.network.shape.output().first_signal, model.schema.targets,
+                  loss.predicts_logarithm(), model.schema.bounds};
+  // spread * exp(output) is exp(log(spread) + output).
+  if (loss.link == Link::exponential) {
+    for (Variable& target : step.targets) target = {target.name, std::log(target.spread), 1};
+  }
+  return step;
+}
+
 std::variant<SoftmaxStep, DecodeStep> output_step(const Model& model) {
   const Schema& schema = model.schema;
   const PlacedLayer& output = model.network.shape.output();
-  if (schema.task == Task::regress)
-    return DecodeStep{output.first_signal, schema.targets, schema.logarithmic, schema.bounds};
+  if (loss_of(schema).link != Link::softmax) return decode_step(model);
   return SoftmaxStep{output.first_signal, output.units, model.inverse_temperature, schema.classes};
 }
 

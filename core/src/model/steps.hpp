@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <variant>
 
+#include "engine/losses.hpp"
 #include "features/scaling.hpp"
 
 namespace growmlp {
@@ -63,7 +64,9 @@ struct SoftmaxStep {
 /// Turns the output layer's values into the targets' own units.
 struct DecodeStep {
   size_t first_signal = 0;
-  std::span<const Variable> targets;
+  /// Each output is multiplied by a spread, and an offset is added.
+  std::vector<Variable> targets;
+  /// The result of that is the prediction's logarithm.
   bool logarithmic = false;
   Bounds bounds{};
 
@@ -84,6 +87,8 @@ std::vector<Step> steps_of(const Model& model);
 
 // The parts of that list. Prediction takes the columns' steps through TableRows, as a fit does.
 std::vector<LayerStep> layer_steps(const Network& network);
+/// For a regression.
+DecodeStep decode_step(const Model& model);
 std::variant<SoftmaxStep, DecodeStep> output_step(const Model& model);
 
 }  // namespace growmlp

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/losses.hpp"
 #include "growmlp/explain.hpp"
 #include "report/figures.hpp"
 #include "trust/signals.hpp"
@@ -68,12 +69,14 @@ std::string residuals_in_order(const Model& model, const Table& table) {
   std::vector<double> places(table.rows());
   for (size_t row = 0; row < places.size(); ++row) {
     const double own = predicted[row * schema.targets.size()];
-    residuals[row] = schema.logarithmic ? std::log(residuals[row] / own) : residuals[row] - own;
+    residuals[row] =
+        loss_of(schema).logarithmic ? std::log(residuals[row] / own) : residuals[row] - own;
     places[row] = 100 * (static_cast<double>(row) + 0.5) / static_cast<double>(places.size());
   }
-  return scatter({"per cent of the way through the rows"},
-                 {schema.logarithmic ? "log of actual over predicted" : "actual less predicted"},
-                 places, residuals, 280);
+  return scatter(
+      {"per cent of the way through the rows"},
+      {loss_of(schema).logarithmic ? "log of actual over predicted" : "actual less predicted"},
+      places, residuals, 280);
 }
 
 }  // namespace growmlp::report

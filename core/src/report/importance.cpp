@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "engine/row_loss.hpp"
+#include "engine/losses.hpp"
 #include "features/encoding.hpp"
 #include "report/figures.hpp"
 #include "validation/sample.hpp"
@@ -37,8 +37,8 @@ std::vector<double> importances(const Model& model, const Table& table) {
       propagate(shape, model.network.weights, signals);
       const auto outputs = std::span(signals).last(rows.targets());
       for (double& output : outputs) output *= model.inverse_temperature;
-      loss +=
-          row_loss(schema.task, outputs, rows.targets_of(row)) / static_cast<double>(rows.rows());
+      loss += loss_of(schema).row_loss(outputs, rows.targets_of(row)) /
+              static_cast<double>(rows.rows());
     }
     return loss;
   };

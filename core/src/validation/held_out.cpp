@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/row_loss.hpp"
 #include "engine/tile_reader.hpp"
 #include "features/encoding.hpp"
 
@@ -25,11 +24,10 @@ double spread_of_sum(std::span<const double> terms) {
 }  // namespace
 
 HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds, bool in_time)
-    : task_(schema.task),
+    : loss_(&loss_of(schema)),
       width_(rows.targets()),
-      loss_cap_(task_ == Task::classify
-                    ? std::log(static_cast<double>((rows.rows() + 1) * (width_ + 1)))
-                    : INFINITY),
+      loss_cap_(classifies() ? std::log(static_cast<double>((rows.rows() + 1) * (width_ + 1)))
+                             : INFINITY),
       in_time_(in_time),
       starts_(folds + 1) {
   for (const Variable& target : schema.targets) spreads_.push_back(target.spread);
@@ -48,7 +46,7 @@ std::vector<double> HeldOutRows::row_losses(std::span<const double> outputs, dou
   std::vector<double> own(width_);
   for (size_t row = 0; row < losses.size(); ++row) {
     for (size_t c = 0; c < width_; ++c) own[c] = factor * outputs[row * width_ + c];
-    const double loss = row_loss(task_, own, std::span(targets_).subspan(row * width_, width_));
+    const double loss = loss_->row_loss(own, std::span(targets_).subspan(row * width_, width_));
     losses[row] = weights_[row] * std::min(loss, cap);
   }
   return losses;
@@ -64,8 +62,8 @@ double HeldOutRows::loss(std::span<const double> outputs) const {
   return mean_of(row_losses(outputs, 1, loss_cap_));
 }
 
-/// A network that ranks the classes well but is too sure would otherwise lose to a worse one. The
-/// search is bounded because held-out rows may all be right.
+/// Without a temperature, an overconfident network that ranks the classes well would lose to a
+/// worse one. The search is bounded, since it would not end if every held-out row were right.
 double HeldOutRows::best_inverse_temperature(std::span<const double> outputs) const {
   constexpr int kMostSteps = 6;
   constexpr size_t kEnoughNumbers = 100'000;
@@ -87,32 +85,35 @@ double HeldOutRows::best_inverse_temperature(std::span<const double> outputs) co
 }
 
 double HeldOutRows::error(std::span<const double> outputs) const {
+  // The likeliest class is read from the logits, which rounded probabilities could leave tied.
+  const std::vector<double> answers = classifies() ? std::vector<double>() : answers_of(outputs);
   // Errors are summed in units of the widest target, whose square may overflow.
   const double unit = std::ranges::max(spreads_);
   std::vector<double> errors(outputs.size() / width_);
   for (size_t row = 0; row < errors.size(); ++row) {
     const auto own = outputs.subspan(row * width_, width_);
     const auto targets = std::span(targets_).subspan(row * width_, width_);
-    if (task_ == Task::classify && class_of(own, 0) != class_of(targets)) errors[row] = 1;
-    for (size_t c = 0; c < width_ && task_ == Task::regress && unit > 0; ++c)
-      errors[row] += std::pow((own[c] - targets[c]) * spreads_[c] / unit, 2);
+    if (classifies() && class_of(own, 0) != class_of(targets)) errors[row] = 1;
+    for (size_t c = 0; c < width_ && !classifies() && unit > 0; ++c)
+      errors[row] += std::pow((answers[row * width_ + c] - targets[c]) * spreads_[c] / unit, 2);
     errors[row] *= weights_[row];
   }
   const double mean = mean_of(errors);
-  return task_ == Task::classify ? mean : unit * std::sqrt(mean / static_cast<double>(width_));
+  return classifies() ? mean : unit * std::sqrt(mean / static_cast<double>(width_));
 }
 
 Evaluation HeldOutRows::evaluate(std::span<const double> outputs) const {
   Evaluation result{.error = error(outputs)};
-  if (task_ == Task::classify) result.inverse_temperature = best_inverse_temperature(outputs);
+  if (classifies()) result.inverse_temperature = best_inverse_temperature(outputs);
   result.row_losses = row_losses(outputs, result.inverse_temperature, INFINITY);
-  if (task_ == Task::classify) result.log_loss = mean_of(result.row_losses);
-  for (size_t row = 0; row < result.row_losses.size() && task_ == Task::classify; ++row)
+  if (classifies()) result.log_loss = mean_of(result.row_losses);
+  for (size_t row = 0; row < result.row_losses.size() && classifies(); ++row)
     result.row_losses[row] = std::min(result.row_losses[row], weights_[row] * loss_cap_);
   result.loss = mean_of(result.row_losses);
-  for (size_t i = 0; i < outputs.size() && task_ == Task::regress; ++i)
-    result.residuals.push_back(targets_[i] - outputs[i]);
-  // Drift is slow, so each fold in time is only two pieces of evidence.
+  if (!classifies()) result.residuals = answers_of(outputs);
+  for (size_t i = 0; i < result.residuals.size(); ++i)
+    result.residuals[i] = targets_[i] - result.residuals[i];
+  // Errors that are close in time are alike, so each fold counts as only two independent blocks.
   if (in_time_) result.block_rows = std::max<size_t>((start(1) + 1) / 2, 1);
   return result;
 }
@@ -138,7 +139,7 @@ PairedComparison::PairedComparison(const Evaluation& one, const Evaluation& othe
 }
 
 bool PairedComparison::behind_by(double standard_errors) const {
-  // A second test is a second chance of a false alarm, so it must be passed clearly.
+  // Testing the relative score too adds a chance of a false alarm, so its threshold is high.
   constexpr double kClearScore = 4;
   if (!std::isfinite(first)) return true;
   return first - second > standard_errors * standard_error ||

@@ -1,22 +1,23 @@
 // Out-of-fold evaluation, and when one result is measurably worse than another.
 #pragma once
 
+#include "engine/losses.hpp"
 #include "growmlp/model.hpp"
 
 namespace growmlp {
 
 /// How some outputs did on held-out rows.
 struct Evaluation {
-  /// Squared errors or cross-entropies, times the rows' weights.
+  /// Each row's loss, times its weight.
   std::vector<double> row_losses{};
   /// Their weighted mean. Infinite if a network failed.
   double loss = 0;
-  /// As users measure them.
+  /// The misclassification rate, or the root mean squared error in the targets' units.
   double error = 0;
   std::optional<double> log_loss{};
   /// The multiple of the logits that gives the best probabilities. The losses are those after it.
   double inverse_temperature = 1;
-  /// For regression, rows x targets: each target less its output.
+  /// For regression, rows x targets: each target less its answer.
   std::vector<double> residuals{};
   /// So many neighbouring rows may err alike, and count as one in a comparison.
   size_t block_rows = 1;
@@ -32,8 +33,8 @@ class HeldOutRows {
   /// Fold f holds out the rows from start(f) to start(f + 1).
   size_t start(size_t fold) const { return starts_[fold]; }
   size_t folds() const { return starts_.size() - 1; }
-  /// The most that one row of classes can lose: the surprise of a mistyped label. Without this cap,
-  /// a unit that only makes a network less sure of such a row would earn its place.
+  /// Each row's log loss is capped at this, so that one wrong label cannot decide between two
+  /// models. It is infinite for regression.
   double loss_cap() const { return loss_cap_; }
 
   /// `outputs` are logits or scaled targets, for as many of the rows as it has.
@@ -42,12 +43,16 @@ class HeldOutRows {
   double loss(std::span<const double> outputs) const;
 
  private:
+  bool classifies() const { return loss_->link == Link::softmax; }
+  std::vector<double> answers_of(std::span<const double> outputs) const {
+    return loss_->answers({outputs.begin(), outputs.end()}, width_);
+  }
   std::vector<double> row_losses(std::span<const double> outputs, double factor, double cap) const;
   double mean_of(std::span<const double> row_losses) const;
   double best_inverse_temperature(std::span<const double> outputs) const;
   double error(std::span<const double> outputs) const;
 
-  Task task_;
+  const LossEntry* loss_;
   size_t width_;
   std::vector<double> spreads_;
   double loss_cap_;

@@ -164,7 +164,7 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
   for (size_t c = 0; c < outputs.size() && !program_.classifies(); ++c) {
     const std::int32_t* numbers = &output_numbers_[c * numbers_per_target()];
     std::int32_t& y = outputs[c] += numbers[0];
-    if (program_.schema.logarithmic) {
+    if (program_.predicts_logarithm()) {
       const std::int32_t halvings = std::clamp(y, 0, 30 * 4096);
       y = power_of_half(halvings % 4096) << 16 >> (halvings / 4096);
     }

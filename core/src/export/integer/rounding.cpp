@@ -196,7 +196,7 @@ class IntegerNetwork::Rounding {
 
   /// The scale at which the target's sum is shifted by 8, if its offset then fits.
   TargetScale linear_scale(const LayerStep& step, const IntegerLayer& layer, size_t u) const {
-    const Variable& target = program_.schema.targets[u];
+    const Variable& target = program_.target(u);
     const double reach = std::max({std::abs(target.offset), 32 * target.spread, 1e-28});
     const int own =
         exponent_for(layer, layer.units[u], folded(step, layer.units[u], u, target.spread));
@@ -206,7 +206,7 @@ class IntegerNetwork::Rounding {
 
   /// The output saturates at 4 to 8 times the largest that was seen.
   TargetScale logarithmic_scale(const LayerStep& step, size_t u) const {
-    const Variable& target = program_.schema.targets[u];
+    const Variable& target = program_.target(u);
     double largest = -HUGE_VAL;
     for (const std::vector<double>& signals : exact_)
       largest = std::max(largest, unstandardise(target, signals[step.first_signal + u]));
@@ -226,9 +226,9 @@ class IntegerNetwork::Rounding {
     }
     std::vector<double> factors;
     for (size_t u = 0; u < step.units; ++u) {
-      const Variable& target = program_.schema.targets[u];
+      const Variable& target = program_.target(u);
       const auto [exponent, factor, offset] =
-          program_.schema.logarithmic ? logarithmic_scale(step, u) : linear_scale(step, layer, u);
+          program_.predicts_logarithm() ? logarithmic_scale(step, u) : linear_scale(step, layer, u);
       if (exponent < -96 || exponent > 126) refuse_large_weights();
       exponents.push_back(exponent);
       factors.push_back(factor * target.spread);

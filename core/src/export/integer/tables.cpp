@@ -90,7 +90,7 @@ IntegerTables::IntegerTables(const IntegerNetwork& network) {
   parts.softmax = network.program().classifies();
   if (parts.softmax) return;
   const Schema& schema = network.program().schema;
-  parts.logarithmic = schema.logarithmic;
+  parts.logarithmic = network.program().predicts_logarithm();
   parts.bounded = schema.bounds != Bounds{};
   std::vector<std::int32_t> last = network.output_numbers();
   last.resize(schema.targets.size() * network.numbers_per_target());
