@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/activation.hpp"
+#include "engine/losses.hpp"
 #include "support/files.hpp"
 #include "support/fingerprint.hpp"
 #include "support/json_file.hpp"
@@ -62,7 +63,8 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add_names("--decreasing", method.decreasing);
   if (method.bounds != Bounds{})
     given["--bounds"] = fmt::format("{}:{}", method.bounds.low, method.bounds.high);
-  if (method.loss == Loss::relative) given["--loss"] = "relative";
+  if (method.loss != Loss::squared)
+    given["--loss"] = regression_losses()[static_cast<size_t>(method.loss)].name;
   add("--max-flash", method.max_flash);
   if (method.max_flash) {
     given["--flash-precision"] =

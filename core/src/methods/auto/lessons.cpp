@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "engine/row_loss.hpp"
+#include "engine/losses.hpp"
 #include "methods/auto/made_up_rows.hpp"
 
 namespace growmlp::automatic {
 
 std::vector<double> as_answers(std::vector<double> outputs, const Schema& schema) {
-  const size_t width = schema.outputs();
-  for (size_t i = 0; i < outputs.size() && schema.task == Task::classify; i += width)
-    to_probabilities(std::span(outputs).subspan(i, width));
-  return outputs;
+  return loss_of(schema).answers(std::move(outputs), schema.outputs());
 }
 
 Lessons::Lessons(Session& session, const Schema& schema, const Split& split,

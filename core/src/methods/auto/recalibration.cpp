@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/row_loss.hpp"
+#include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 #include "methods/checks.hpp"
 #include "trust/intervals.hpp"

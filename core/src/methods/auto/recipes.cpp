@@ -2,19 +2,16 @@
 
 #include <algorithm>
 
+#include "engine/losses.hpp"
+
 namespace growmlp::automatic {
 
 TraineeMaker::TraineeMaker(const Session& session, const Schema& schema, const RowSource& rows)
     : session_(session),
       inputs_(rows.inputs()),
       distributions_(schema, rows),
-      output_biases_(centred_fold(rows, schema.task).offsets) {
-  if (schema.task == Task::regress) return;
-  const double least = 1 / static_cast<double>(rows.rows() + 1);
-  const bool binary = output_biases_.size() == 1;
-  for (double& share : output_biases_)
-    share = std::log(share + least) - (binary ? std::log(1 - share + least) : 0);
-}
+      output_biases_(loss_of(schema).best_constant(rows)),
+      objective_(loss_of(schema).objective) {}
 
 CurvedNetwork TraineeMaker::constant() const {
   const Layer empty{0, session_.method().activation.value_or(Activation::tanh)};
@@ -94,7 +91,7 @@ Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& rand
                        .scale_rate = recipe.scale_rate,
                        .preconditioned = recipe.preconditioned,
                        .damping = recipe.damping},
-          .objective = session_.classifies() ? Objective::cross_entropy : Objective::squared_error,
+          .objective = objective_,
           .seed = random.fork("batches").below(SIZE_MAX),
           // A time limit may end a schedule between two calls.
           .reports = session_.method().max_seconds.has_value()};

@@ -27,6 +27,7 @@ class TraineeMaker {
   InputDistributions distributions_;
   /// The best constant outputs, from which a network starts.
   std::vector<double> output_biases_;
+  Objective objective_;
 };
 
 }  // namespace growmlp::automatic
