@@ -11,6 +11,7 @@
 #include "growmlp/training.hpp"
 #include "training.hpp"
 #include "workload.hpp"
+#include "growmlp/population.hpp"
 
 namespace growmlp::bench {
 namespace {
@@ -117,6 +118,10 @@ class Bowl final : public Engine {
   }
   Cover cover(const CoverRequest&) override { return {}; }
   std::vector<double> forward(const Network&, size_t) override { return {}; }
+  void evaluate_criterion(const Architecture&, const Request&, std::span<Member>,
+                          const LayerCriterion&) override {}
+  void advance(std::span<Trainee>, size_t, Precision) override {}
+  std::vector<double> outputs(const CurvedNetwork&, Precision) override { return {}; }
 };
 
 void host_step(benchmark::State& state, Optimiser optimiser) {
