@@ -34,18 +34,18 @@ void sum_gradients(Driver& driver, Context<double>& context, const Architecture&
   const Lines mixing = context.workspace.matrix(kCandidates, rank, output.width + output.units);
   std::vector<double> mixings(members.size() * mixing.member_stride);
   std::vector<double> weights(members.size() * pulled.weight_count());
-  std::vector<Member> stand_ins(members.begin(), members.end());
+  std::vector<Member> copies(members.begin(), members.end());
   for (size_t k = 0; k < members.size(); ++k) {
     std::ranges::copy(pulls[k].mixing, &mixings[k * mixing.member_stride]);
-    stand_ins[k].weights =
+    copies[k].weights =
         std::span(weights).subspan(k * pulled.weight_count(), pulled.weight_count());
     std::ranges::copy(pulls[k].outgoing, std::copy_n(members[k].weights.data(), output.offset,
-                                                     stand_ins[k].weights.data()));
+                                                     copies[k].weights.data()));
   }
   const Stream& stream = context.stream;
   const Lines results = context.workspace.matrix(kResults, 1, output.offset);
   const Drain drain(stream);
-  driver.upload_records(context.batch, stand_ins);
+  driver.upload_records(context.batch, copies);
   stream.upload(mixing.data, mixings.data(), mixings.size());
   stream.zero(results.data, members.size() * results.stride);
   driver.for_each_tile(context, [&](size_t /*first_row*/) {

@@ -27,7 +27,7 @@ class Image {
 };
 
 /// A teacher's outputs on the device, for all members that learn them.
-struct DeviceLessons {
+struct TeacherOutputs {
   std::span<const double> source;
   Buffer copy;
 };
@@ -54,7 +54,7 @@ class DeviceMember final : public TrainingState {
   /// Brings the member up to date, unless a number is not finite. Returns whether it did.
   bool report(const Real* state, Trainee& member) const;
 
-  std::shared_ptr<DeviceLessons> lessons;
+  std::shared_ptr<TeacherOutputs> teacher;
   /// Whether it has taken steps since its last report.
   bool lags = false;
 

@@ -106,7 +106,7 @@ class Trainer::Call {
       const Trainee& member = *entry.member;
       DeviceMember<Real>& own = entry.own();
       own.set_mask(stream_, member.learned.network.shape);
-      own.lessons = trainer_.lessons_for(member.teacher_outputs);
+      own.teacher = trainer_.upload_once(member.teacher_outputs);
       Task<Real>& task = tasks_.emplace_back(own.task());
       task.scratch = std::exchange(scratch, scratch + scratch_of(own.program()));
       task.shared_end = own.wide() ? 0 : own.program().shared_end(room);
@@ -118,7 +118,7 @@ class Trainer::Call {
       task.seed = member.seed;
       task.training_parts = member.training_parts;
       task.objective = member.objective;
-      task.teacher = own.lessons ? own.lessons->copy.data() : nullptr;
+      task.teacher = own.teacher ? own.teacher->copy.data() : nullptr;
       task.loss = loss++;
     }
     auto* tasks = trainer_.tasks_.reserve<Task<Real>>(tasks_.size());
@@ -184,18 +184,18 @@ class Trainer::Call {
   Round<Real> round_;
 };
 
-std::shared_ptr<DeviceLessons> Trainer::lessons_for(std::span<const double> teacher_outputs) {
+std::shared_ptr<TeacherOutputs> Trainer::upload_once(std::span<const double> teacher_outputs) {
   if (teacher_outputs.empty()) return nullptr;
-  std::erase_if(lessons_, [](const auto& each) { return each.expired(); });
-  for (const auto& each : lessons_) {
+  std::erase_if(teachers_, [](const auto& each) { return each.expired(); });
+  for (const auto& each : teachers_) {
     if (each.lock()->source.data() == teacher_outputs.data()) return each.lock();
   }
-  auto lessons = std::make_shared<DeviceLessons>();
-  lessons->source = teacher_outputs;
-  stream_.upload(lessons->copy.reserve(teacher_outputs.size()), teacher_outputs.data(),
+  auto teacher = std::make_shared<TeacherOutputs>();
+  teacher->source = teacher_outputs;
+  stream_.upload(teacher->copy.reserve(teacher_outputs.size()), teacher_outputs.data(),
                  teacher_outputs.size());
-  lessons_.push_back(lessons);
-  return lessons;
+  teachers_.push_back(teacher);
+  return teacher;
 }
 
 template <class Real>

@@ -22,14 +22,14 @@ class Trainer {
   template <class Real>
   class Call;
 
-  std::shared_ptr<DeviceLessons> lessons_for(std::span<const double> teacher_outputs);
+  std::shared_ptr<TeacherOutputs> upload_once(std::span<const double> teacher_outputs);
 
   const Stream& stream_;
   ResidentRows rows_;
   std::uint32_t present_parts_;
   bool allow_fused_;
   /// Members own them, so a copy never outlives the training that it was made for.
-  std::vector<std::weak_ptr<DeviceLessons>> lessons_;
+  std::vector<std::weak_ptr<TeacherOutputs>> teachers_;
   std::shared_ptr<Buffer> predictor_ = std::make_shared<Buffer>();
   Buffer tasks_;
   Buffer scratch_;

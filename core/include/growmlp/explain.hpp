@@ -32,7 +32,7 @@ Reasons reasons(const Model& model, const Table& table);
 /// By each column of numbers, in its own units. Zero at a missing value.
 ByColumn derivatives(const Model& model, const Table& table);
 
-/// One value for each column: its mean share of the reasons, on made-up rows. They add up to 1,
+/// One value for each column: its mean share of the reasons, on synthetic rows. They add up to 1,
 /// unless the model is a constant.
 ByColumn column_importances(const Model& model);
 

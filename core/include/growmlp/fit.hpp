@@ -105,7 +105,7 @@ struct FitReport {
   /// For AutomaticMethod.
   std::optional<Estimates> estimates;
   /// In place of `estimates`, with a teacher of the user's own, which may have seen every row: the
-  /// error against the teacher's answers, on made-up rows that the network has not seen.
+  /// error against the teacher's answers, on synthetic rows that the network has not seen.
   std::optional<double> teacher_gap{};
   std::optional<CrossValidated> cross_validated{};
 };

@@ -56,7 +56,7 @@ size_t Hardware::memory_budget() const {
 std::string cpu_instruction_set() { return cpu_instruction_sets().back(); }
 
 PluginResult load_cuda_plugin(const Hardware& hardware) {
-  // Both stay loaded: the back end's code lives in them.
+  // Neither library is ever closed, since the back end runs their code.
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, kNoDriver};
   void* plugin = dlopen("libgrowmlp_cuda.so", RTLD_NOW);
   void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "growmlp_open_plugin");

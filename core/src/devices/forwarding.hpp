@@ -49,7 +49,7 @@ class ForwardingEngine : public Engine {
   virtual Engine& inner() = 0;
 };
 
-/// Goes by the name of the wrapped back end, which must outlive it.
+/// Reports the name of the wrapped back end, which must outlive it.
 class ForwardingBackend : public Backend {
  public:
   explicit ForwardingBackend(const Backend& inner) : inner_(inner) {}

@@ -9,7 +9,7 @@ namespace growmlp {
 
 CriterionValue checked_value(const LayerCriterion& criterion, const LayerScatter& scatter) {
   const auto finite = [](double value) { return std::isfinite(value); };
-  // A member that has diverged is not the criterion's concern.
+  // The user's function is not called for a member that has diverged.
   const bool sound =
       std::ranges::all_of(scatter.total, finite) && std::ranges::all_of(scatter.cross, finite);
   CriterionValue result = sound ? criterion(scatter) : CriterionValue{NAN};

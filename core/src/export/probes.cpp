@@ -78,7 +78,7 @@ std::vector<Row> typical_rows(const Program& program, size_t count, Random rando
 }
 
 Table table_of(const Program& program, std::span<const Row> rows) {
-  Table table("the made-up rows");
+  Table table("the synthetic rows");
   for (const EncodeStep* column : program.columns()) {
     std::vector<double> numbers;
     std::vector<std::string> texts;

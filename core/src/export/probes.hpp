@@ -1,4 +1,4 @@
-// Made-up rows. A model keeps none of its training rows, but it knows something of each column.
+// Synthetic rows. A model keeps none of its training rows, but it knows something of each column.
 #pragma once
 
 #include "export/program.hpp"

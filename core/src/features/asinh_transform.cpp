@@ -8,7 +8,7 @@ namespace {
 
 /// Twice a normal distribution's.
 constexpr double kHeavyKurtosis = 6;
-/// A column with fewer values than this is a code, not a measurement.
+/// A column with fewer distinct values than this is likely a code, and gets no transform.
 constexpr size_t kFewestValues = 5;
 
 struct Tails {
@@ -39,7 +39,7 @@ Tails tails_of(const std::vector<double>& values) {
 Variable with_best_transform(const Variable& raw, const std::vector<double>& sorted) {
   const auto quantile = [&](size_t quarters) { return sorted[quarters * (sorted.size() - 1) / 4]; };
   std::vector<double> widths{2, 0.5, 0.125};
-  // One wild value can make the standard deviation dwarf all the others.
+  // One outlier can make the standard deviation dwarf all the others.
   const double quartile_range = quantile(3) - quantile(1);
   if (quartile_range > 0 && quartile_range < widths.back()) widths.push_back(quartile_range);
   Variable best = raw;

@@ -48,7 +48,7 @@ std::vector<std::string> names_by_position(const Schema& schema, const Table& ta
                   table.source(), width, schema.columns.size(), offered.size()));
 }
 
-/// A sign of a comment may or may not have been taken for part of the first name.
+/// A comment sign such as # may or may not have been read as part of the first name.
 std::string loose_name(std::string_view name) {
   return case_folded(name.starts_with("# ") ? name.substr(2) : name);
 }

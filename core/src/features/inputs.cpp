@@ -14,7 +14,7 @@ namespace {
 /// Words may have this many different numbers among them, as in "1", "2" and "more".
 constexpr size_t kFewNumbers = 10;
 
-/// Whether a text column can teach nothing about new rows.
+/// Whether a text column is useless for predicting new rows.
 bool is_identifier(const Tallies& levels, const Table& table, size_t column) {
   size_t rows = 0;
   for (const auto& [text, tally] : levels) rows += tally.rows;

@@ -13,7 +13,7 @@ class LogTarget {
 
   /// For each of the rows.
   const std::vector<double>& logarithms() const { return logarithms_; }
-  /// An exponential can run away, so the result stays within the rows' own range.
+  /// Turns logarithms back into targets, capped at the largest target that the rows have.
   void undo(std::span<double> outputs) const;
 
  private:

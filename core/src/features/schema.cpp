@@ -55,7 +55,7 @@ std::vector<std::string> find_classes(const Table& table, size_t column,
   };
   if (labels.size() > kMostClasses)
     refuse(fmt::format("there are over {} classes. Is this the right target", kMostClasses));
-  // A caller that lists the classes has told them apart.
+  // If the caller lists the classes, different spellings are not joined.
   if (!listed) labels = joined_spellings(labels);
   if (labels.empty()) refuse("no row has a target");
   if (labels.size() == 1) {
@@ -148,7 +148,7 @@ Table derive_dates(const Table& table, std::vector<size_t>& inputs, const Roles&
                         std::back_inserter(schema.date_fields));
     } else if (warn) {
       warn(fmt::format(
-          "{}: column {} is left out, since a teacher cannot be asked about made-up dates.",
+          "{}: column {} is left out, since a teacher cannot be asked about synthetic dates.",
           table.source(), quote(table.name(column))));
     }
     return true;

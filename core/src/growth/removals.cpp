@@ -60,7 +60,7 @@ std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner
       for (size_t k = 1; k <= layer.fan_in(unit); ++k) {
         if (shape.has_weight(layer.row(unit) + k)) places.push_back(layer.row(unit) + k);
       }
-      // Without its last weight a unit is a constant, and should go whole.
+      // A unit's last weight is never dropped: that would leave a constant unit.
       if (places.size() == before + 1) places.pop_back();
     }
   }

@@ -55,7 +55,7 @@ Model assemble_model(const Schema& schema, const CurvedNetwork& network) {
       ++end;
     std::ranges::move(column_sources(schema, network, first, end), std::back_inserter(sources));
   }
-  // Even a constant needs a column, to count the rows by.
+  // A constant model keeps one input column, since prediction counts the rows by it.
   for (size_t input = 0; sources.empty() || (input > 0 && input < schema.inputs.size() &&
                                              schema.inputs[input].name == schema.inputs[0].name);
        ++input)

@@ -17,7 +17,7 @@ std::vector<double> forward(const Schema& schema, const Network& network, size_t
   const bool on_cpu = hardware.device == Device::automatic || hardware.device == Device::cpu;
   if (on_cpu && gains_from_sparsity(network.shape))
     return sparse_forward(rows, network, layer, hardware.thread_count());
-  // Each row is read once, so none is worth keeping.
+  // Prediction reads each row once, so the back end is given no memory to cache rows.
   Hardware streaming = hardware;
   streaming.memory = 1;
   return open_backend(streaming)->load(rows, nullptr)->forward(network, layer);

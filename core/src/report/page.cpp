@@ -128,7 +128,7 @@ void write_report(const Fitted& fitted, const std::filesystem::path& path) {
   const std::string sections =
       section("Input importance", "Each column's mean share of the predictions.",
               report::importance_bars(columns, shares)) +
-      effects_section(model, made_up_table(model));
+      effects_section(model, synthetic_table(model));
   write_page(fitted, "rows that are made up from each column's range", sections, path);
 }
 

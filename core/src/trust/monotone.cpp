@@ -97,7 +97,7 @@ void start_monotone(const Schema& schema, CurvedNetwork& start) {
   for (const PlacedLayer& layer : network.shape.layers()) {
     for (size_t unit = 0; unit < layer.units; ++unit) {
       const int way = &layer == &network.shape.output() ? 1 : std::array{1, -1, 0}[unit % 3];
-      // Weights of one sign add up, where random ones would cancel.
+      // Weights of one sign add up where random ones would cancel, so they start smaller.
       const double share = layer.first_read == 0 ? 1 : 0.5;
       for (size_t k = 0; k < layer.fan_in(unit); ++k) {
         const size_t place = layer.row(unit) + 1 + k;

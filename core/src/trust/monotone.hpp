@@ -19,8 +19,8 @@ bool is_monotone(const Model& model);
 void prune_contrary_weights(Network& network, std::vector<int> directions);
 
 /// For a new network: gives its units both ways in turn and their weights the signs to match, and
-/// frees every third unit from the constrained signals, so that it can serve the others at will.
-/// The constrained curves start to rise, and stand in for their plain inputs.
+/// frees every third unit from the constrained signals, so that it can fit the other inputs freely.
+/// The constrained curves start as rising ones, and replace their plain inputs.
 void start_monotone(const Schema& schema, CurvedNetwork& start);
 
 /// Replaces each constrained curve by the nearest that never falls.

@@ -29,7 +29,7 @@ bool neighbours_are_alike(const Model& model, const Table& table) {
   constexpr double kAlikeInputs = 0.5;
   constexpr double kAlikeErrors = 0.15;
   constexpr double kStandardErrors = 4;
-  // A sweep with no noise has smooth errors, which flatter nothing.
+  // Data with no noise has smooth errors too, but its held-out error is not optimistic.
   constexpr double kLeastError = 1e-4;
   const size_t count = std::min(kRows, table.rows());
   const Table run = table.slice((table.rows() - count) / 2, count);
@@ -44,7 +44,7 @@ bool neighbours_are_alike(const Model& model, const Table& table) {
     errors.push_back(classes ? (class_of(signals.subspan(first), 0) == class_of(truth) ? 0 : 1)
                              : truth[0] - signals[first]);
   });
-  // Sorting by the target brings like errors together too, and does no harm.
+  // A table sorted by its target also has alike errors in neighbours, without any leak.
   if (std::ranges::is_sorted(targets) || std::ranges::is_sorted(targets, std::greater{}))
     return false;
   double alike = 0;

@@ -203,7 +203,7 @@ ByColumn derivatives(const Model& model, const Table& table) {
 }
 
 ByColumn column_importances(const Model& model) {
-  const Reasons all = reasons(model, made_up_table(model));
+  const Reasons all = reasons(model, synthetic_table(model));
   ByColumn result{all.columns, std::vector<double>(all.columns.size())};
   const size_t width = all.columns.size();
   // Each target counts alike, whatever its unit.

@@ -20,7 +20,7 @@ void for_each_signals(const Model& model, const Table& table,
   });
 }
 
-Table made_up_table(const Model& model) {
+Table synthetic_table(const Model& model) {
   constexpr size_t kRows = 500;
   const exporting::Program program(model, NumberType::float64);
   return table_of(program, typical_rows(program, kRows, Random(0)));

@@ -8,8 +8,8 @@ namespace growmlp {
 void for_each_signals(const Model& model, const Table& table,
                       const std::function<void(size_t row, std::span<const double>)>& visit);
 
-/// Rows like the training rows, as far as the model knows each column by itself.
-Table made_up_table(const Model& model);
+/// Synthetic rows, drawn from what the model knows of each column by itself.
+Table synthetic_table(const Model& model);
 
 /// The column's cells. Those that are not numbers are NaN.
 std::vector<double> numbers_in(const Table& table, const std::string& name);

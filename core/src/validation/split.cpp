@@ -230,7 +230,7 @@ Split cross_validation(const Schema& schema, const Part& rows,
 
   const std::vector<size_t> parts =
       deal_rows(schema, table, groups, classes, kFolds, random, split.grouped_by);
-  // Groups differ more than rows do, so all of them are judged.
+  // Every fold is evaluated, since errors vary more between groups than between rows.
   if (groups) split.rarest_rows = 1;
 
   std::array<std::vector<size_t>, kFolds + 1> members;

@@ -9,7 +9,7 @@ namespace growmlp {
 struct Part {
   Table table;
   Weighting weighting{};
-  /// Made-up rows have no targets.
+  /// Synthetic rows have no targets.
   TableRows::Targets targets = TableRows::Targets::read;
 };
 

@@ -34,7 +34,7 @@ Split forward_validation(const Part& rows) {
   // The earliest third is only trained on.
   const size_t length = count * 2 / 3 / kStretches;
   if (length == 0) throw InputError("--order needs at least six rows.");
-  // Every fold is judged, since each meets another time.
+  // Every fold is evaluated, since each holds out a different period.
   Split split{.parts = {}, .folds = {}, .rarest_rows = 1, .in_time = true};
   for (size_t part = 0; part < kStretches; ++part) {
     split.parts.push_back({rows.table.slice(count - (part + 1) * length, length), rows.weighting});

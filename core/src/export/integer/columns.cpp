@@ -113,7 +113,7 @@ IntegerColumn IntegerColumns::plan_number(const EncodeStep& step) {
   const auto input = [&](double value) { return saturated(std::ldexp(value, column.exponent)); };
   double unit = std::ldexp(1, -column.exponent);
   if (variable.asinh) {
-    // The width must take 6 bits, even if a wild value then lies beyond the int32.
+    // The width must take 6 bits, even if an outlier then lies beyond the int32.
     const auto& [centre, width] = *variable.asinh;
     column.exponent = std::max(column.exponent, kOneBits - kMostAsinhGain - std::ilogb(width));
     const double wide = std::ldexp(width, column.exponent);

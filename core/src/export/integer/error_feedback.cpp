@@ -6,8 +6,8 @@
 namespace growmlp::exporting {
 namespace {
 
-/// Real rows are not the made-up ones, so weights are held near their own values by this share of
-/// each signal's variance, and by a floor for a signal that the made-up rows hardly move.
+/// Real rows are not the synthetic ones, so weights are held near their own values by this share of
+/// each signal's variance, and by a floor for a signal that the synthetic rows hardly move.
 constexpr double kFeedbackRidge = 0.003;
 constexpr double kLeastVariance = 1e4;
 

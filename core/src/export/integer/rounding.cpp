@@ -1,4 +1,4 @@
-// Chooses each layer's scales and whole weights, on made-up rows.
+// Chooses each layer's scales and whole weights, on synthetic rows.
 #include <algorithm>
 #include <utility>
 

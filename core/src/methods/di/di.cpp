@@ -18,7 +18,7 @@ namespace {
 /// On noise the cover needs a unit for every few patterns, so it must be capped.
 constexpr size_t kDefaultUnitLimit = 256;
 constexpr size_t kFewestPatterns = 2000;
-// Targets keep clear of +-1, where the inverse of tanh would let a few patterns rule the fit.
+// Targets keep clear of +-1, where the inverse of tanh would let a few patterns dominate the fit.
 constexpr double kRegressionRange = 0.8;
 constexpr double kClassCode = 0.9;
 /// The leave-one-out read-out has weights so large that back-propagation diverges from it.

@@ -321,7 +321,7 @@ void check(const IroMethod& method, const Job& job) {
         method.criterion != IroMethod::Criterion::wilks || classifies || job.rows.targets() == 1,
         "--criterion wilks", "needs classes, or one target");
   }
-  // A wrong derivative would only make the growth poor, with no word of why.
+  // The derivatives are checked first, since a wrong one would silently make growth poor.
   if (method.own_criterion) check_criterion(method.own_criterion, 3, job.rows.targets());
   require(!method.prune_weights || (!marquardt && method.activation != Activation::radial),
           "--prune-weights", "cannot serve radial units or --optimiser levenberg-marquardt");
