@@ -3,8 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "features/target_scaling.hpp"
-#include "growmlp/dataset.hpp"
+#include "features/encoding.hpp"
 #include "model/model_text.hpp"
 #include "support/cases.hpp"
 

@@ -4,6 +4,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "engine/losses.hpp"
 #include "engine/row_view.hpp"
 #include "growmlp/error.hpp"
@@ -11,11 +14,57 @@
 #include "support/text.hpp"
 
 namespace growmlp {
+namespace {
+
+void scale_logarithms(Variable& target, const Table& table) {
+  std::vector<double> values = numbers_in(table, target.name);
+  const size_t column = table.find(target.name);
+  for (size_t row = 0; row < values.size(); ++row)
+    values[row] = logarithm_at(table, column, row, values[row]);
+  const auto count = static_cast<double>(values.size());
+  target.offset = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double value : values) squares += std::pow(value - target.offset, 2);
+  if (target.spread > 0) target.spread = std::sqrt(squares / count);
+}
+
+void scale_by_mean(Variable& target, const Table& table, std::string_view loss) {
+  const std::vector<double> values = numbers_in(table, target.name);
+  const size_t least = std::ranges::min_element(values) - values.begin();
+  if (values[least] < 0 || target.offset == 0) {
+    throw InputError(fmt::format("{}: --loss {} needs targets of zero or more, not all zero.",
+                                 table.place(table.find(target.name), least), loss));
+  }
+  target = {target.name, 0, target.offset};
+}
+
+}  // namespace
+
+std::vector<double> numbers_in(const Table& table, const std::string& name) {
+  const size_t column = table.find(name);
+  std::vector<double> numbers(table.rows());
+  table.cells().for_each(column, [&](size_t row, Cell cell) {
+    numbers[row] = table.cells().column(column).number(cell);
+  });
+  return numbers;
+}
 
 double logarithm_at(const Table& table, size_t column, size_t row, double value) {
   if (value > 0) return std::log(value);
   throw InputError(fmt::format("{}: a relative loss needs targets above zero, and this is {}.",
                                table.place(column, row), table.text(column, row)));
+}
+
+Schema with_loss(Schema schema, Loss loss, const Table& table) {
+  const LossEntry& entry = regression_losses()[static_cast<size_t>(loss)];
+  if (schema.task == Task::classify && loss != Loss::squared)
+    throw InputError(fmt::format("--loss {} needs numbers to predict.", entry.name));
+  schema.loss = loss;
+  for (Variable& target : schema.targets) {
+    if (entry.logarithmic) scale_logarithms(target, table);
+    if (entry.link == Link::exponential) scale_by_mean(target, table, entry.name);
+  }
+  return schema;
 }
 
 TableRows::TableRows(const Schema& schema, Table table, Targets targets, Weighting weighting)

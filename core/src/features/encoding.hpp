@@ -5,6 +5,13 @@
 
 namespace growmlp {
 
+/// The column's cells. Those that are not numbers are NaN.
+std::vector<double> numbers_in(const Table& table, const std::string& name);
+
+/// An inferred schema under this loss, with the table's targets scaled as the loss needs. Throws
+/// InputError if they do not suit it.
+Schema with_loss(Schema schema, Loss loss, const Table& table);
+
 /// Of the target in this cell. Throws InputError unless it is above zero.
 double logarithm_at(const Table& table, size_t column, size_t row, double value);
 

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "engine/losses.hpp"
+#include "features/encoding.hpp"
 #include "growmlp/explain.hpp"
 #include "report/figures.hpp"
 #include "trust/signals.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "features/encoding.hpp"
 #include "trust/signals.hpp"
 #include "validation/sample.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "features/encoding.hpp"
 #include "features/scaling.hpp"
 #include "table/cells.hpp"
 #include "trust/signals.hpp"

@@ -26,13 +26,4 @@ Table synthetic_table(const Model& model) {
   return table_of(program, typical_rows(program, kRows, Random(0)));
 }
 
-std::vector<double> numbers_in(const Table& table, const std::string& name) {
-  const size_t column = table.find(name);
-  std::vector<double> numbers(table.rows());
-  table.cells().for_each(column, [&](size_t row, Cell cell) {
-    numbers[row] = table.cells().column(column).number(cell);
-  });
-  return numbers;
-}
-
 }  // namespace growmlp

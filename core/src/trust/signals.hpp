@@ -11,7 +11,4 @@ void for_each_signals(const Model& model, const Table& table,
 /// Synthetic rows, drawn from what the model knows of each column by itself.
 Table synthetic_table(const Model& model);
 
-/// The column's cells. Those that are not numbers are NaN.
-std::vector<double> numbers_in(const Table& table, const std::string& name);
-
 }  // namespace growmlp
