@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "features/encoding.hpp"
-#include "features/target_scaling.hpp"
 #include "methods/checks.hpp"
 #include "support/text.hpp"
-#include "trust/signals.hpp"
 
 namespace growmlp::automatic {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
+#include "features/encoding.hpp"
 #include "methods/checks.hpp"
 #include "trust/intervals.hpp"
 #include "trust/monotone.hpp"
