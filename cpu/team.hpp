@@ -62,7 +62,7 @@ class Team {
   template <class Body>
   void for_each_member(size_t count, const Body& body, bool always_share = false) {
     const size_t threads = seats_.size();
-    const bool many_rows = chunk_count(tiles_.size(), kChunkTiles) >= 2 * threads;
+    const bool many_rows = chunk_count() >= 2 * threads;
     // A reduction must see the members in the same order in every process.
     const size_t alone =
         always_share || reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
@@ -94,7 +94,7 @@ class Team {
       const double* sums = seat.partial.data();
       for (size_t i = 0; i < (chunk == 0 ? 0 : size); ++i) totals[i] += sums[i];
     };
-    const size_t chunks = std::max<size_t>(1, round_up(tiles_.size(), kChunkTiles) / kChunkTiles);
+    const size_t chunks = chunk_count();
     if (lead.shares_rows) {
       parallel_for_ordered(
           seats_.size(), chunks,
@@ -121,6 +121,10 @@ class Team {
 
  private:
   static constexpr size_t kChunkTiles = 4;
+
+  size_t chunk_count() const {
+    return std::max<size_t>(1, round_up(tiles_.size(), kChunkTiles) / kChunkTiles);
+  }
 
   TileStore<Real> tiles_;
   Reduction* reduction_;

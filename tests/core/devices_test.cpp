@@ -117,9 +117,9 @@ class Flawed final : public ForwardingBackend {
           (part == Part::deep_networks && shape.hidden().size() > 1))
         members[0].gradient[0] += 1e-4;
     }
-    bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
       if (part == Part::minibatches) members[0].schedule.decay *= 1.1;
-      return engine->advance(members, steps, precision);
+      engine->advance(members, steps, precision);
     }
 
     std::unique_ptr<Engine> engine;
