@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/activation.hpp"
 #include "engine/tile_reader.hpp"
 
 namespace growmlp {
