@@ -8,6 +8,7 @@
 #include "console.hpp"
 #include "frontend/coefficients.hpp"
 #include "frontend/column_lists.hpp"
+#include "frontend/values.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 
@@ -21,8 +22,8 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
     if (variable.kind == Variable::Kind::level) name += fmt::format(" is {:?}", variable.level);
     if (variable.kind == Variable::Kind::missing) name += " is missing";
     fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
-    if (const auto& taming = variable.taming)
-      fmt::print(", after asinh((x - {:.6g}) / {:.6g})", taming->centre, taming->width);
+    if (const auto& asinh = variable.asinh)
+      fmt::print(", after asinh((x - {:.6g}) / {:.6g})", asinh->centre, asinh->width);
     if (variable.direction != 0)
       fmt::print(", {}", variable.direction > 0 ? "increasing" : "decreasing");
     if (variable.curve) fmt::print(", then a curve of {} knots", variable.curve->knots.size());
@@ -76,26 +77,26 @@ void run_show(const Arguments& arguments) {
   const Model model = load_model(arguments.model);
   const Schema& schema = model.schema;
   const Architecture& shape = model.network.shape;
-  fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(shape));
+  fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(model));
   for (const PlacedLayer& layer : shape.layers()) {
     fmt::print("  {:<6} {} {}{}{}{}\n", &layer == &shape.output() ? "output" : "hidden",
-               layer.units, kActivationNames[static_cast<size_t>(layer.activation)],
-               layer.cascade ? ", cascaded" : "", layer.shortcuts ? ", with short-cuts" : "",
-               describe_pruning(shape, layer));
+               layer.units, choice_name(layer.activation), layer.cascade ? ", cascaded" : "",
+               layer.shortcuts ? ", with short-cuts" : "", describe_pruning(shape, layer));
   }
   if (!model.curve.empty()) fmt::print("size against held-out error (see growmlp shrink)\n");
   for (const CurvePoint& point : model.curve) {
     fmt::print("  {:>6} parameters  {:<10} {}{}\n", point.parameters,
                fmt::format("[{}]", fmt::join(point.hidden, ", ")),
                describe_error(schema, point.error),
-               point.parameters == shape.parameter_count() ? "  <- this model" : "");
+               point.parameters == model.parameters() ? "  <- this model" : "");
   }
   print_importances(model);
   if (!schema.missing_marks.empty())
     fmt::print("missing  {:?}\n", fmt::join(schema.missing_marks, ", "));
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
-    print_variables(schema.logarithmic ? "targets, as logarithms" : "targets", schema.targets);
+    print_variables(schema.loss == Loss::relative ? "targets, as logarithms" : "targets",
+                    schema.targets);
     if (schema.bounds != Bounds{})
       fmt::print("bounds   {} to {}\n", schema.bounds.low, schema.bounds.high);
   } else {
@@ -108,7 +109,7 @@ void run_shrink(const Arguments& arguments) {
   check_output(arguments.output.value(), {arguments.model});
   const Model smaller = smaller_model(load_model(arguments.model), arguments.max_parameters);
   save_model(smaller, *arguments.output);
-  fmt::print("network  {}\n", describe_size(smaller.network.shape));
+  fmt::print("network  {}\n", describe_size(smaller));
 }
 
 void run_export(const Arguments& arguments) {

@@ -42,7 +42,7 @@ class CpuEngine final : public Engine {
     }
   }
 
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
     check_batch(rows_, shape, members);
     check_own_request(shape, request, members);
@@ -51,15 +51,14 @@ class CpuEngine final : public Engine {
     } else {
       f32().evaluate_criterion(shape, request, members, criterion, room_beside(f32(), f64_));
     }
-    return true;
   }
 
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);
     const size_t count = candidate_layout(shape, members.size(), units.size(), keep).per_member;
     const std::vector<double> gains = f64().gains(shape, members, units, count);
-    std::vector<Candidate> best(members.size() * keep);
+    std::vector<RankedUnit> best(members.size() * keep);
     for (size_t k = 0; k < members.size(); ++k) {
       rank_candidates(std::span(gains).subspan(k * count, count),
                       std::span(best).subspan(k * keep, keep));
@@ -88,15 +87,13 @@ class CpuEngine final : public Engine {
     return f64().forward(network, layer);
   }
 
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
     check_trainees(rows_, members);
     precision == Precision::float64 ? trainer_f64().advance(members, steps)
                                     : trainer_f32().advance(members, steps);
-    return true;
   }
 
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
     check_curved(rows_, network);
     return precision == Precision::float64 ? trainer_f64().outputs(network)
                                            : trainer_f32().outputs(network);

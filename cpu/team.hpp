@@ -62,7 +62,7 @@ class Team {
   template <class Body>
   void for_each_member(size_t count, const Body& body, bool always_share = false) {
     const size_t threads = seats_.size();
-    const bool many_rows = chunk_count(tiles_.size(), kChunkTiles) >= 2 * threads;
+    const bool many_rows = chunk_count() >= 2 * threads;
     // A reduction must see the members in the same order in every process.
     const size_t alone =
         always_share || reduction_ != nullptr ? 0 : count - (many_rows ? count % threads : 0);
@@ -77,17 +77,14 @@ class Team {
   /// Calls add(worker, tile, its index, the worker's next index, sums) for every tile and returns
   /// the `size` sums. Tiles are summed in chunks, and the chunks in order, whoever computes them.
   template <class Add>
-  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add,
-                              const Request& request = {}) {
-    const Stretch batch = batch_of(request, tiles_.size());
-    const size_t chunk_tiles = request.batches == 1 ? kChunkTiles : 1;
+  const double* sum_over_rows(const Lead<Real>& lead, size_t size, const Add& add) {
     double* totals = lead.seat.totals.data();
     const auto sum_chunk = [&](Seat<Real>& seat, size_t chunk) {
       double* sums = chunk == 0 ? totals : seat.partial.data();
       std::fill_n(sums, size, 0.0);
-      const size_t first = batch.first + chunk * chunk_tiles;
-      const size_t end = std::min(batch.end, first + chunk_tiles);
-      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * chunk_tiles : 0;
+      const size_t first = chunk * kChunkTiles;
+      const size_t end = std::min(tiles_.size(), first + kChunkTiles);
+      const size_t skipped = lead.shares_rows ? (seats_.size() - 1) * kChunkTiles : 0;
       for (size_t index = first; index < end; ++index) {
         add(seat.worker, tiles_.fetch(index, &seat - seats_.data()), index,
             index + 1 < end ? index + 1 : end + skipped, sums);
@@ -97,7 +94,7 @@ class Team {
       const double* sums = seat.partial.data();
       for (size_t i = 0; i < (chunk == 0 ? 0 : size); ++i) totals[i] += sums[i];
     };
-    const size_t chunks = chunk_count(batch.end - batch.first, chunk_tiles);
+    const size_t chunks = chunk_count();
     if (lead.shares_rows) {
       parallel_for_ordered(
           seats_.size(), chunks,
@@ -125,8 +122,8 @@ class Team {
  private:
   static constexpr size_t kChunkTiles = 4;
 
-  static size_t chunk_count(size_t tiles, size_t chunk_tiles) {
-    return std::max<size_t>(1, round_up(tiles, chunk_tiles) / chunk_tiles);
+  size_t chunk_count() const {
+    return std::max<size_t>(1, round_up(tiles_.size(), kChunkTiles) / kChunkTiles);
   }
 
   TileStore<Real> tiles_;

@@ -3,6 +3,7 @@
 #include "engine/contract.hpp"
 #include "engine/minibatch.hpp"
 #include "engine/minimum_norm.hpp"
+#include "engine/network.hpp"
 #include "engine/own_criterion.hpp"
 #include "loss.hpp"
 #include "minibatch.hpp"
@@ -78,19 +79,16 @@ class ReferenceEngine final : public Engine {
                 std::span<Member> members) override {
     check_batch(rows_, shape, members);
     check_request(shape, request, members);
-    MemoryRows batch(rows_.inputs(), rows_.targets());
-    for (auto [n, end] = batch_of(request, rows_.rows()); n < end; ++n)
-      batch.add(rows_.inputs_of(n), rows_.targets_of(n), rows_.weight_of(n), rows_.part_of(n));
     for (Member& member : members) {
       member.losses = {};
-      Sample sample(batch, shape, member, reduction_);
+      Sample sample(rows_, shape, member, reduction_);
       if (request.objective == Objective::criterion) solve_readout(sample, shape.output(), member);
       sum_loss(sample, shape, request, member);
       finish_member(shape, request, member);
     }
   }
 
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
     check_batch(rows_, shape, members);
     check_own_request(shape, request, members);
@@ -102,14 +100,13 @@ class ReferenceEngine final : public Engine {
       if (request.gradient) sum_criterion_gradient(sample, layer.H, shape, given, member);
       finish_member(shape, request, given.value, member);
     }
-    return true;
   }
 
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     check_batch(rows_, shape, members);
     const auto [width, count] = candidate_layout(shape, members.size(), units.size(), keep);
-    std::vector<Candidate> best(members.size() * keep);
+    std::vector<RankedUnit> best(members.size() * keep);
     std::vector<double> gains(count);
     for (size_t k = 0; k < members.size(); ++k) {
       const Sample sample(rows_, shape, members[k], reduction_);
@@ -203,14 +200,12 @@ class ReferenceEngine final : public Engine {
     return states;
   }
 
-  bool advance(std::span<Trainee> members, size_t steps, Precision /*precision*/) override {
+  void advance(std::span<Trainee> members, size_t steps, Precision /*precision*/) override {
     check_trainees(rows_, members);
     for (Trainee& member : members) advance_member(rows_, member, steps);
-    return true;
   }
 
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision /*precision*/) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision /*precision*/) override {
     check_curved(rows_, network);
     std::vector<double> all;
     for (size_t n = 0; n < rows_.rows(); ++n) {

@@ -5,25 +5,16 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "growmlp/criterion.hpp"
+#include "growmlp/loss.hpp"
 #include "growmlp/network.hpp"
 #include "growmlp/rows.hpp"
 
 namespace growmlp {
-
-enum class Objective : std::uint8_t {
-  /// Squared error of the best linear read-out, which is solved for. Needs a centred fold.
-  criterion,
-  /// Squared error of the network as it stands.
-  squared_error,
-  /// The outputs are logits: softmax, or the logistic function for one output. Needs a plain fold.
-  cross_entropy,
-};
 
 enum class Precision : std::uint8_t {
   float64,
@@ -40,10 +31,6 @@ struct Request {
   /// This many layers, from the first, get a gradient of zero.
   size_t frozen_layers = 0;
   Precision precision = Precision::float64;
-  /// Sum only this one of `batches` runs of rows, which the back end makes about equal. The mean
-  /// over all of them is the whole loss and gradient. Not for the criterion or held-out rows.
-  size_t batch = 0;
-  size_t batches = 1;
 };
 
 /// The least ridge that keeps the scatter of repeated and saturated units positive definite.
@@ -79,7 +66,8 @@ struct Member {
   Losses losses{};
 };
 
-struct Candidate {
+/// One of the units given to `Engine::screen`, and how far it would lower the loss.
+struct RankedUnit {
   size_t index = 0;
   double gain = 0;
 };
@@ -145,8 +133,8 @@ class Engine {
   /// loss. `units` holds an equal number of them for each member in turn, each a bias and weights.
   /// Returns the best `keep` of each member in turn, best first, ties by index. Where a gain
   /// cannot be computed it is minus infinity.
-  virtual std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                        std::span<const double> units, size_t keep) = 0;
+  virtual std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                         std::span<const double> units, size_t keep) = 0;
 
   /// How far the criterion's loss rises if the read-out loses a unit of the last hidden layer:
   /// members x units, NaN for a failed member. In a cascade that is not the cost of removing it.
@@ -165,29 +153,24 @@ class Engine {
   /// The states of one layer, or the outputs, for every row: rows x units, row-major.
   virtual std::vector<double> forward(const Network& network, size_t layer) = 0;
 
-  // Minibatch training. A back end need not offer it: a fit then does that part on `cpu`.
+  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion,
+  /// and the read-out stays as it is.
+  virtual void evaluate_criterion(const Architecture& shape, const Request& request,
+                                  std::span<Member> members, const LayerCriterion& criterion) = 0;
 
-  /// Takes up to `steps` further steps for each member, on batches of these rows. Members need not
-  /// share an architecture, and may go on with other rows in another engine of the same back end.
-  /// Sums do not pass through the Reduction: processes share out members, not rows. Returns false,
-  /// having done nothing, if it is not offered.
-  virtual bool advance(std::span<Trainee> members, size_t steps, Precision precision);
+  /// Takes up to `steps` further minibatch steps for each member. Members need not share an
+  /// architecture, and may go on with other rows in another engine of the same back end. Sums do
+  /// not pass through the Reduction: processes share out members, not rows.
+  virtual void advance(std::span<Trainee> members, size_t steps, Precision precision) = 0;
 
-  /// The outputs for every row: rows x outputs, row-major. Empty if it is not offered.
-  virtual std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                                     Precision precision);
+  /// The outputs for every row: rows x outputs, row-major.
+  virtual std::vector<double> outputs(const CurvedNetwork& network, Precision precision) = 0;
 
-  /// Runs whole searches, for a device that would otherwise wait for the host at every step. It
-  /// sets the members' free weights and nothing else. Returns false, having done nothing, if it is
-  /// not offered for these members: `core` then searches through `evaluate`.
+  /// The only optional operation. It runs whole searches, for a device that would otherwise wait
+  /// for the host at every step, and sets the members' free weights and nothing else. A back end
+  /// declines by returning false, as `cpu` always does: `core` then searches through `evaluate`.
   virtual bool minimise(const Architecture& shape, const Request& request,
                         std::span<Member> members, const SearchPlan& plan);
-
-  /// As `evaluate`, under any criterion. A training loss is the decay's penalty less the criterion,
-  /// and the read-out stays as it is. Returns false, having done nothing, if it is not offered:
-  /// `core` then does it on `cpu`.
-  virtual bool evaluate_criterion(const Architecture& shape, const Request& request,
-                                  std::span<Member> members, const LayerCriterion& criterion);
 };
 
 class Backend {

@@ -17,9 +17,6 @@ Intervals predict_intervals(const Model& model, const Table& table, double cover
 /// For each row, 1 if it is unlike the training rows, and else 0.
 std::vector<std::uint8_t> outside_training(const Model& model, const Table& table);
 
-/// For `predict` and `score`, in place of a handler that only warns. It throws InputError.
-[[noreturn]] void refuse_strictly(const std::string& warning);
-
 /// What is explained is each target or, for classes, the log-odds of each row's predicted class.
 struct ByColumn {
   std::vector<std::string> columns;
@@ -35,7 +32,7 @@ Reasons reasons(const Model& model, const Table& table);
 /// By each column of numbers, in its own units. Zero at a missing value.
 ByColumn derivatives(const Model& model, const Table& table);
 
-/// One value for each column: its mean share of the reasons, on made-up rows. They add up to 1,
+/// One value for each column: its mean share of the reasons, on synthetic rows. They add up to 1,
 /// unless the model is a constant.
 ByColumn column_importances(const Model& model);
 

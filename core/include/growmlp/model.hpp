@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -13,16 +14,16 @@ namespace growmlp {
 using WarningHandler = std::function<void(const std::string&)>;
 
 /// Pulls in a column's tails: close to linear within `width` of the centre, and logarithmic beyond.
-struct Taming {
+struct AsinhTransform {
   double centre = 0;
   double width = 1;
 
   double operator()(double value) const { return std::asinh((value - centre) / width); }
-  bool operator==(const Taming&) const = default;
+  bool operator==(const AsinhTransform&) const = default;
 };
 
-/// A number that the network sees, or predicts. It is tamed if need be, less the offset, over the
-/// spread. With no spread, or no value, it is zero, which is the training rows' average.
+/// A number that the network sees, or predicts. It is (value - offset) / spread, after the asinh
+/// transform if it has one. With no spread, or no value, it is zero: the training rows' average.
 struct Variable {
   enum class Kind : std::uint8_t {
     /// The column's value.
@@ -39,7 +40,8 @@ struct Variable {
   double spread = 1;
 
   // The rest is for inputs only.
-  std::optional<Taming> taming{};
+  /// Saved as "taming".
+  std::optional<AsinhTransform> asinh{};
   Kind kind = Kind::number;
   std::string level{};
   /// The second of a column's two levels, which needs no variable of its own.
@@ -54,7 +56,7 @@ struct Variable {
   int direction = 0;
 
   double scaled(double value) const {
-    const double plain = spread == 0 ? 0 : ((taming ? (*taming)(value) : value) - offset) / spread;
+    const double plain = spread == 0 ? 0 : ((asinh ? (*asinh)(value) : value) - offset) / spread;
     return curve ? (*curve)(plain) : plain;
   }
   bool operator==(const Variable&) const = default;
@@ -85,7 +87,7 @@ struct DateField {
   bool operator==(const DateField&) const = default;
 };
 
-/// What stands between a table and a network.
+/// How a table's columns become a network's inputs and targets.
 struct Schema {
   Task task = Task::regress;
   std::vector<Variable> inputs;
@@ -97,9 +99,9 @@ struct Schema {
   /// If pruning left some input columns with no weight: all that the fit had. A table with no names
   /// may still hold them. Otherwise empty.
   std::vector<std::string> offered_columns{};
-  /// For regression: the targets' offsets and spreads are those of their logarithms, which the
-  /// network predicts. Errors are then those of the logarithms too.
-  bool logarithmic = false;
+  /// For regression. Under Loss::relative the targets' offsets and spreads are those of their
+  /// logarithms, which the network predicts, and errors are those of the logarithms too.
+  Loss loss = Loss::squared;
   /// Predictions are clipped to these.
   Bounds bounds{};
   /// Cells that are missing values, beside the usual marks.
@@ -145,15 +147,14 @@ struct CurvePoint {
   size_t parameters = 0;
   /// On held-out rows.
   double error = 0;
-  /// Kept for the points that are smaller than the model.
-  std::optional<Network> network{};
 
-  struct WithInputs {
+  struct Kept {
+    /// They may differ from the model's, in their columns and their curves.
     std::vector<Variable> inputs;
     Network network;
   };
-  /// Stands in place of `network` if that would read other inputs than the model's.
-  std::optional<WithInputs> with_own_inputs{};
+  /// Only for the points that are smaller than the model.
+  std::optional<Kept> kept{};
   /// Of the network that it keeps.
   std::vector<Residuals> residuals{};
 };
@@ -161,8 +162,8 @@ struct CurvePoint {
 struct Model {
   Schema schema;
   Network network;
-  /// Class probabilities are the softmax of this times the outputs.
-  double sharpness = 1;
+  /// Class probabilities are the softmax of this times the outputs. Saved as "sharpness".
+  double inverse_temperature = 1;
   /// A classifier's discriminant axes: each a bias, and weights on what the output layer reads.
   std::vector<std::vector<double>> axes{};
   /// The networks that the default method tried, by size.
@@ -170,6 +171,9 @@ struct Model {
   /// From the default method, for growmlp/explain.hpp. A regression has residuals for each target.
   std::vector<Residuals> residuals{};
   std::vector<Relation> relations{};
+
+  /// The weights and biases that exist, and the knots and heights of the inputs' curves.
+  size_t parameters() const { return network.shape.parameter_count() + schema.curve_parameters(); }
 };
 
 /// The network of the model's curve that has the least error within a number of parameters, or the

@@ -31,9 +31,9 @@ struct PlacedLayer : Layer {
   size_t width = 0;
 
   /// Signals read from outside the layer.
-  GROWMLP_ANYWHERE size_t reads() const { return first_signal - first_read; }
-  GROWMLP_ANYWHERE size_t fan_in(size_t unit) const { return reads() + (cascade ? unit : 0); }
-  GROWMLP_ANYWHERE size_t row(size_t unit) const { return offset + unit * width; }
+  constexpr size_t reads() const { return first_signal - first_read; }
+  constexpr size_t fan_in(size_t unit) const { return reads() + (cascade ? unit : 0); }
+  constexpr size_t row(size_t unit) const { return offset + unit * width; }
 
   bool operator==(const PlacedLayer&) const = default;
 };
@@ -43,8 +43,8 @@ class Architecture {
   Architecture() : Architecture(0, {Layer{}}) {}
   /// The last of `layers` is the output layer, which is neither a cascade nor radial.
   /// `mask` is empty, or has a flag for each weight: 0 if it is pruned. A bias never is.
-  Architecture(size_t inputs, const std::vector<Layer>& layers, std::vector<std::uint8_t> mask = {},
-               size_t curve_parameters = 0);
+  Architecture(size_t inputs, const std::vector<Layer>& layers,
+               std::vector<std::uint8_t> mask = {});
 
   size_t inputs() const { return inputs_; }
   std::span<const PlacedLayer> layers() const { return layers_; }
@@ -59,9 +59,7 @@ class Architecture {
   /// Empty if no weight is pruned. A pruned weight keeps its place in a weight vector, as a zero.
   const std::vector<std::uint8_t>& mask() const { return mask_; }
   bool has_weight(size_t position) const { return mask_.empty() || mask_[position] != 0; }
-  /// The numbers in the curves that the inputs pass through: see Schema::curve_parameters.
-  size_t curve_parameters() const { return curve_parameters_; }
-  /// Weights and biases that exist, and the numbers in the inputs' curves.
+  /// Weights and biases that exist. Model::parameters also counts the inputs' curves.
   size_t parameter_count() const;
 
   bool operator==(const Architecture&) const = default;
@@ -70,7 +68,6 @@ class Architecture {
   size_t inputs_;
   std::vector<PlacedLayer> layers_;
   std::vector<std::uint8_t> mask_;
-  size_t curve_parameters_;
 };
 
 struct Network {
@@ -103,13 +100,7 @@ Network with_unit(const Network& network, std::span<const double> unit);
 Network without_unit(const Network& network, size_t index);
 /// Adds a hidden layer before the output layer. The weights of both start at zero.
 Network with_layer(const Network& network, const Layer& layer);
-Network with_output_activation(const Network& network, Activation activation);
 
-/// What a unit computes from the signals that it reads.
-double unit_state(Activation activation, std::span<const double> unit, const double* reads);
-/// Its derivative by z, of which `state` is the activation.
-double unit_slope(Activation activation, std::span<const double> unit, const double* reads,
-                  double state);
 /// Fills in every signal of one row, given the inputs at the front of `signals`.
 void propagate(const Architecture& shape, std::span<const double> weights,
                std::span<double> signals);

@@ -13,8 +13,8 @@ class ForwardingEngine : public Engine {
                 std::span<Member> members) override {
     inner().evaluate(shape, request, members);
   }
-  std::vector<Candidate> screen(const Architecture& shape, std::span<const Member> members,
-                                std::span<const double> units, size_t keep) override {
+  std::vector<RankedUnit> screen(const Architecture& shape, std::span<const Member> members,
+                                 std::span<const double> units, size_t keep) override {
     return inner().screen(shape, members, units, keep);
   }
   std::vector<double> drop_costs(const Architecture& shape,
@@ -29,20 +29,19 @@ class ForwardingEngine : public Engine {
   std::vector<double> forward(const Network& network, size_t layer) override {
     return inner().forward(network, layer);
   }
-  bool advance(std::span<Trainee> members, size_t steps, Precision precision) override {
-    return inner().advance(members, steps, precision);
+  void advance(std::span<Trainee> members, size_t steps, Precision precision) override {
+    inner().advance(members, steps, precision);
   }
-  std::optional<std::vector<double>> outputs(const CurvedNetwork& network,
-                                             Precision precision) override {
+  std::vector<double> outputs(const CurvedNetwork& network, Precision precision) override {
     return inner().outputs(network, precision);
   }
   bool minimise(const Architecture& shape, const Request& request, std::span<Member> members,
                 const SearchPlan& plan) override {
     return inner().minimise(shape, request, members, plan);
   }
-  bool evaluate_criterion(const Architecture& shape, const Request& request,
+  void evaluate_criterion(const Architecture& shape, const Request& request,
                           std::span<Member> members, const LayerCriterion& criterion) override {
-    return inner().evaluate_criterion(shape, request, members, criterion);
+    inner().evaluate_criterion(shape, request, members, criterion);
   }
 
  protected:
@@ -50,7 +49,7 @@ class ForwardingEngine : public Engine {
   virtual Engine& inner() = 0;
 };
 
-/// Goes by the name of the wrapped back end, which must outlive it.
+/// Reports the name of the wrapped back end, which must outlive it.
 class ForwardingBackend : public Backend {
  public:
   explicit ForwardingBackend(const Backend& inner) : inner_(inner) {}

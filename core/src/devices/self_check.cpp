@@ -57,17 +57,6 @@ struct CaseMembers {
     for (const Member& member : members)
       results.push_back({member.losses.training, member.losses.held_out, member.losses.criterion});
   }
-
-  /// Back ends cut batches differently, but agree on their sum.
-  std::vector<double> gradient_by_batches(Engine& engine, Precision precision) {
-    Request request{.objective = Objective::cross_entropy, .precision = precision, .batches = 2};
-    std::vector<double> sum(gradients.size());
-    for (; request.batch < request.batches; ++request.batch) {
-      engine.evaluate(shape, request, members);
-      std::ranges::transform(sum, gradients, sum.begin(), std::plus{});
-    }
-    return sum;
-  }
 };
 
 Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision) {
@@ -82,7 +71,6 @@ Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision
   Request request{.objective = Objective::cross_entropy, .held_out = true, .precision = precision};
   classifiers.evaluate(engine, request, results);
   deep.evaluate(engine, request, results);
-  results.push_back(deep.gradient_by_batches(engine, precision));
   for (const Objective objective : {Objective::squared_error, Objective::criterion}) {
     request.objective = objective;
     one.evaluate(engine, request, results);
@@ -93,7 +81,7 @@ Results sum_over_rows(Engine& engine, const RowSource& rows, Precision precision
   results.push_back(engine.derivative_moments(one.shape, std::span(one.members).first(1)));
   const auto units = normals(kCaseMembers * kCandidates * (1 + kCaseInputs), random);
   results.emplace_back();
-  for (const Candidate& candidate : engine.screen(one.shape, one.members, units, kCandidates))
+  for (const RankedUnit& candidate : engine.screen(one.shape, one.members, units, kCandidates))
     results.back().push_back(candidate.gain);
   const std::vector<std::uint8_t> unmarked(rows.rows(), 1);
   const auto equations = normals(kCaseMembers * (1 + kCaseInputs) * (1 + kCaseInputs + 2), random);
@@ -120,7 +108,7 @@ Results search_briefly(Engine& engine, const RowSource& rows, Precision precisio
   return results;
 }
 
-/// Empty if the back end does not offer it. A GPU takes the wide member by another path.
+/// A GPU takes the wide member by another path.
 Results train_in_minibatches(Engine& engine, const RowSource& /*rows*/, Precision precision) {
   constexpr size_t kSteps = 3;
   Random random(3);
@@ -142,14 +130,14 @@ Results train_in_minibatches(Engine& engine, const RowSource& /*rows*/, Precisio
          .objective = members.empty() ? Objective::cross_entropy : Objective::squared_error,
          .training_parts = 0b0111});
   }
-  if (!engine.advance(members, kSteps, precision)) return {};
+  engine.advance(members, kSteps, precision);
   Results results;
   for (const Trainee& member : members) {
     results.insert(
         results.end(),
         {member.learned.network.weights, member.learned.curves[0].curve.heights, {member.loss}});
   }
-  results.push_back(engine.outputs(members[0].learned, precision).value());
+  results.push_back(engine.outputs(members[0].learned, precision));
   return results;
 }
 

@@ -40,8 +40,8 @@ void warn_of_coarse_columns(const Schema& schema, const WarningHandler& warn) {
   for (const auto* variables : {&schema.inputs, &schema.targets}) {
     for (const Variable& variable : *variables) {
       if (variable.kind != Variable::Kind::number || variable.spread == 0) continue;
-      const double centre = variable.taming ? variable.taming->centre : variable.offset;
-      const double spread = variable.spread * (variable.taming ? variable.taming->width : 1);
+      const double centre = variable.asinh ? variable.asinh->centre : variable.offset;
+      const double spread = variable.spread * (variable.asinh ? variable.asinh->width : 1);
       const double rounding =
           std::max<double>(std::abs(centre) * std::numeric_limits<float>::epsilon() / 2,
                            std::numeric_limits<float>::min());
@@ -88,7 +88,7 @@ Exported export_integers(const Program& program, const std::filesystem::path& pa
   const double spread = std::ranges::max(program.schema.targets, {}, &Variable::spread).spread;
   // A logarithm's spread is no measure of a difference in the target's own units.
   const bool large = spread > 0 && difference > kLargeShare * (program.classifies() ? 1 : spread);
-  if (warn && large && !program.schema.logarithmic) {
+  if (warn && large && !program.predicts_logarithm()) {
     warn(fmt::format("Rounding to integers changes an answer by up to {:.2g}. Try --precision {}.",
                      difference, program.type == NumberType::int8 ? "i16" : "f32"));
   }

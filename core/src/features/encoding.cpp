@@ -4,17 +4,67 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <numeric>
+
+#include "engine/losses.hpp"
 #include "engine/row_view.hpp"
 #include "growmlp/error.hpp"
 #include "support/container.hpp"
 #include "support/text.hpp"
 
 namespace growmlp {
+namespace {
+
+void scale_logarithms(Variable& target, const Table& table) {
+  std::vector<double> values = numbers_in(table, target.name);
+  const size_t column = table.find(target.name);
+  for (size_t row = 0; row < values.size(); ++row)
+    values[row] = logarithm_at(table, column, row, values[row]);
+  const auto count = static_cast<double>(values.size());
+  target.offset = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double value : values) squares += std::pow(value - target.offset, 2);
+  if (target.spread > 0) target.spread = std::sqrt(squares / count);
+}
+
+void scale_by_mean(Variable& target, const Table& table, std::string_view loss) {
+  const std::vector<double> values = numbers_in(table, target.name);
+  const size_t least = std::ranges::min_element(values) - values.begin();
+  if (values[least] < 0 || target.offset == 0) {
+    throw InputError(fmt::format("{}: --loss {} needs targets of zero or more, not all zero.",
+                                 table.place(table.find(target.name), least), loss));
+  }
+  target = {target.name, 0, target.offset};
+}
+
+}  // namespace
+
+std::vector<double> numbers_in(const Table& table, const std::string& name) {
+  const size_t column = table.find(name);
+  std::vector<double> numbers(table.rows());
+  table.cells().for_each(column, [&](size_t row, Cell cell) {
+    numbers[row] = table.cells().column(column).number(cell);
+  });
+  return numbers;
+}
 
 double logarithm_at(const Table& table, size_t column, size_t row, double value) {
   if (value > 0) return std::log(value);
   throw InputError(fmt::format("{}: a relative loss needs targets above zero, and this is {}.",
                                table.place(column, row), table.text(column, row)));
+}
+
+Schema with_loss(Schema schema, Loss loss, const Table& table) {
+  const LossEntry& entry = regression_losses()[static_cast<size_t>(loss)];
+  if (schema.task == Task::classify && loss != Loss::squared)
+    throw InputError(fmt::format("--loss {} needs numbers to predict.", entry.name));
+  schema.loss = loss;
+  for (Variable& target : schema.targets) {
+    if (entry.logarithmic) scale_logarithms(target, table);
+    if (entry.link == Link::exponential) scale_by_mean(target, table, entry.name);
+  }
+  return schema;
 }
 
 TableRows::TableRows(const Schema& schema, Table table, Targets targets, Weighting weighting)
@@ -53,7 +103,8 @@ void TableRows::read_block(size_t first, size_t count, const RowTile& tile) cons
     std::ranges::fill(values, 0.0);
     if (classes_ || target_columns_.empty()) continue;
     cells.read_numbers(target_columns_[c], first, values);
-    for (size_t i = 0; i < count && schema_.logarithmic; ++i)
+    const bool logarithmic = loss_of(schema_).logarithmic;
+    for (size_t i = 0; i < count && logarithmic; ++i)
       values[i] = logarithm_at(table_, target_columns_[c], first + i, values[i]);
     scale(schema_.targets[c], target_columns_[c], first, values);
   }

@@ -40,11 +40,11 @@ std::vector<Learner> drop_cheapest_units(const Workbench& bench, const Learner& 
   }
   std::vector<double> gains = removal_losses(bench, parent);
   for (double& gain : gains) gain = -gain;
-  std::vector<Candidate> cheapest(children);
+  std::vector<RankedUnit> cheapest(children);
   rank_candidates(gains, cheapest);
   std::vector<Learner> pruned;
   pruned.reserve(children);
-  for (const Candidate& unit : cheapest) pruned.push_back(without(parent, unit.index));
+  for (const RankedUnit& unit : cheapest) pruned.push_back(without(parent, unit.index));
   return pruned;
 }
 
@@ -60,7 +60,7 @@ std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner
       for (size_t k = 1; k <= layer.fan_in(unit); ++k) {
         if (shape.has_weight(layer.row(unit) + k)) places.push_back(layer.row(unit) + k);
       }
-      // Without its last weight a unit is a constant, and should go whole.
+      // A unit's last weight is never dropped: that would leave a constant unit.
       if (places.size() == before + 1) places.pop_back();
     }
   }
@@ -75,10 +75,8 @@ std::vector<Learner> drop_cheapest_weights(const Workbench& bench, const Learner
     std::vector<std::uint8_t> mask = trials[k].network.shape.mask();
     mask.resize(shape.weight_count(), 1);
     mask[places[k]] = 0;
-    trials[k].network.shape = {shape.inputs(),
-                               {shape.layers().begin(), shape.layers().end()},
-                               std::move(mask),
-                               shape.curve_parameters()};
+    trials[k].network.shape = {
+        shape.inputs(), {shape.layers().begin(), shape.layers().end()}, std::move(mask)};
   }
   std::ranges::stable_sort(trials, {}, [](const Learner& trial) { return rank_of(trial.losses); });
   trials.resize(std::min(children, trials.size()));

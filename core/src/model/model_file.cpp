@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/losses.hpp"
 #include "features/scaling.hpp"
 #include "model/layers_json.hpp"
+#include "model/migrations.hpp"
 #include "model/model_text.hpp"
 #include "model/trust_json.hpp"
 #include "support/files.hpp"
@@ -36,26 +38,6 @@ DateField read_date_field(const Field& item) {
   return field;
 }
 
-/// Version 2 only adds keys. But version 1 wrote some settings of a C++ caller's variables where
-/// they had no meaning, and ignored them on reading.
-void migrate_from_version_1(nlohmann::json& root) {
-  const auto for_each_object = [&](const char* list, const auto& change) {
-    if (!root.contains(list) || !root[list].is_array()) return;
-    for (nlohmann::json& item : root[list]) {
-      if (item.is_object()) change(item);
-    }
-  };
-  for_each_object("targets", [](nlohmann::json& target) {
-    for (const char* key : {"taming", "range", "missing", "level", "other_level"})
-      target.erase(key);
-  });
-  for_each_object("inputs", [](nlohmann::json& input) {
-    if (!input.contains("level")) input.erase("other_level");
-  });
-}
-
-FileFormat model_format() { return {"model", "growmlp-model", {migrate_from_version_1}}; }
-
 Json scaling_to_json(const Variable& variable) {
   return {{"name", variable.name}, {"offset", variable.offset}, {"spread", variable.spread}};
 }
@@ -65,8 +47,8 @@ Json to_json(const std::vector<Variable>& inputs) {
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Variable& input = inputs[index];
     Json& item = list.emplace_back(scaling_to_json(input));
-    if (const auto& taming = input.taming)
-      item["taming"] = {{"centre", taming->centre}, {"width", taming->width}};
+    if (const auto& asinh = input.asinh)
+      item["taming"] = {{"centre", asinh->centre}, {"width", asinh->width}};
     if (input.range) item["range"] = *input.range;
     if (input.direction != 0) item["increasing"] = input.direction > 0;
     if (input.kind == Variable::Kind::missing) item["missing"] = true;
@@ -82,17 +64,13 @@ Json to_json(const std::vector<Variable>& inputs) {
   return list;
 }
 
-Json to_json(const std::vector<CurvePoint>& curve) {
+Json curve_to_json(const Model& model) {
   Json points = Json::array();
-  for (const auto& [hidden, parameters, error, network, own, residuals] : curve) {
+  for (const auto& [hidden, parameters, error, kept, residuals] : model.curve) {
     Json& point =
         points.emplace_back(Json{{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
-    if (own) {
-      point["inputs"] = to_json(own->inputs);
-      point["layers"] = layers_to_json(own->network);
-    } else if (network) {
-      point["layers"] = layers_to_json(*network);
-    }
+    if (kept && kept->inputs != model.schema.inputs) point["inputs"] = to_json(kept->inputs);
+    if (kept) point["layers"] = layers_to_json(kept->network);
     if (!residuals.empty()) point["residuals"] = residuals_to_json(residuals);
   }
   return points;
@@ -133,7 +111,7 @@ Variable read_input(const Field& item) {
   if (item.has("taming")) {
     const Field width = item["taming"]["width"];
     width.require(width.number() > 0, "above zero");
-    input.taming = {item["taming"]["centre"].number(), width.number()};
+    input.asinh = {item["taming"]["centre"].number(), width.number()};
   }
   if (item.has("range")) {
     const std::vector<Field> ends = item["range"].items();
@@ -172,6 +150,24 @@ std::vector<Variable> read_inputs(const Field& list, std::set<std::string>& name
   }
   list.require(!inputs.empty(), "a list of at least one column");
   return inputs;
+}
+
+/// Loss::relative has a key of its own. Any other but the default is saved by name.
+void write_loss(const Schema& schema, Json& root) {
+  if (schema.loss == Loss::relative) {
+    root["logarithmic"] = true;
+  } else if (schema.loss != Loss::squared) {
+    root["loss"] = loss_of(schema).name;
+  }
+}
+
+Loss read_loss(const Field& root) {
+  if (root.has("logarithmic") && root["logarithmic"].flag()) return Loss::relative;
+  if (!root.has("loss")) return Loss::squared;
+  const auto losses = regression_losses();
+  const auto entry = std::ranges::find(losses, root["loss"].text(), &LossEntry::name);
+  root["loss"].require(entry != losses.end(), "a known loss");
+  return static_cast<Loss>(entry - losses.begin());
 }
 
 Schema read_schema(const Field& root) {
@@ -218,7 +214,7 @@ Schema read_schema(const Field& root) {
     root["targets"].require(schema.targets.size() == 1, "one column, for classes");
   } else {
     root["classes"].require(schema.classes.empty(), "empty, for regression");
-    schema.logarithmic = root.has("logarithmic") && root["logarithmic"].flag();
+    schema.loss = read_loss(root);
     if (root.has("least")) schema.bounds.low = root["least"].number();
     if (root.has("greatest")) {
       schema.bounds.high = root["greatest"].number();
@@ -231,35 +227,47 @@ Schema read_schema(const Field& root) {
 CurvePoint read_point(const Field& field, const Schema& schema, LayersReader& layers) {
   CurvePoint point{{}, field["parameters"].count(), field["error"].number()};
   for (const Field& units : field["hidden"].items()) point.hidden.push_back(units.count());
-  if (field.has("inputs")) {
+  if (field.has("inputs") || field.has("layers")) {
     std::set<std::string> names;
     for (const Variable& target : schema.targets) names.insert(target.name);
-    Schema own{schema.task, read_inputs(field["inputs"], names), {}, {}};
-    Network network =
-        layers.read(field["layers"], own.inputs.size(), schema.outputs(), own.curve_parameters());
-    point.with_own_inputs = {std::move(own.inputs), std::move(network)};
-  } else if (field.has("layers")) {
-    point.network = layers.read(field["layers"], schema.inputs.size(), schema.outputs(),
-                                schema.curve_parameters());
+    std::vector<Variable> inputs =
+        field.has("inputs") ? read_inputs(field["inputs"], names) : schema.inputs;
+    Network network = layers.read(field["layers"], inputs.size(), schema.outputs());
+    point.kept = {std::move(inputs), std::move(network)};
   }
-  const size_t inputs =
-      point.with_own_inputs ? point.with_own_inputs->inputs.size() : schema.inputs.size();
-  point.residuals = read_residuals(field, schema, inputs);
+  point.residuals =
+      read_residuals(field, schema, (point.kept ? point.kept->inputs : schema.inputs).size());
   return point;
+}
+
+/// A point that lists no inputs gets a copy of the model's. A small file must not be able to ask
+/// for a huge allocation that way.
+void limit_copies_of_inputs(const Field& curve, const Schema& schema) {
+  constexpr size_t kMostCopiedBytes = 400'000'000;
+  size_t bytes = 0;
+  for (const Variable& input : schema.inputs) {
+    bytes += sizeof input + input.name.size() + input.level.size() +
+             input.other_level.value_or("").size() +
+             (input.curve ? 2 * sizeof(double) * input.curve->knots.size() : 0);
+  }
+  const size_t copies = std::ranges::count_if(curve.items(), [](const Field& point) {
+    return point.has("layers") && !point.has("inputs");
+  });
+  curve.require(copies * bytes <= kMostCopiedBytes, "shorter, for a model with so many inputs");
 }
 
 Model read_model(const Field& root) {
   Model model{read_schema(root), {}, root["sharpness"].number()};
   const Schema& schema = model.schema;
-  root["sharpness"].require(model.sharpness > 0, "above zero");
+  root["sharpness"].require(model.inverse_temperature > 0, "above zero");
   LayersReader layers;
-  model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs(),
-                              schema.curve_parameters());
+  model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs());
   for (const Field& axis : root["axes"].items())
     model.axes.push_back(read_unit(axis, model.network.shape.output().reads()));
   model.residuals = read_residuals(root, schema, schema.inputs.size());
   model.relations = read_relations(root);
   if (!root.has("curve")) return model;
+  limit_copies_of_inputs(root["curve"], schema);
   for (const Field& point : root["curve"].items())
     model.curve.push_back(read_point(point, schema, layers));
   return model;
@@ -281,13 +289,13 @@ std::string model_to_text(const Model& model) {
               {"inputs", to_json(schema.inputs)},
               {"targets", std::move(targets)},
               {"classes", schema.classes},
-              {"sharpness", model.sharpness},
+              {"sharpness", model.inverse_temperature},
               {"layers", layers_to_json(model.network)},
               {"axes", model.axes},
-              {"curve", to_json(model.curve)}};
+              {"curve", curve_to_json(model)}};
     if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
-    if (schema.logarithmic) root["logarithmic"] = true;
+    write_loss(schema, root);
     if (std::isfinite(schema.bounds.low)) root["least"] = schema.bounds.low;
     if (std::isfinite(schema.bounds.high)) root["greatest"] = schema.bounds.high;
     if (!model.residuals.empty()) root["residuals"] = residuals_to_json(model.residuals);

@@ -39,7 +39,7 @@ std::string facts(const Fitted& fitted, const std::string& shown) {
   const auto add = [&](std::string_view name, const std::string& value) {
     html += fmt::format("<tr><th>{}<td>{}\n", name, report::escaped(value));
   };
-  add("Network", describe_size(fitted.model.network.shape));
+  add("Network", describe_size(fitted.model));
   // A model that was loaded comes with no record of its fit.
   if (fit.rows > 0) {
     add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));
@@ -128,7 +128,7 @@ void write_report(const Fitted& fitted, const std::filesystem::path& path) {
   const std::string sections =
       section("Input importance", "Each column's mean share of the predictions.",
               report::importance_bars(columns, shares)) +
-      effects_section(model, made_up_table(model));
+      effects_section(model, synthetic_table(model));
   write_page(fitted, "rows that are made up from each column's range", sections, path);
 }
 

@@ -20,19 +20,10 @@ void for_each_signals(const Model& model, const Table& table,
   });
 }
 
-Table made_up_table(const Model& model) {
+Table synthetic_table(const Model& model) {
   constexpr size_t kRows = 500;
   const exporting::Program program(model, NumberType::float64);
   return table_of(program, typical_rows(program, kRows, Random(0)));
-}
-
-std::vector<double> numbers_in(const Table& table, const std::string& name) {
-  const size_t column = table.find(name);
-  std::vector<double> numbers(table.rows());
-  table.cells().for_each(column, [&](size_t row, Cell cell) {
-    numbers[row] = table.cells().column(column).number(cell);
-  });
-  return numbers;
 }
 
 }  // namespace growmlp

@@ -1,7 +1,8 @@
-// Chooses each layer's scales and whole weights, on made-up rows.
+// Chooses each layer's scales and whole weights, on synthetic rows.
 #include <algorithm>
 #include <utility>
 
+#include "engine/network.hpp"
 #include "export/integer/error_feedback.hpp"
 #include "export/integer/network.hpp"
 #include "export/probes.hpp"
@@ -195,7 +196,7 @@ class IntegerNetwork::Rounding {
 
   /// The scale at which the target's sum is shifted by 8, if its offset then fits.
   TargetScale linear_scale(const LayerStep& step, const IntegerLayer& layer, size_t u) const {
-    const Variable& target = program_.schema.targets[u];
+    const Variable& target = program_.target(u);
     const double reach = std::max({std::abs(target.offset), 32 * target.spread, 1e-28});
     const int own =
         exponent_for(layer, layer.units[u], folded(step, layer.units[u], u, target.spread));
@@ -205,7 +206,7 @@ class IntegerNetwork::Rounding {
 
   /// The output saturates at 4 to 8 times the largest that was seen.
   TargetScale logarithmic_scale(const LayerStep& step, size_t u) const {
-    const Variable& target = program_.schema.targets[u];
+    const Variable& target = program_.target(u);
     double largest = -HUGE_VAL;
     for (const std::vector<double>& signals : exact_)
       largest = std::max(largest, unstandardise(target, signals[step.first_signal + u]));
@@ -220,14 +221,14 @@ class IntegerNetwork::Rounding {
       // Logits in base 2 need only shifts and one short polynomial.
       exponents.assign(program_.schema.classes.size(), kOneBits);
       return round_layer(step, layer,
-                         std::vector(step.units, program_.model.sharpness / std::log(2)),
+                         std::vector(step.units, program_.model.inverse_temperature / std::log(2)),
                          kLogitPlaces);
     }
     std::vector<double> factors;
     for (size_t u = 0; u < step.units; ++u) {
-      const Variable& target = program_.schema.targets[u];
+      const Variable& target = program_.target(u);
       const auto [exponent, factor, offset] =
-          program_.schema.logarithmic ? logarithmic_scale(step, u) : linear_scale(step, layer, u);
+          program_.predicts_logarithm() ? logarithmic_scale(step, u) : linear_scale(step, layer, u);
       if (exponent < -96 || exponent > 126) refuse_large_weights();
       exponents.push_back(exponent);
       factors.push_back(factor * target.spread);

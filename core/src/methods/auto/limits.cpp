@@ -33,7 +33,7 @@ Admission Limits::admit(const Model& model) const {
   if (!is_monotone(model)) return Admission::not_monotone;
   if (Candidate::hidden_units(model.network.shape) > units_) return Admission::too_many_units;
   const bool fits =
-      model.network.shape.parameter_count() <= method_.max_parameters.value_or(SIZE_MAX) &&
+      model.parameters() <= method_.max_parameters.value_or(SIZE_MAX) &&
       (!limits_flash() || flash_of(model) <= *method_.max_flash);
   return fits ? Admission::admitted : Admission::too_large;
 }
@@ -52,7 +52,7 @@ size_t Limits::parameters() const {
 size_t Limits::parameters(const Model& model) const {
   const size_t given = method_.max_parameters.value_or(SIZE_MAX);
   if (!limits_flash()) return given;
-  const size_t own = model.network.shape.parameter_count();
+  const size_t own = model.parameters();
   const size_t limit = *method_.max_flash;
   const size_t flash = flash_of(model);
   if (flash <= limit) return std::min(given, own + (limit - flash) / bytes_per_weight());

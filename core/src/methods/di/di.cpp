@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/network.hpp"
 #include "methods/calibration.hpp"
 #include "methods/checks.hpp"
 #include "methods/di/cover.hpp"
@@ -17,7 +18,7 @@ namespace {
 /// On noise the cover needs a unit for every few patterns, so it must be capped.
 constexpr size_t kDefaultUnitLimit = 256;
 constexpr size_t kFewestPatterns = 2000;
-// Targets keep clear of +-1, where the inverse of tanh would let a few patterns rule the fit.
+// Targets keep clear of +-1, where the inverse of tanh would let a few patterns dominate the fit.
 constexpr double kRegressionRange = 0.8;
 constexpr double kClassCode = 0.9;
 /// The leave-one-out read-out has weights so large that back-propagation diverges from it.
@@ -256,7 +257,7 @@ Outcome run(const DiMethod& method, const Job& job) {
   if (split.rows() < rows.rows()) refit_readout(method, rescaled, network);
   Model model{schema, std::move(network)};
   if (schema.task == Task::classify)
-    model.sharpness = fit_inverse_temperature(rescaled, model.network);
+    model.inverse_temperature = fit_inverse_temperature(rescaled, model.network);
   if (method.finish)
     model = run(BackpropMethod{.from = model, .descent = *method.finish}, rescaled).model;
   return {std::move(model), reason};

@@ -48,7 +48,7 @@ std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& c
   constexpr size_t kRowsPerParameter = 8;
   std::vector<double> residuals =
       difference(calibration.truths, outputs_for(model, calibration.synthetic));
-  const size_t parameters = model.network.shape.parameter_count();
+  const size_t parameters = model.parameters();
   if (kRowsPerParameter * parameters <= calibration.training_rows) {
     std::vector<double> own = difference(calibration.targets, outputs_for(model, calibration.real));
     for (double& residual : own) {
@@ -141,9 +141,9 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
 void add_residuals(Model& model, const CalibrationRows& calibration) {
   model.residuals = residuals_of(model, calibration);
   for (CurvePoint& point : model.curve) {
-    if (!point.network && !point.with_own_inputs) continue;
-    Model own{model.schema, point.network ? *point.network : point.with_own_inputs->network};
-    if (point.with_own_inputs) own.schema.inputs = point.with_own_inputs->inputs;
+    if (!point.kept) continue;
+    Model own{model.schema, point.kept->network};
+    own.schema.inputs = point.kept->inputs;
     point.residuals = residuals_of(own, calibration);
   }
 }

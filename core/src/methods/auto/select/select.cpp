@@ -96,12 +96,7 @@ std::vector<CurvePoint> curve_of(std::span<const Candidate> candidates, const Ca
   for (const auto& [parameters, each] : by_size) {
     CurvePoint& point = curve.emplace_back(
         CurvePoint{each->network().shape.hidden_sizes(), parameters, each->held_out.error});
-    if (parameters >= chosen.parameters()) continue;
-    if (each->schema->inputs == chosen.schema->inputs) {
-      point.network = each->network();
-    } else {
-      point.with_own_inputs = {each->schema->inputs, each->network()};
-    }
+    if (parameters < chosen.parameters()) point.kept = {each->schema->inputs, each->network()};
   }
   return curve;
 }

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/activation.hpp"
+#include "engine/losses.hpp"
 #include "support/files.hpp"
 #include "support/fingerprint.hpp"
 #include "support/json_file.hpp"
@@ -61,7 +63,8 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add_names("--decreasing", method.decreasing);
   if (method.bounds != Bounds{})
     given["--bounds"] = fmt::format("{}:{}", method.bounds.low, method.bounds.high);
-  if (method.loss == Loss::relative) given["--loss"] = "relative";
+  if (method.loss != Loss::squared)
+    given["--loss"] = regression_losses()[static_cast<size_t>(method.loss)].name;
   add("--max-flash", method.max_flash);
   if (method.max_flash) {
     given["--flash-precision"] =
@@ -69,8 +72,7 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   }
   if (method.effort != Effort::normal)
     given["--effort"] = method.effort == Effort::quick ? "quick" : "thorough";
-  if (method.activation)
-    given["--activation"] = kActivationNames.at(static_cast<size_t>(*method.activation));
+  if (method.activation) given["--activation"] = activation_name(*method.activation);
   return given;
 }
 

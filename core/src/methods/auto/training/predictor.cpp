@@ -25,7 +25,7 @@ Engine& Predictor::engine(const Schema& schema) {
 }
 
 std::vector<double> Predictor::outputs(const Schema& schema, const CurvedNetwork& network) {
-  return engine(schema).outputs(network, context_.precision()).value();
+  return engine(schema).outputs(network, context_.precision());
 }
 
 std::vector<double> Predictor::outputs(const Candidate& candidate, const CurvedNetwork& network) {
