@@ -8,10 +8,10 @@
 
 #include "growmlp/devices.hpp"
 #include "growmlp/error.hpp"
+#include "growmlp/population.hpp"
 #include "growmlp/training.hpp"
 #include "training.hpp"
 #include "workload.hpp"
-#include "growmlp/population.hpp"
 
 namespace growmlp::bench {
 namespace {

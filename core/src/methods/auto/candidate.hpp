@@ -69,7 +69,9 @@ struct Candidate {
   const Network& network() const { return networks[best].network; }
   size_t units() const { return hidden_units(network().shape); }
   /// These two need the curves to be in the schema, as `candidate_of` leaves them.
-  size_t parameters() const { return network().shape.parameter_count() + schema->curve_parameters(); }
+  size_t parameters() const {
+    return network().shape.parameter_count() + schema->curve_parameters();
+  }
   Model model() const { return {*schema, network()}; }
 
   static size_t hidden_units(const Architecture& shape) {

@@ -32,9 +32,8 @@ size_t Limits::bytes_per_weight() const {
 Admission Limits::admit(const Model& model) const {
   if (!is_monotone(model)) return Admission::not_monotone;
   if (Candidate::hidden_units(model.network.shape) > units_) return Admission::too_many_units;
-  const bool fits =
-      model.parameters() <= method_.max_parameters.value_or(SIZE_MAX) &&
-      (!limits_flash() || flash_of(model) <= *method_.max_flash);
+  const bool fits = model.parameters() <= method_.max_parameters.value_or(SIZE_MAX) &&
+                    (!limits_flash() || flash_of(model) <= *method_.max_flash);
   return fits ? Admission::admitted : Admission::too_large;
 }
 

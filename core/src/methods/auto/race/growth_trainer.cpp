@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/losses.hpp"
 #include "engine/row_view.hpp"
 #include "methods/auto/training/trainer.hpp"
 
@@ -61,7 +62,9 @@ void GrowthTrainer::advance(std::vector<Candidate>& candidates, size_t units,
     for (const Learner& learner : candidate.growth.learners)
       learners.push_back({learner.network, learner.fold, penalties(candidate, *learner.fold)});
   }
-  const bool classifies = context_.classifies();
+  // The criterion places the units. Any other loss than the squared error then trains a copy.
+  const Objective final_objective = loss_of(*schema_).objective;
+  const bool retrains = final_objective != Objective::squared_error;
   const double noise = std::ranges::min_element(candidates, {}, &Candidate::loss)->growth.noise;
   const bool smooth = candidates[0].kind == Candidate::Kind::smooth_stack;
   const size_t evaluations = smooth ? settings_.smooth_steps
@@ -70,21 +73,21 @@ void GrowthTrainer::advance(std::vector<Candidate>& candidates, size_t units,
                                  : settings_.evaluations;
   if (units > 0) add_units(learners, units, noise, deadline);
   const Objective objective = objective_for(learners[0].network.shape);
-  // A classifier that cannot be solved for goes straight to cross-entropy.
-  if (objective == Objective::criterion || !classifies) {
+  // A read-out that is too wide to solve for goes straight to that loss.
+  if (objective == Objective::criterion || !retrains) {
     train(context_, deadline, bench_, learners,
-          {objective, classifies ? settings_.criterion_evaluations : evaluations, noise, smooth});
+          {objective, retrains ? settings_.criterion_evaluations : evaluations, noise, smooth});
   }
-  std::vector<Learner> classifiers;
-  if (classifies) {
-    classifiers = as_classifiers(learners);
-    train(context_, deadline, bench_, classifiers, {Objective::cross_entropy, evaluations, noise});
+  std::vector<Learner> retrained;
+  if (retrains) {
+    retrained = started_for_loss(learners);
+    train(context_, deadline, bench_, retrained, {final_objective, evaluations, noise});
   }
   const size_t folds = candidates[0].growth.learners.size();
   for (size_t t = 0; t < candidates.size(); ++t) {
     const auto own = [&](std::span<const Learner> all) { return all.subspan(t * folds, folds); };
     std::ranges::copy(own(learners), candidates[t].growth.learners.begin());
-    evaluate(candidates[t], own(classifies ? classifiers : learners));
+    evaluate(candidates[t], own(retrains ? retrained : learners));
   }
 }
 
@@ -104,22 +107,25 @@ void GrowthTrainer::add_units(std::vector<Learner>& learners, size_t units, doub
   learners = best_of_each(std::move(learners), rivals);
 }
 
-/// Least squares classifies poorly, so a classifier is evaluated once it has been trained on
-/// cross-entropy, from logits that stretch its class scores.
-std::vector<Learner> GrowthTrainer::as_classifiers(std::span<const Learner> learners) const {
+/// A classifier starts from logits that stretch its class scores. Any other loss starts from its
+/// best constant, since its outputs need not be on the scale of the targets.
+std::vector<Learner> GrowthTrainer::started_for_loss(std::span<const Learner> learners) const {
   constexpr double kStretch = 5;
-  std::vector<Learner> classifiers;
+  const bool classifies = context_.classifies();
+  const auto constant = classifies ? std::vector<double>() : loss_of(*schema_).best_constant(rows_);
+  std::vector<Learner> retrained;
   for (const Learner& learner : learners) {
     Network network = decoded(learner);
     for (size_t c = 0; c < rows_.targets(); ++c) {
       const std::span<double> unit = network.unit(network.shape.hidden().size(), c);
       unit[0] -= 0.5;
-      for (double& weight : unit) weight *= kStretch;
+      for (double& weight : unit) weight *= classifies ? kStretch : 0;
+      if (!classifies) unit[0] = constant[c];
     }
-    classifiers.push_back({std::move(network), &plain_folds_[learner.fold - centred_folds_->data()],
-                           learner.penalties});
+    retrained.push_back({std::move(network), &plain_folds_[learner.fold - centred_folds_->data()],
+                         learner.penalties});
   }
-  return classifiers;
+  return retrained;
 }
 
 Engine& GrowthTrainer::held_out_engine(size_t fold) {

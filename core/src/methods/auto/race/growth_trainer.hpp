@@ -29,7 +29,7 @@ class GrowthTrainer {
   Penalties penalties(const Candidate& candidate, const Fold& fold) const;
   void add_units(std::vector<Learner>& learners, size_t units, double noise,
                  const Deadline& deadline);
-  std::vector<Learner> as_classifiers(std::span<const Learner> learners) const;
+  std::vector<Learner> started_for_loss(std::span<const Learner> learners) const;
   Engine& held_out_engine(size_t fold);
   void evaluate(Candidate& candidate, std::span<const Learner> learners);
 

@@ -1,5 +1,6 @@
 #include "methods/auto/select/finish.hpp"
 
+#include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 #include "methods/auto/distil/transfer_set.hpp"
 #include "methods/auto/race/growth_trainer.hpp"
@@ -19,8 +20,9 @@ class LastTraining {
         candidate_(candidate),
         engine_(context.job.backend.load(rows, nullptr)),
         bench_{rows, *engine_, context.job.threads()},
-        objective_(context.classifies() ? Objective::cross_entropy
-                                        : objective_for(candidate.growth.shape())),
+        objective_(loss_of(*candidate.schema).objective != Objective::squared_error
+                       ? loss_of(*candidate.schema).objective
+                       : objective_for(candidate.growth.shape())),
         fold_(objective_ == Objective::criterion ? centred_fold(rows, Task::regress)
                                                  : plain_fold(rows)),
         learner_{candidate.network(), &fold_} {
