@@ -68,3 +68,17 @@ def test_a_teacher_that_cannot_serve_is_refused(options, message):
     X = np.random.default_rng(0).normal(size=(30, 2))
     with pytest.raises(ValueError, match=message):
         GrowMLPRegressor(**options).fit(X, X[:, 0])
+
+
+def test_max_inputs_keeps_the_columns_that_the_teacher_reads():
+    X = np.random.default_rng(0).normal(size=(200, 6))
+    model = GrowMLPRegressor(
+        teacher=lambda rows: rows[:, 1] - rows[:, 4], method_options={"max_inputs": 2}, **QUICK
+    ).fit(X, X[:, 0] + X[:, 2])
+    assert np.std(model.predict(X) - X[:, 1] + X[:, 4]) < 0.05
+
+
+def test_a_flash_limit_that_nothing_fits_is_refused():
+    X = np.random.default_rng(0).normal(size=(50, 2))
+    with pytest.raises(ValueError, match="even a constant"):
+        GrowMLPRegressor(teacher=lambda rows: rows[:, 0], max_flash=20, **QUICK).fit(X, X[:, 0])

@@ -276,6 +276,7 @@ std::vector<Candidate> distil(const Context& context, const Plan& plan, const Te
   TransferSet transfer(context, plan.split, teacher);
   const TraineeMaker maker(context, *traits.schema, JoinedRows(*traits.schema, traits.rows));
   if (!traits.held_out) {
+    context.limits().require_room_for_constant(assemble_model(*traits.schema, maker.constant()));
     students.push_back(candidate_of(Candidate::Kind::student,
                                     assemble_model(*traits.schema, maker.constant()),
                                     teacher.expected(transfer.gap_of(maker.constant()))));

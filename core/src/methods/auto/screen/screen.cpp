@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "engine/contract.hpp"
+#include "engine/tile_reader.hpp"
 #include "features/asinh_transform.hpp"
+#include "methods/auto/distil/transfer_set.hpp"
+#include "methods/auto/teacher/user_teacher.hpp"
 #include "methods/auto/training/trainer.hpp"
 
 namespace growmlp::automatic {
@@ -45,6 +48,27 @@ std::vector<std::string> least_missed(const Workbench& bench, const Schema& sche
   return names;
 }
 
+/// What a teacher of the user's own answers for these rows. Empty if there is none.
+std::vector<double> teacher_answers(const Context& context, const std::vector<Part>& parts) {
+  if (!context.method.teacher) return {};
+  Predictor rows(context, parts);
+  return as_answers(UserTeacher(context, context.job.schema, parts).outputs(rows),
+                    context.job.schema);
+}
+
+/// With these answers in place of the targets, if there are any.
+MemoryRows rows_to_learn(const Schema& schema, const Split& split,
+                         std::span<const double> answers) {
+  const JoinedRows rows(schema, split.parts);
+  if (answers.empty()) return in_memory(rows);
+  MemoryRows answered(rows.inputs(), rows.targets());
+  for_each_row(rows, [&](auto inputs, auto targets, double weight, size_t part) {
+    answered.add(inputs, answers.subspan(answered.rows() * targets.size(), targets.size()), weight,
+                 part);
+  });
+  return answered;
+}
+
 // Backward elimination. Retraining between drops lets a column take over from its near copy.
 Schema most_useful_columns(const Context& context, const Split& split, size_t keep,
                            const Deadline& deadline) {
@@ -52,8 +76,9 @@ Schema most_useful_columns(const Context& context, const Split& split, size_t ke
   Schema schema = job.schema;
   Network network(
       Architecture(schema.inputs.size(), {{0}, {schema.outputs(), Activation::linear}}));
+  const std::vector<double> answers = teacher_answers(context, split.parts);
   while (schema.input_columns().size() > keep) {
-    const MemoryRows rows = in_memory(JoinedRows(schema, split.parts));
+    const MemoryRows rows = rows_to_learn(schema, split, answers);
     // Only a fold's training rows choose, so that its held-out rows can still judge.
     const Fold fold = centred_fold(rows, schema.task, split.folds[0]);
     const auto engine = job.backend.load(rows, nullptr);
