@@ -11,10 +11,23 @@ void check_folds(size_t folds, const Table& table) {
   require(folds >= 2 && folds <= table.rows() / 2, "--cv", "must be from 2 to half the rows");
 }
 
-CrossValidated cross_validate(const Job& job) {
-  const size_t folds = job.options.cv.value();
-  FitOptions options = job.options;
-  options.cv.reset();
+FitOptions share_of_fits(const FitOptions& options, size_t index) {
+  const auto fits = static_cast<double>(options.cv.value_or(0) + 1);
+  FitOptions own = options;
+  own.cv.reset();
+  auto* automatic = std::get_if<AutomaticMethod>(&own.method);
+  if (automatic != nullptr && automatic->max_seconds) *automatic->max_seconds /= fits;
+  if (!options.on_progress) return own;
+  own.on_progress = [show = options.on_progress, index, fits](Progress progress) {
+    progress.fraction = (static_cast<double>(index) + std::min(progress.fraction, 1.0)) / fits;
+    show(progress);
+  };
+  return own;
+}
+
+std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& given) {
+  const size_t folds = given.cv.value();
+  FitOptions options = given;
   // The table as a whole has been checked.
   options.roles.keep_last_row = true;
   options.on_warning = nullptr;
@@ -36,8 +49,13 @@ CrossValidated cross_validate(const Job& job) {
                             automatic != nullptr ? automatic->groups : std::nullopt, folds,
                             Random(options.seed).fork("cv"));
   }
+  const auto interrupted = [&] {
+    if (automatic == nullptr || !automatic->interrupted) return false;
+    const bool own = automatic->interrupted();
+    return job.cluster == nullptr ? own : job.cluster->any(own);
+  };
   std::vector<double> errors;
-  for (size_t fold = 0; fold < folds; ++fold) {
+  for (size_t fold = 0; fold < folds && !interrupted(); ++fold) {
     std::vector<size_t> training;
     std::vector<size_t> held_out;
     for (size_t row = 0; row < rows; ++row) {
@@ -45,9 +63,13 @@ CrossValidated cross_validate(const Job& job) {
       if (in_time ? parts[row] > fold : parts[row] != fold) training.push_back(row);
     }
     require(!held_out.empty(), "--cv", "must be at most the number of groups, or of distinct rows");
-    const Model model = fit(job.table.select(training), options).model;
+    const Model model = fit(job.table.select(training), share_of_fits(options, fold + 1)).model;
     errors.push_back(
         score(model, job.table.select(held_out), {Device::cpu, options.hardware.threads}).error);
+  }
+  if (interrupted()) {
+    job.warn("The cross-validation was interrupted, so it gives no error.");
+    return std::nullopt;
   }
   CrossValidated result{std::reduce(errors.begin(), errors.end()) / static_cast<double>(folds)};
   for (const double error : errors) {

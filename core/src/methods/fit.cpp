@@ -121,10 +121,11 @@ std::string_view name_of(StopReason reason) {
   return kNames.at(static_cast<size_t>(reason));
 }
 
-Fitted fit(const Table& table, const FitOptions& options) {
+Fitted fit(const Table& table, const FitOptions& requested) {
+  const FitOptions options = share_of_fits(requested, 0);
   const auto start = std::chrono::steady_clock::now();
   const auto [schema, kept] = prepared(table, options);
-  if (options.cv) check_folds(*options.cv, kept);
+  if (requested.cv) check_folds(*requested.cv, kept);
   if (options.on_schema) options.on_schema(schema);
   const TableRows rows(schema, kept);
 
@@ -150,7 +151,7 @@ Fitted fit(const Table& table, const FitOptions& options) {
       options.method);
   if (schema.task == Task::classify) model.axes = discriminant_axes(job, model);
   const double error = training_error(job, model);
-  const auto cross_validated = options.cv ? std::optional(cross_validate(job)) : std::nullopt;
+  const auto cross_validated = requested.cv ? cross_validate(job, requested) : std::nullopt;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return {std::move(model),
           {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates,

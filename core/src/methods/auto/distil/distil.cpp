@@ -70,9 +70,10 @@ class Distillation {
       deadline_ = deadline_.at_share(round_share(round));
       if (deadline_.passed()) break;
       train_round();
+      context_.progress.end_stage(deadline_);
       if (round == 0 && !descends && wants_a_wide_student()) start_lineage(settings_.wide.value());
     }
-    context_.progress.end_stage(deadline_);
+    if (!members_.empty()) context_.progress.note_cut_short();
     return std::move(candidates_);
   }
 
@@ -174,6 +175,7 @@ class Distillation {
       candidates_.push_back(candidate_of(Candidate::Kind::student,
                                          assemble_model(transfer_.schema(), network),
                                          teacher_.expected(gap)));
+      context_.progress.report(candidates_.back().units(), candidates_.back().held_out.error);
     }
     for (size_t k = 0; k < trained.size(); ++k) {
       if (context_.settings.together) {
