@@ -168,3 +168,13 @@ def test_score_gives_r_squared_or_the_confusion(sh):
     _, *rows = sh.csv("predict", "m.json", off, "--probabilities")
     truths = [float(row[column]) for row, column in zip(rows, [1, 1, 2, 2], strict=True)]
     assert score["log_loss"] == pytest.approx(-sum(map(math.log, truths)) / 4)
+
+
+def test_a_straight_law_with_only_rounding_ends_the_search_early(sh):
+    draw = random.Random(0)
+    pairs = [(draw.random(), draw.random()) for _ in range(100)]
+    rows = [[f"{a:.6f}", f"{b:.6f}", f"k{draw.randrange(7)}", f"{a + b:.6f}"] for a, b in pairs]
+    data = sh.write("t.csv", [["a", "b", "c", "y"], *rows])
+    assert sh.json("fit", data, "--effort", "quick", "-o", "m.json")["train_error"] < 1e-6
+    tried = json.loads((sh.folder / "m.json").read_text())["curve"]
+    assert max(sum(point["hidden"]) for point in tried) < 15

@@ -24,6 +24,8 @@ class Growth {
   std::vector<const Candidate*> leaders() const;
   /// Whether the best fits to within rounding, so that nothing could improve on it.
   bool is_exact() const;
+  /// Whether the linear model misses by less than minibatch training could resolve.
+  bool is_straight() const { return linear_.loss() < settings_.precise; }
   /// Which of the user's limits ended the growth, if any did.
   std::optional<StopReason> limit() const { return limit_; }
 

@@ -44,7 +44,8 @@ void continue_growth(const Context& context, Growth& growth, const Stages& stage
   // Where there is no noise, growth gains by orders of magnitude after a slow start.
   const auto outputs = static_cast<double>(growth.schema().outputs());
   const bool noiseless = !context.classifies() && rival_loss < context.settings.noiseless * outputs;
-  const bool unrivalled = noiseless || !std::isfinite(rival_loss);
+  if (growth.is_straight()) rival_loss = growth.linear().loss();
+  const bool unrivalled = (noiseless && !growth.is_straight()) || !std::isfinite(rival_loss);
   if (unrivalled || stages.growth_is_cheap)
     growth.grow_wide(unrivalled ? INFINITY : rival_loss, deadline);
   growth.try_smooth_stack(rival_loss, deadline);
@@ -159,7 +160,7 @@ RaceResult race(const Context& context, const Plan& plan, const Encodings& encod
 
   std::optional<RecipeRace> recipes;
   std::vector<Candidate> members;
-  if (races && !growth->is_exact()) {
+  if (races && !growth->is_exact() && !growth->is_straight()) {
     const Deadline own = deadline.at_share(settings.time.race);
     if (!own.passed())
       members = recipes.emplace(context, encodings.asinh, plan, stages.hidden_recipes).run(own);
