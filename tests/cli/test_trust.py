@@ -162,3 +162,17 @@ def test_recalibration_moves_a_classifiers_threshold(sh):
     before = sh.json("score", "m.json", "later.csv")["error"]
     fit = sh.json("fit", "few.csv", "--from", "m.json", "--test", "later.csv")
     assert fit["test_error"] < 0.7 * before
+
+
+def test_a_recalibrated_classifier_has_the_log_loss_that_was_judged(sh):
+    draw = np.random.default_rng(0)
+
+    def labelled(name, noise):
+        a = draw.normal(size=600)
+        return write(sh, name, a=a, y=np.where(a + draw.normal(0, noise, 600) > 0, "up", "down"))
+
+    sh.run("fit", labelled("clean.csv", 0.5), *QUICK)
+    fit = sh.json("fit", labelled("noisy.csv", 1.2), "--from", "m.json", "-o", "new.json")
+    saved = sh.json("score", "new.json", "noisy.csv")["log_loss"]
+    assert saved == pytest.approx(fit["estimated_log_loss"], rel=0.02)
+    assert saved < 0.9 * sh.json("score", "m.json", "noisy.csv")["log_loss"]

@@ -103,8 +103,12 @@ double HeldOutRows::error(std::span<const double> outputs) const {
 }
 
 Evaluation HeldOutRows::evaluate(std::span<const double> outputs) const {
-  Evaluation result{.error = error(outputs)};
-  if (classifies()) result.inverse_temperature = best_inverse_temperature(outputs);
+  return evaluate(outputs, classifies() ? best_inverse_temperature(outputs) : 1);
+}
+
+Evaluation HeldOutRows::evaluate(std::span<const double> outputs,
+                                 double inverse_temperature) const {
+  Evaluation result{.error = error(outputs), .inverse_temperature = inverse_temperature};
   result.row_losses = row_losses(outputs, result.inverse_temperature, INFINITY);
   if (classifies()) result.log_loss = mean_of(result.row_losses);
   for (size_t row = 0; row < result.row_losses.size() && classifies(); ++row)

@@ -39,6 +39,8 @@ class HeldOutRows {
 
   /// `outputs` are logits or scaled targets, for as many of the rows as it has.
   Evaluation evaluate(std::span<const double> outputs) const;
+  /// The same, with the logits at this multiple and not at their best one.
+  Evaluation evaluate(std::span<const double> outputs, double inverse_temperature) const;
   /// The same loss, without the search for a temperature.
   double loss(std::span<const double> outputs) const;
 

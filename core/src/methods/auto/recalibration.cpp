@@ -159,7 +159,7 @@ Outcome recalibrate(const AutomaticMethod& method, const Job& job) {
   const ReadOutProblem problem(old, part);
   const HeldOutRows judge(job.schema, JoinedRows(job.schema, {&part, 1}), 1);
   const auto judged = [&](std::span<const double> outputs) {
-    Evaluation result = judge.evaluate(outputs);
+    Evaluation result = judge.evaluate(outputs, 1);
     result.block_rows = (sample.table.rows() + kRuns - 1) / kRuns;
     return result;
   };
