@@ -160,18 +160,15 @@ def test_a_checkpoint_refuses_changed_data_and_options(sh):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_checkpoints_of_every_format_version_are_resumed_from(sh, version):
+def test_checkpoints_of_every_format_version_open_whole_and_steer_nothing(sh, version):
     folder = sh.root / "tests/models"
     saved = shutil.copy(folder / f"v{version}-checkpoint.json", sh.folder / "c.json")
     steps = json.loads(saved.read_text())["steps"]
     fit = ["fit", folder / "v1-checkpoint.csv", "--max-units", 2, "--checkpoint"]
-    fresh = sh.json(*fit, "fresh.json")
+    sh.run(*fit, "fresh.json", "-o", "unbroken.json")
     assert sh.run(*fit, "c.json", "-o", "m.json").stderr == ""
     resumed = json.loads(saved.read_text())
     assert (resumed["version"], resumed["steps"][: len(steps)]) == (2, steps)
-    # A step that was trained again would stand twice. Later ones depend on the processor.
-    assert len(resumed["steps"]) < len(steps) + steps_in(sh.folder / "fresh.json")
-    error = sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"]
-    assert error == pytest.approx(fresh["train_error"], rel=0.05)
-    assert error < 0.2
+    assert (sh.folder / "m.json").read_text() == (sh.folder / "unbroken.json").read_text()
+    assert sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"] < 0.2
     assert "was made with --seed 0" in sh.refusal(*fit, "c.json", "--seed", 1)
