@@ -8,7 +8,7 @@ namespace growmlp {
 
 /// Which columns play which part.
 struct Roles {
-  /// By default, the last column that is not ignored.
+  /// By default, the last column that is not ignored and does not hold dates.
   std::vector<std::string> targets{};
   std::vector<std::string> ignored{};
   /// By default text means classes, and so do a few whole numbers.
@@ -19,7 +19,7 @@ struct Roles {
   std::vector<std::string> class_order{};
   /// Further marks of a missing value, in any column.
   std::vector<std::string> missing{};
-  /// Inputs, even if they look like identifiers.
+  /// Columns to take as they are, even if they look like identifiers or hold odd numbers.
   std::vector<std::string> kept{};
   /// For dates whose cells do not show it.
   std::optional<DateOrder> dates{};

@@ -75,16 +75,42 @@ enum class DateOrder : std::uint8_t { day_first, month_first };
 
 /// A number that is derived from a column of dates or times. Inputs read it as a column of its own.
 struct DateField {
-  /// From 0 to 24; from 1 for Monday to 7; and from 1 to 366.
-  enum class Part : std::uint8_t { hour, weekday, day_of_year };
+  enum class Part : std::uint8_t {
+    /// From 0 to 24.
+    hour,
+    /// From 1 for Monday to 7.
+    weekday,
+    /// From 1 to 366.
+    day_of_year,
+    /// Days since `origin`, in UTC. Later rows lie beyond its training range.
+    elapsed,
+    /// Days since the same row's date in the column `since`, such as an age.
+    gap,
+  };
 
   std::string name;
   std::string column;
   Part part = Part::hour;
   /// For a table whose cells do not show it.
   std::optional<DateOrder> order{};
+  /// The clocks of training, in hours ahead of UTC, with the commonest first. A time at an offset
+  /// over an hour from all of them is converted to the first. If empty, every clock is kept.
+  std::vector<double> utc_offsets{};
+  /// For `elapsed`: a day near the training rows, counted from 1970. It keeps the field small
+  /// enough for float32.
+  double origin = 0;
+  /// For `gap`.
+  std::string since{};
 
   bool operator==(const DateField&) const = default;
+};
+
+/// A number such as -9999 that stands for a missing value in one column.
+struct ColumnMark {
+  std::string column;
+  double value = 0;
+
+  bool operator==(const ColumnMark&) const = default;
 };
 
 /// How a table's columns become a network's inputs and targets.
@@ -107,6 +133,8 @@ struct Schema {
   /// Cells that are missing values, beside the usual marks.
   std::vector<std::string> missing_marks{};
   std::vector<DateField> date_fields{};
+  /// The marks that the fit found by itself.
+  std::vector<ColumnMark> column_marks{};
 
   /// The names of the columns that prediction needs, in order. A date's fields have their own.
   std::vector<std::string> input_columns() const;
@@ -133,6 +161,8 @@ struct Residuals {
   std::vector<Stump> stumps;
   /// Of n rising numbers, the k-th is exceeded with a chance of at most 1 - k / (n + 1).
   std::vector<double> quantiles;
+  /// How fast the level grows with a row's distance from the training rows.
+  double widening = 0;
 };
 
 /// In training, the sum of these columns' curves was within `tolerance` of zero.
