@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "frontend/column_lists.hpp"
 #include "frontend/method_options.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/version.hpp"
@@ -198,6 +199,9 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}. See --help.", error.what()));
   }
+  arguments.layout.needs_numbers = [&arguments](const std::string& name) {
+    return may_need_numbers(arguments.options, name);
+  };
   return chosen;
 }
 

@@ -50,6 +50,7 @@ Table read_for(const Schema& schema, const std::string& path, Layout layout) {
   layout.expected = source_columns(schema, schema.input_columns());
   // Names that are all numbers could be met in a row.
   if (std::ranges::all_of(layout.expected, reads_as_number)) layout.expected.clear();
+  layout.needs_numbers = [&](const std::string& name) { return needs_numbers(schema, name); };
   return read_table(path, layout, warn);
 }
 

@@ -93,6 +93,8 @@ void run_show(const Arguments& arguments) {
   print_importances(model);
   if (!schema.missing_marks.empty())
     fmt::print("missing  {:?}\n", fmt::join(schema.missing_marks, ", "));
+  for (const auto& [column, value] : schema.column_marks)
+    fmt::print("missing  {} in {:?}\n", value, column);
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
     print_variables(schema.loss == Loss::relative ? "targets, as logarithms" : "targets",

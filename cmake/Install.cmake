@@ -31,5 +31,5 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The growmlp program, and its C++ library w
 file(REAL_PATH ${GROWMLP_UTF8PROC} utf8proc_file)
 string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "\\1" utf8proc_abi ${utf8proc_file})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libc6, libstdc++6, libgomp1, libarchive13, libutf8proc${utf8proc_abi}, libfmt${fmt_VERSION_MAJOR}")
+  "libc6, libstdc++6, libgomp1, libarchive13, zlib1g, libutf8proc${utf8proc_abi}, libfmt${fmt_VERSION_MAJOR}")
 include(CPack)

@@ -43,7 +43,9 @@ target_include_directories(growmlp_unicode PRIVATE src ${GROWMLP_UTF8PROC_HEADER
 target_link_libraries(growmlp_unicode PRIVATE ${GROWMLP_UTF8PROC})
 
 add_library(growmlp_csv STATIC ${reading_sources})
-target_link_libraries(growmlp_csv PUBLIC growmlp PRIVATE ${GROWMLP_FMT} LibArchive::LibArchive)
+target_link_libraries(growmlp_csv
+  PUBLIC growmlp
+  PRIVATE ${GROWMLP_FMT} LibArchive::LibArchive ZLIB::ZLIB)
 compile_by_folder(growmlp_csv)
 
 # The Python module defines the same function, so its link takes nothing from this archive.

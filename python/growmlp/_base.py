@@ -67,10 +67,12 @@ SHARED_DOCSTRING = """
         A regressor's. The second is for positive targets that span orders of magnitude.
     order : str or int, optional
         Hold out later rows: by this column of X, which is then not an input, or by "rows".
+    shuffle : bool
+        Hold out rows at random, even if they seem to be in time, in runs or in groups.
     cv : int, optional
         Also repeat the whole fit on so many folds, for `summary_["cv_error"]`.
     strict : bool
-        In `predict`, raise ValueError where it would warn.
+        In `predict` and `predict_interval`, raise ValueError where it would warn.
     missing : list, optional
         Further marks of a missing value, such as [-200].
     keep : list, optional
@@ -126,6 +128,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     bounds: tuple[float | None, float | None] | None = None
     loss: str = "squared"
     order: str | int | None = None
+    shuffle: bool = False
     cv: int | None = None
     strict: bool = False
     missing: Any = None
@@ -156,6 +159,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         bounds: tuple[float | None, float | None] | None = None,
         loss: str = "squared",
         order: str | int | None = None,
+        shuffle: bool = False,
         cv: int | None = None,
         strict: bool = False,
         missing: Any = None,
@@ -183,6 +187,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.bounds = bounds
         self.loss = loss
         self.order = order
+        self.shuffle = shuffle
         self.cv = cv
         self.strict = strict
         self.missing = missing
@@ -307,6 +312,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "bounds": None if self.bounds is None else _options.as_range(self.bounds),
             "loss": None if self.loss == "squared" else self.loss,
             "order": self.order,
+            "shuffle": True if self.shuffle else None,
             "criterion": None
             if callable(self.criterion) or self.criterion == "j1"
             else self.criterion,

@@ -92,6 +92,8 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
         """
         with _options.python_errors():
             cells = self._inputs(X).cells
+            # Prediction is what warns of odd input, or under `strict` refuses it.
+            self._model.predict(cells, self._hardware(), _options.warn, bool(self.strict))
             ends = _core.intervals(self._model, cells, float(coverage))
         return self._by_target(np.column_stack(ends))
 

@@ -11,6 +11,7 @@ import pytest
 from exported_header import Header
 
 QUICK = ["--effort", "quick", "-o", "m.json"]
+FIELDS = ["when_hour", "when_weekday", "when_day_of_year", "when_elapsed"]
 
 
 @pytest.fixture
@@ -43,16 +44,9 @@ def test_an_older_models_levels_that_are_now_numbers_stay_levels(sh):
     )
 
 
-def test_a_sentinel_is_named_and_then_is_missing_everywhere(sh, cases):
-    assert "--missing=-200" in sh.run("fit", cases / "sentinel.csv", *QUICK).stderr
-    fit = sh.json(
-        "fit",
-        cases / "sentinel.csv",
-        "--missing=-200,ERR",
-        "--test",
-        cases / "clean.test.csv",
-        *QUICK,
-    )
+@pytest.mark.parametrize("marks", ["--missing=-200,ERR", "--missing=ERR"])
+def test_a_mark_is_missing_everywhere_whether_given_or_found(sh, cases, marks):
+    fit = sh.json("fit", cases / "sentinel.csv", marks, "--test", cases / "clean.test.csv", *QUICK)
     assert fit["rows"] == 279
     assert fit["test_error"] < 0.15
     table = [["a", "b", "c"], ["", 1, 1], ["-200.00", 1, 1], ["ERR", 1, 1], [1, 1, 1]]
@@ -162,7 +156,8 @@ def moments(count, seed):
 def test_dates_give_the_hour_weekday_and_season_in_any_form(sh):
     sh.write("t.csv", [["when", "y"], *[[when, demand(when)] for when in moments(1500, 0)]])
     assert sh.run("fit", "t.csv", "--order", "when", "--report", "r.html", *QUICK).stderr == ""
-    assert inputs(sh) == ["when_hour", "when_weekday", "when_day_of_year"]
+    assert [field["name"] for field in saved(sh)["date_fields"]] == FIELDS
+    assert inputs(sh)[:3] == FIELDS[:3]
     later = [when + timedelta(days=1000) for when in moments(200, 1)]
     expected = predicted(sh, [["when"], *[[when] for when in later]])
     assert np.std(np.array(expected, float).ravel() - [demand(when) for when in later]) < 0.1
@@ -185,6 +180,8 @@ def test_dates_give_the_hour_weekday_and_season_in_any_form(sh):
     header = Header(sh.bin / "growmlp", sh.folder / "m.json", "f64", sh.folder)
     when = later[0]
     fields = [when.hour + when.minute / 60, when.isoweekday(), when.timetuple().tm_yday]
+    origin = datetime(1970, 1, 1) + timedelta(saved(sh)["date_fields"][3]["origin"])
+    fields = [*fields, (when - origin) / timedelta(1)][: len(inputs(sh))]
     assert header.input_names == inputs(sh)
     assert header.predict(np.array([fields], float))[0, 0] == pytest.approx(float(expected[0][0]))
 

@@ -168,7 +168,7 @@ def test_checkpoints_of_every_format_version_open_whole_and_steer_nothing(sh, ve
     sh.run(*fit, "fresh.json", "-o", "unbroken.json")
     assert sh.run(*fit, "c.json", "-o", "m.json").stderr == ""
     resumed = json.loads(saved.read_text())
-    assert (resumed["version"], resumed["steps"][: len(steps)]) == (2, steps)
+    assert (resumed["version"], resumed["steps"][: len(steps)]) == (3, steps)
     assert (sh.folder / "m.json").read_text() == (sh.folder / "unbroken.json").read_text()
     assert sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"] < 0.2
     assert "was made with --seed 0" in sh.refusal(*fit, "c.json", "--seed", 1)

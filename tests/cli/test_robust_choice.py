@@ -33,10 +33,8 @@ def test_a_repeated_truth_table_is_learnt_exactly(sh):
     assert fit["train_error"] == fit["estimated_error"] == 0
 
 
-@pytest.mark.parametrize(
-    ("case", "column"), [("one-bad-target", "y"), ("one-overrange-input", "a")]
-)
-def test_a_wild_value_is_named_and_steers_nothing(sh, case, column):
+def test_a_lone_outlier_in_the_target_is_named_and_steers_nothing(sh):
+    case, column = "one-bad-target", "y"
     lines = (CASES / f"{case}.csv").read_text().splitlines(keepends=True)
     (sh.folder / "without.csv").write_text("".join(lines[:18] + lines[19:]))
     quick = ["--effort", "quick", "-o"]
@@ -44,6 +42,14 @@ def test_a_wild_value_is_named_and_steers_nothing(sh, case, column):
     assert sh.run("fit", "without.csv", *quick, "without").stderr == ""
     assert (sh.folder / "m").read_text() == (sh.folder / "without").read_text()
     assert sh.json("score", "m", CASES / "clean.test.csv")["error"] < 0.15
+
+
+def test_an_input_that_is_over_range_is_named_and_its_row_stays(sh):
+    test = ["--test", CASES / "clean.test.csv", "--effort", "quick", "--json"]
+    result = sh.run("fit", CASES / "one-overrange-input.csv", *test)
+    assert 'line 19, column "a"' in result.stderr
+    assert json.loads(result.stdout)["rows"] == 300
+    assert json.loads(result.stdout)["test_error"] < 0.15
 
 
 def test_labels_that_all_differ_get_no_held_out_figure(sh):

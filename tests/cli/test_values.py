@@ -16,7 +16,7 @@ def rocks(sh):
         x, rock = (i % 11) / 2, list(EFFECTS)[i % 3]
         y = (10 if i % 10 == 0 else x) + (20 if i % 13 == 0 else EFFECTS[rock])
         cells = [marks[i % 7] if i % 10 == 0 else x, marks[i % 7] if i % 13 == 0 else rock, y]
-        rows.append([f"W{i}", f"2020-01-{i % 5 + 1:02}", *cells])
+        rows.append([f"W{i}", "2020-01-01", *cells])
     rows += [["W998", "2020-01-01", 1, "clay", ""], ["W999", "2020-01-01", 1, "clay", "NA"]]
     return sh.run("fit", sh.write("t.csv", rows), "-o", "m.json", "--json")
 
@@ -31,7 +31,7 @@ def test_identifiers_dates_and_rows_without_a_target_are_left_out_aloud(sh):
     assert json.loads(result.stdout)["rows"] == 210
     assert 'line 212, column "y": the target is missing. 2 such row(s)' in result.stderr
     assert 'column "id" is left out, since it looks like an identifier' in result.stderr
-    assert 'column "day" is left out, since its dates show no time of day' in result.stderr
+    assert 'column "day" is left out, since its dates are all the same' in result.stderr
 
 
 def test_a_row_scores_the_same_alone_or_in_a_batch(sh):

@@ -3,7 +3,8 @@
 
 #include <set>
 
-#include "features/wild_values.hpp"
+#include "features/encoding.hpp"
+#include "features/outliers.hpp"
 #include "methods/auto/race/blend.hpp"
 #include "methods/auto/select/select.hpp"
 #include "support/cases.hpp"
@@ -196,18 +197,23 @@ TEST(Folds, KeepCopiesTogetherUnlessTheyAreTheWholeDomain) {
   EXPECT_EQ(widest_spread(table_of(a, b, 3)), 3);
 }
 
-TEST(WildValues, AreThoseBeyondAGapAndNotALongTail) {
+TEST(Outliers, AreThoseBeyondAGapAndNotALongTail) {
   std::vector<double> tail = random_values(500, 1);
   for (double& value : tail) value = std::exp(1.5 * value);
-  std::vector<double> spoilt = random_values(500, 2);
-  const auto wild = [&] {
+  const std::vector<double> clean = random_values(500, 2);
+  std::vector<double> spoilt = clean;
+  const auto limited = [&] {
     const Table table = table_of(tail, spoilt, 1);
-    return rows_with_wild_values(infer_schema(table, {}), table, {});
+    return with_outliers_limited(infer_schema(table, {}), table, {}, {});
   };
-  EXPECT_THAT(wild(), testing::IsEmpty());
+  EXPECT_FALSE(limited());
   spoilt[7] = -60;
-  spoilt[300] = 9.9e37;
-  EXPECT_THAT(wild(), testing::ElementsAre(7, 300));
+  spoilt[300] = 4.2e17;
+  std::vector<double> expected = clean;
+  expected[7] = std::ranges::min(clean);
+  expected[300] = std::ranges::max(clean);
+  EXPECT_EQ(numbers_in(limited().value(), "a"), tail);
+  EXPECT_EQ(numbers_in(limited().value(), "b"), expected);
 }
 
 }  // namespace

@@ -49,6 +49,10 @@ def test_outside_and_strict(model):
     assert model.outside(X).tolist() == [False, True, True]
     with pytest.raises(ValueError, match="level"):
         pickle.loads(pickle.dumps(model)).set_params(strict=True).predict(X)
+    with pytest.raises(ValueError, match="level"):
+        pickle.loads(pickle.dumps(model)).set_params(strict=True).predict_interval(X)
+    with pytest.warns(UserWarning, match="level"):
+        model.predict_interval(X.assign(**{"a, b": 0.0}))
 
 
 def test_a_report_with_rows_and_without(tmp_path, model):

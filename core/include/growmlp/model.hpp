@@ -93,8 +93,9 @@ struct DateField {
   Part part = Part::hour;
   /// For a table whose cells do not show it.
   std::optional<DateOrder> order{};
-  /// The clocks of training, in hours ahead of UTC, with the commonest first. A time at an offset
-  /// over an hour from all of them is converted to the first. If empty, every clock is kept.
+  /// The clocks of training, in hours ahead of UTC, with the commonest first. A time at any other
+  /// offset is converted to the first, unless it is one hour from one of them: daylight saving.
+  /// If empty, every clock is kept.
   std::vector<double> utc_offsets{};
   /// For `elapsed`: a day near the training rows, counted from 1970. It keeps the field small
   /// enough for float32.

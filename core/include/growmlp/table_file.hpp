@@ -19,9 +19,9 @@ struct Layout {
   std::optional<std::string> encoding{};
   /// A line with all these names is the header.
   std::vector<std::string> expected{};
-  /// Whether the caller reads the column of this name. If it does not read the first, a row that
-  /// starts with # and has all its cells is data. By default every column is read.
-  std::function<bool(const std::string&)> reads_column{};
+  /// Whether the caller needs numbers in the column of this name. If it needs none in the first, a
+  /// row that starts with # and has all its cells is data. By default it may need them anywhere.
+  std::function<bool(const std::string&)> needs_numbers{};
 };
 
 /// Maps a NumPy .npy file, or parses a text file once, after unpacking it if need be. "-" is

@@ -367,18 +367,19 @@ Footprint float_footprint(const Program& program) {
   const size_t real = program.real_bytes();
   size_t constants = lists.counts.size() * lists.count_type().second + lists.numbers.size() * real +
                      (program.classifies() ? 0 : 2 * program.schema.targets.size() * real);
-  CodeParts code{
-      .categories = (lists.used & ColumnLists::kCategory) != 0,
-      .numbers = (lists.used & ColumnLists::kScaled) != 0,
-      .asinh = (lists.used & ColumnLists::kAsinh) != 0,
-      .curves = lists.has_curves,
-      .softmax = program.classifies(),
-      .logarithmic = program.predicts_logarithm(),
-      .bounded = program.schema.bounds != Bounds{},
-      .mark_tests = program.missing_numbers().empty()
-                        ? 0
-                        : program.missing_numbers().size() +
-                              std::ranges::count_if(program.columns(), &EncodeStep::is_category)};
+  CodeParts code{.categories = (lists.used & ColumnLists::kCategory) != 0,
+                 .numbers = (lists.used & ColumnLists::kScaled) != 0,
+                 .asinh = (lists.used & ColumnLists::kAsinh) != 0,
+                 .curves = lists.has_curves,
+                 .softmax = program.classifies(),
+                 .logarithmic = program.predicts_logarithm(),
+                 .bounded = program.schema.bounds != Bounds{},
+                 .mark_tests = program.missing_numbers().size()};
+  // A column's own mark tests the column as well as the number.
+  for (const EncodeStep* column : program.columns())
+    code.mark_tests += 2 * program.marks_of(*column).size();
+  if (code.mark_tests > 0)
+    code.mark_tests += std::ranges::count_if(program.columns(), &EncodeStep::is_category);
   for (const LayerStep& layer : layer_steps(program.model.network)) {
     constants += LayerForm(layer, real).bytes;
     if (layer.units > 0) code.layers.push_back(layer.activation);

@@ -77,6 +77,14 @@ CText::CText(const Program& program, std::string_view summary)
   line("}}\nstatic inline const char *$_output_name(int index) {{");
   add_lookup(program.output_names());
   line("}}");
+  for (const EncodeStep* column : columns) {
+    const DateField* field = program.elapsed_field(*column);
+    if (field == nullptr) continue;
+    line(
+        "/* Input {0} is Unix time / 86400, less this. Subtract before rounding to a float. */\n"
+        "#define $_ORIGIN_{0} ({1:.0f}L)",
+        column->position, field->origin);
+  }
   if (std::ranges::any_of(columns, &EncodeStep::is_category)) add_levels(columns);
   add_missing_numbers(program);
   add_range_check(columns);
@@ -85,6 +93,10 @@ CText::CText(const Program& program, std::string_view summary)
 void CText::add_missing_numbers(const Program& program) {
   std::vector<std::string> tests;
   for (const double mark : program.missing_numbers()) tests.push_back("x == " + number(mark));
+  for (const EncodeStep* column : program.columns()) {
+    for (const double mark : program.marks_of(*column))
+      tests.push_back(fmt::format("(i == {} && x == {})", column->position, number(mark)));
+  }
   if (tests.empty()) return;
   // A level's code is no mark.
   std::string is_number = "1";

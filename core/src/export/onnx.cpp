@@ -119,8 +119,21 @@ class OnnxWriter {
       return values;
     };
     Tensor cells = declare("inputs", graph_.real(), steps);
-    for (const double mark : program_.missing_numbers())
-      cells = graph_.node("Where", {with("Equal", cells, {mark}), graph_.reals({NAN}), cells});
+    // Each list has a mark for every column, or one for all. NaN equals nothing.
+    std::vector<std::vector<double>> mark_lists;
+    nlohmann::json origins;
+    for (size_t c = 0; c < steps.size(); ++c) {
+      const std::vector<double> own = program_.marks_of(*steps[c]);
+      if (mark_lists.size() < own.size())
+        mark_lists.resize(own.size(), std::vector<double>(steps.size(), NAN));
+      for (size_t k = 0; k < own.size(); ++k) mark_lists[k][c] = own[k];
+      if (const DateField* field = program_.elapsed_field(*steps[c]))
+        origins[field->name] = field->origin;
+    }
+    if (!origins.empty()) graph_.describe("origins", origins.dump());
+    for (const double mark : program_.missing_numbers()) mark_lists.push_back({mark});
+    for (const std::vector<double>& list : mark_lists)
+      cells = graph_.node("Where", {with("Equal", cells, list), graph_.reals({NAN}), cells});
     Tensor x = with("Sub", cells, each(&ScalingConstants::origin));
     if (program_.float32) x = with("Sub", x, each(&ScalingConstants::residue));
     x = with("Mul", x, each(&ScalingConstants::scale));

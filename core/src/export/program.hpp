@@ -50,6 +50,21 @@ struct Program {
     }
     return numbers;
   }
+  /// The marks that one column has beside those.
+  std::vector<double> marks_of(const EncodeStep& column) const {
+    std::vector<double> numbers;
+    for (const ColumnMark& mark : schema.column_marks) {
+      const bool fits = !float32 || std::isfinite(static_cast<float>(mark.value));
+      if (mark.column == column.name() && fits) numbers.push_back(mark.value);
+    }
+    return numbers;
+  }
+  /// Null unless the column is a date's elapsed time.
+  const DateField* elapsed_field(const EncodeStep& column) const {
+    const auto field = std::ranges::find(schema.date_fields, column.name(), &DateField::name);
+    return field != schema.date_fields.end() && field->part == DateField::Part::elapsed ? &*field
+                                                                                        : nullptr;
+  }
   /// The names of the classes or the targets.
   std::vector<std::string> output_names() const {
     return classifies() ? schema.classes : schema.target_columns();

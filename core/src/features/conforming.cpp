@@ -91,40 +91,58 @@ void read_truths_as_numbers(const Variable& input, Cells& cells) {
   if (changed) cells.replace(index, column);
 }
 
+/// Makes these numbers, and the texts that spell them or are among `texts`, missing.
+void blank(Cells& cells, size_t index, std::span<const double> values,
+           std::span<const std::string> texts) {
+  Column column = cells.column(index);
+  Recoding recoding = column.present_recoding();
+  std::vector<double>& numbers = recoding.missing_numbers;
+  for (const double value : values) {
+    const double stored = column.type == Column::Type::float32 ? static_cast<float>(value) : value;
+    if (std::ranges::count(numbers, stored) == 0) numbers.push_back(stored);
+  }
+  for (Cell& cell : recoding.by_text) {
+    if (std::ranges::count(numbers, column.number(cell)) +
+            std::ranges::count(texts, column.text(cell)) >
+        0)
+      cell = Cell(NAN);
+  }
+  column.recoding = std::make_shared<Recoding>(std::move(recoding));
+  cells.replace(index, column);
+}
+
 }  // namespace
 
 Table with_missing_marks(const Table& table, std::span<const std::string> marks) {
   if (marks.empty()) return table;
+  std::vector<double> values;
+  for (const std::string& mark : marks) {
+    if (const auto value = parse_number(mark, {})) values.push_back(*value);
+  }
   Cells cells = table.cells();
-  for (size_t index = 0; index < cells.given_columns(); ++index) {
-    Column column = cells.column(index);
-    Recoding recoding = column.present_recoding();
-    std::vector<double>& numbers = recoding.missing_numbers;
-    for (const std::string& mark : marks) {
-      const auto value = parse_number(mark, {});
-      const double stored = value && column.type == Column::Type::float32
-                                ? static_cast<float>(*value)
-                                : value.value_or(0);
-      if (value && std::ranges::count(numbers, stored) == 0) numbers.push_back(stored);
-    }
-    for (Cell& cell : recoding.by_text) {
-      if (std::ranges::count(numbers, column.number(cell)) +
-              std::ranges::count(marks, column.text(cell)) >
-          0)
-        cell = Cell(NAN);
-    }
-    column.recoding = std::make_shared<Recoding>(std::move(recoding));
-    cells.replace(index, column);
+  for (size_t index = 0; index < cells.given_columns(); ++index) blank(cells, index, values, marks);
+  return Table(std::move(cells));
+}
+
+Table with_column_marks(const Table& table, std::span<const ColumnMark> marks) {
+  if (marks.empty()) return table;
+  Cells cells = table.cells();
+  for (const ColumnMark& mark : marks) {
+    if (const auto index = cells.position(mark.column)) blank(cells, *index, {&mark.value, 1}, {});
   }
   return Table(std::move(cells));
 }
 
 std::vector<std::string> source_columns(const Schema& schema, std::span<const std::string> names) {
   std::vector<std::string> sources;
+  std::set<std::string> seen;
+  const auto add = [&](const std::string& source) {
+    if (seen.insert(source).second) sources.push_back(source);
+  };
   for (const std::string& name : names) {
     const auto field = std::ranges::find(schema.date_fields, name, &DateField::name);
-    const std::string& source = field == schema.date_fields.end() ? name : field->column;
-    if (sources.empty() || sources.back() != source) sources.push_back(source);
+    add(field == schema.date_fields.end() ? name : field->column);
+    if (field != schema.date_fields.end() && field->part == DateField::Part::gap) add(field->since);
   }
   return sources;
 }
@@ -133,8 +151,9 @@ Table conformed(const Schema& schema, const Table& table) {
   const Table named = table.cells().named()
                           ? with_lookalike_names(schema, table)
                           : table.cells().with_names(names_by_position(schema, table));
-  Cells cells =
-      with_date_fields(with_missing_marks(named, schema.missing_marks), schema.date_fields).cells();
+  const Table marked =
+      with_column_marks(with_missing_marks(named, schema.missing_marks), schema.column_marks);
+  Cells cells = with_date_fields(marked, schema.date_fields).cells();
   std::vector<std::string> absent = schema.input_columns();
   std::erase_if(absent, [&](const std::string& name) { return cells.position(name).has_value(); });
   if (!absent.empty()) {

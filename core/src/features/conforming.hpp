@@ -11,7 +11,10 @@ Table conformed(const Schema& schema, const Table& table);
 /// A mark that is a number matches by value.
 Table with_missing_marks(const Table& table, std::span<const std::string> marks);
 
-/// The names, with the fields of each date replaced by its column.
+/// Each mark applies to its own column, if the table has that.
+Table with_column_marks(const Table& table, std::span<const ColumnMark> marks);
+
+/// The names, with the fields of each date replaced by the columns that they come from.
 std::vector<std::string> source_columns(const Schema& schema, std::span<const std::string> names);
 
 }  // namespace growmlp

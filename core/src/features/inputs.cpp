@@ -14,10 +14,12 @@ namespace {
 /// Words may have this many different numbers among them, as in "1", "2" and "more".
 constexpr size_t kFewNumbers = 10;
 
+bool is_na(std::string_view text) { return ascii_lower(text) == "na"; }
+
 /// Whether a text column is useless for predicting new rows.
 bool is_identifier(const Tallies& levels, const Table& table, size_t column) {
   size_t rows = 0;
-  for (const auto& [text, tally] : levels) rows += tally.rows;
+  for (const auto& [text, tally] : levels) rows += is_na(text) ? 0 : tally.rows;
   size_t distinct = levels.size();
   if (distinct > kMostLevels) {
     // The tally stopped early.
@@ -47,14 +49,19 @@ void leave_out(const Table& table, size_t column, std::string_view reason,
 std::vector<Variable> category(const Table& table, size_t column, bool as_typed, bool kept,
                                const WarningHandler& warn) {
   const std::string& name = table.name(column);
+  // Where empty cells stand for missing values, NA may mean something else, such as Namibia.
+  bool has_empty = false;
   Tallies levels =
       tally_texts(table, column, kMostLevels, [&](Text::Kind kind, const std::string& text) {
-        return as_typed ? !text.empty() : kind != Text::Kind::missing;
+        has_empty = has_empty || text.empty();
+        return as_typed ? !text.empty() : kind != Text::Kind::missing || is_na(text);
       });
+  if (!as_typed && !has_empty)
+    std::erase_if(levels, [](const auto& level) { return is_na(level.first); });
   if (!as_typed && !kept && is_identifier(levels, table, column)) {
     leave_out(table, column,
               fmt::format("looks like an identifier: most of its cells differ, such as {}. "
-                          "--categories would keep it",
+                          "--keep would keep it",
                           quote(levels[0].first)),
               warn);
     return {};
@@ -135,7 +142,6 @@ std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> c
     if (k == numeric.size() || numeric[k] != columns[c]) continue;
     const std::string& name = table.name(columns[c]);
     const ColumnStatistics& statistics = all_statistics[c];
-    warn_of_sentinel(table, columns[c], statistics, warn);
     warn_of_serial_dates(table, columns[c], statistics, warn);
     inputs.push_back({.name = name,
                       .offset = moments[k].mean,

@@ -8,6 +8,7 @@
 #include "features/date_fields.hpp"
 #include "features/inputs.hpp"
 #include "features/matching.hpp"
+#include "features/outliers.hpp"
 #include "features/suspects.hpp"
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
@@ -98,11 +99,15 @@ Assignment assign_columns(const Table& table, const Roles& roles) {
     if (!taken[column]) columns.inputs.push_back(column);
   }
   if (columns.targets.empty()) {
-    const auto first =
-        columns.inputs.end() - static_cast<std::ptrdiff_t>(std::min(table.cells().default_targets(),
-                                                                    columns.inputs.size()));
-    columns.targets.assign(first, columns.inputs.end());
-    columns.inputs.erase(first, columns.inputs.end());
+    // Dates order the rows, and are never what is to be predicted.
+    auto last = columns.inputs.end();
+    while (last - columns.inputs.begin() > 1 && !is_category(table, last[-1], roles) &&
+           holds_dates(table, last[-1]))
+      --last;
+    const auto first = last - std::min(static_cast<std::ptrdiff_t>(table.cells().default_targets()),
+                                       last - columns.inputs.begin());
+    columns.targets.assign(first, last);
+    columns.inputs.erase(first, last);
   }
   if (columns.inputs.empty()) {
     throw InputError(fmt::format("{}: a fit needs a target and at least one other column{}.",
@@ -118,34 +123,14 @@ void require_rows(const Table& table) {
                                table.source(), table.rows()));
 }
 
-/// Warns of each, and removes those that are surely no input.
-void handle_row_numbers(const Table& table, std::vector<size_t>& inputs, const Roles& roles,
-                        bool leaves_out, const WarningHandler& warn) {
-  // Most columns fail at their first cell, with no pass over the rows.
-  for (const size_t column : std::vector(inputs)) {
-    const double first = table.cells().column(column).number(table.cells().at(column, 0));
-    if (first != std::round(first) || is_among(table, column, roles.kept) ||
-        is_category(table, column, roles) ||
-        !counts_rows(table, column, column_statistics(table, {&column, 1})[0]))
-      continue;
-    const bool left_out = leaves_out && inputs.size() > 1 && is_identifier_name(table.name(column));
-    if (left_out) std::erase(inputs, column);
-    if (!warn) continue;
-    warn(fmt::format("{}: column {} only counts the rows{}.", table.source(),
-                     quote(table.name(column)),
-                     left_out ? ", so it is left out. --keep would keep it"
-                              : ". If it is no real input, leave it out with --ignore"));
-  }
-}
-
 /// Replaces the columns of dates among the inputs by their fields, which the returned table has.
 Table derive_dates(const Table& table, std::vector<size_t>& inputs, const Roles& roles,
                    bool derives, Schema& schema, const WarningHandler& warn) {
+  std::vector<size_t> dates;
   std::erase_if(inputs, [&](size_t column) {
     if (is_category(table, column, roles) || !holds_dates(table, column)) return false;
     if (derives) {
-      std::ranges::move(find_date_fields(table, column, roles.dates, warn),
-                        std::back_inserter(schema.date_fields));
+      dates.push_back(column);
     } else if (warn) {
       warn(fmt::format(
           "{}: column {} is left out, since a teacher cannot be asked about synthetic dates.",
@@ -153,6 +138,7 @@ Table derive_dates(const Table& table, std::vector<size_t>& inputs, const Roles&
     }
     return true;
   });
+  schema.date_fields = find_date_fields(table, dates, roles.dates, warn);
   Table derived = with_date_fields(table, schema.date_fields);
   for (const DateField& field : schema.date_fields) inputs.push_back(derived.find(field.name));
   return derived;
@@ -209,7 +195,9 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
   used.insert(used.end(), targets.begin(), targets.end());
   if (roles.keep_last_row)
     std::ranges::move(last_row_labels(given, inputs), std::back_inserter(schema.missing_marks));
-  const Table table = with_missing_marks(given, schema.missing_marks);
+  const Table marked = with_missing_marks(given, schema.missing_marks);
+  schema.column_marks = find_marks(marked, inputs, targets, roles, warn);
+  const Table table = with_column_marks(marked, schema.column_marks);
   for (const size_t column : targets) schema.targets.push_back({table.name(column)});
   const ColumnStatistics statistics = column_statistics(table, std::span(targets).first(1))[0];
   const bool as_typed = is_category(table, targets[0], roles);
@@ -234,12 +222,10 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
   if (schema.task == Task::regress) {
     const std::vector<ColumnStatistics> all_statistics = column_statistics(labelled, targets);
     const std::vector<Moments> moments = measure_columns(labelled, targets, all_statistics);
-    for (size_t c = 0; c < targets.size(); ++c) {
+    for (size_t c = 0; c < targets.size(); ++c)
       schema.targets[c] = {table.name(targets[c]), moments[c].mean, moments[c].deviation};
-      warn_of_sentinel(labelled, targets[c], all_statistics[c], warn);
-    }
   }
-  handle_row_numbers(table, inputs, roles, policy.leaves_out_row_numbers, warn);
+  warn_of_copies(schema, labelled, inputs, warn);
   const Table derived =
       derive_dates(labelled, inputs, roles, policy.derives_date_fields, schema, warn);
   schema.inputs = infer_inputs(derived, inputs, roles, warn);

@@ -6,7 +6,6 @@ namespace growmlp {
 
 /// What a method decides about the columns, beside the user's Roles.
 struct SchemaPolicy {
-  bool leaves_out_row_numbers = false;
   bool derives_date_fields = true;
 };
 

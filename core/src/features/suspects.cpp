@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "features/labels.hpp"
 #include "growmlp/error.hpp"
 #include "support/text.hpp"
 
@@ -10,12 +11,6 @@ namespace {
 
 double number_at(const Table& table, size_t column, size_t row) {
   return table.cells().column(column).number(table.cells().at(column, row));
-}
-
-/// Such as 99 and -999.9.
-bool is_all_nines(double value) {
-  return std::abs(value) >= 99 &&
-         fmt::format("{}", value).find_first_not_of("-9.") == std::string::npos;
 }
 
 /// In lower case. "PassengerId" and "row no." each have two.
@@ -29,44 +24,71 @@ std::vector<std::string> words_of(std::string_view name) {
   return words;
 }
 
+/// Over every `step`-th row, and allowing for rounded cells. Empty if those rows cannot tell.
+std::optional<bool> is_straight_line(const Table& table, size_t column, size_t target,
+                                     size_t step) {
+  constexpr double kUnexplained = 1e-6;
+  size_t count = 0;
+  std::array<double, 2> means{};
+  std::array<double, 3> products{};
+  for (size_t row = 0; row < table.rows(); row += step) {
+    const double x = number_at(table, column, row) - means[0];
+    const double y = number_at(table, target, row) - means[1];
+    if (std::isnan(x)) continue;
+    const double share = 1 / static_cast<double>(++count);
+    means = {means[0] + share * x, means[1] + share * y};
+    products = {products[0] + (1 - share) * x * x, products[1] + (1 - share) * x * y,
+                products[2] + (1 - share) * y * y};
+  }
+  if (2 * count * step < table.rows()) return false;
+  if (products[0] == 0 && products[2] == 0) return std::nullopt;
+  return products[1] / products[0] * (products[1] / products[2]) > 1 - kUnexplained;
+}
+
+/// Whether each class has one value in the column, and no other class has it.
+bool is_recoding(const Table& table, size_t column, size_t target, const LabelIndex& classes) {
+  std::map<std::uint64_t, size_t> class_by_value;
+  std::map<size_t, std::uint64_t> value_by_class;
+  size_t count = 0;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const Cell cell = table.cells().at(column, row);
+    if (table.cells().column(column).kind(cell) == Text::Kind::missing) continue;
+    const double number = table.cells().column(column).number(cell);
+    const std::uint64_t value = std::isnan(number) ? cell.key() : Cell(number).key();
+    const size_t label = classes(table.cells().at(target, row));
+    if (class_by_value.emplace(value, label).first->second != label ||
+        value_by_class.emplace(label, value).first->second != value)
+      return false;
+    ++count;
+  }
+  return 2 * count >= table.rows() && class_by_value.size() > 1 &&
+         count >= 2 * class_by_value.size();
+}
+
 }  // namespace
 
-void warn_of_sentinel(const Table& table, size_t column, const ColumnStatistics& statistics,
-                      const WarningHandler& warn) {
-  constexpr size_t kSampledRows = 4000;
-  constexpr size_t kFewestOthers = 10;
-  constexpr std::ptrdiff_t kFewestRepeats = 3;
-  if (!warn) return;
-  std::vector<double> sample;
-  for (size_t row = 0; row < table.rows(); row += table.rows() / kSampledRows + 1) {
-    if (const double value = number_at(table, column, row); !std::isnan(value))
-      sample.push_back(value);
-  }
-  const std::array repeats{std::ranges::count(sample, statistics.least),
-                           std::ranges::count(sample, statistics.most)};
-  if (std::ranges::max(repeats) < kFewestRepeats) return;
-  std::erase_if(
-      sample, [&](double value) { return value == statistics.least || value == statistics.most; });
-  std::ranges::sort(sample);
-  sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
-  if (sample.size() < kFewestOthers) return;
-  for (const bool low : {true, false}) {
-    const double value = low ? statistics.least : statistics.most;
-    const double gap = std::abs(value - (low ? sample.front() : sample.back()));
-    // A number that looks made up need not lie as far out.
-    const bool typical =
-        is_all_nines(value) || (value < 0 && value == std::round(value) && sample.front() >= 0);
-    if (repeats.at(low ? 0 : 1) < kFewestRepeats ||
-        gap < (typical ? 0.25 : 1.5) * (sample.back() - sample.front()))
-      continue;
-    std::vector<size_t> rows;
-    table.cells().for_each(column, [&](size_t row, Cell cell) {
-      if (table.cells().column(column).number(cell) == value) rows.push_back(row);
-    });
-    warn(
-        fmt::format("{}: {} stands in {} rows, far from the other values. If it means no value, "
-                    "give --missing={}.",
-                    table.place(column, rows[0]), value, rows.size(), value));
+void warn_of_copies(const Schema& schema, const Table& table, std::span<const size_t> inputs,
+                    const WarningHandler& warn) {
+  constexpr size_t kFewestRows = 10;
+  constexpr size_t kSampledRows = 64;
+  // The only input cannot be left out.
+  if (!warn || inputs.size() < 2 || table.rows() < kFewestRows) return;
+  for (const Variable& variable : schema.targets) {
+    const size_t target = table.find(variable.name);
+    const LabelIndex classes(schema.classes, table.cells().column(target));
+    for (const size_t column : inputs) {
+      // A sample spares most columns the pass over all rows.
+      const bool is_copy =
+          schema.task == Task::classify
+              ? is_recoding(table, column, target, classes)
+              : is_straight_line(table, column, target, table.rows() / kSampledRows + 1) != false &&
+                    is_straight_line(table, column, target, 1) == true;
+      if (!is_copy) continue;
+      warn(fmt::format(
+          "{}: column {} is a copy of the target {}. If new rows will not have it, leave it out "
+          "with --ignore.",
+          table.source(), quote(table.name(column)), quote(variable.name)));
+    }
   }
 }
 
@@ -94,36 +116,6 @@ void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatist
                     "dates, to get their weekdays and seasons.",
                     table.source(), quote(table.name(column))));
   }
-}
-
-bool is_identifier_name(std::string_view name) {
-  constexpr auto kEndings = std::to_array<std::string_view>(
-      {"id",         "uid",    "index", "idx",         "key",    "no",       "nr",
-       "num",        "number", "row",   "rowid",       "rownum", "rownames", "serial",
-       "identifier", "record", "obs",   "observation", "sno",    "unnamed"});
-  const std::vector<std::string> words = words_of(name);
-  if (words.empty()) return name == "#" || name == "№";
-  return words[0] == "id" || std::ranges::count(kEndings, words.back()) > 0;
-}
-
-bool counts_rows(const Table& table, size_t column, const ColumnStatistics& statistics) {
-  constexpr size_t kFewestRows = 10;
-  // An identifier keeps its gaps in a table that is a sample of another.
-  const double sparsest = is_identifier_name(table.name(column)) ? 100 : 1;
-  const double places = statistics.most - statistics.least + 1;
-  const auto rows = static_cast<double>(statistics.numbers);
-  if (statistics.numbers < kFewestRows || statistics.words > 0 ||
-      !(places >= rows && places <= sparsest * rows))
-    return false;
-  std::vector<bool> seen(static_cast<size_t>(places));
-  for (size_t row = 0; row < table.rows(); ++row) {
-    const double value = number_at(table, column, row);
-    if (std::isnan(value)) continue;
-    const auto place = static_cast<size_t>(value - statistics.least);
-    if (value != std::round(value) || seen[place]) return false;
-    seen[place] = true;
-  }
-  return true;
 }
 
 void refuse_totals(const Table& table, std::span<const size_t> columns) {

@@ -8,6 +8,8 @@
 
 #include "table/cells.hpp"
 
+#include "support/text.hpp"
+
 namespace growmlp {
 namespace {
 
@@ -36,6 +38,24 @@ std::vector<std::string> split_lists(std::span<const std::string> lists) {
     for (std::string piece; std::getline(text, piece, ',');) pieces.push_back(piece);
   }
   return pieces;
+}
+
+bool may_need_numbers(const FitOptions& options, const std::string& column) {
+  for (const auto* lists : {&options.roles.ignored, &options.roles.categories}) {
+    if (std::ranges::count(*lists, column) + std::ranges::count(split_lists(*lists), column) > 0)
+      return false;
+  }
+  const auto* automatic = std::get_if<AutomaticMethod>(&options.method);
+  return automatic == nullptr || automatic->groups != column;
+}
+
+bool needs_numbers(const Schema& schema, const std::string& column) {
+  const auto is_it = [&](const Variable& variable) {
+    return variable.kind == Variable::Kind::number &&
+           case_folded(variable.name) == case_folded(column);
+  };
+  return std::ranges::any_of(schema.inputs, is_it) ||
+         (schema.task == Task::regress && std::ranges::any_of(schema.targets, is_it));
 }
 
 void resolve_column_lists(FitOptions& options, const Table& table) {

@@ -12,4 +12,9 @@ std::vector<std::string> split_lists(std::span<const std::string> lists);
 /// commas in it.
 void resolve_column_lists(FitOptions& options, const Table& table);
 
+/// False if the options, whose lists may still be as typed, ignore the column or take it as labels.
+bool may_need_numbers(const FitOptions& options, const std::string& column);
+/// Whether the model reads the column as numbers.
+bool needs_numbers(const Schema& schema, const std::string& column);
+
 }  // namespace growmlp

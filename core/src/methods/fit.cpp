@@ -7,6 +7,7 @@
 #include "devices/choice.hpp"
 #include "devices/cluster.hpp"
 #include "devices/watch.hpp"
+#include "features/outliers.hpp"
 #include "growth/discriminant.hpp"
 #include "methods/cross_validation.hpp"
 #include "methods/job.hpp"
@@ -35,8 +36,11 @@ Schema schema_for(const Table& table, const FitOptions& options) {
         "model has "
         "them.");
   }
-  const Schema& schema = start->schema;
-  const Table kept = rows_with_targets(schema, conformed(schema, table), options.on_warning);
+  Schema schema = start->schema;
+  const Table named = conformed(schema, table);
+  std::ranges::move(find_new_marks(schema, named, roles, options.on_warning),
+                    std::back_inserter(schema.column_marks));
+  const Table kept = rows_with_targets(schema, conformed(schema, named), options.on_warning);
   if (kept.rows() == 0) throw InputError(table.source() + ": there are no rows to train on.");
   inspect_inputs(schema, kept, options.on_warning);
   return schema;
@@ -47,9 +51,8 @@ Prepared prepared(const Table& table, const FitOptions& options) {
   if (automatic != nullptr && !automatic->from) return prepare(*automatic, table, options);
   const Schema schema = schema_for(table, options);
   const Table kept = rows_with_targets(schema, conformed(schema, table));
-  return {schema, automatic != nullptr && automatic->order
-                      ? in_time_order(kept, *automatic->order, options.roles.dates)
-                      : kept};
+  if (automatic != nullptr) return prepare_from(*automatic, {schema, kept}, options);
+  return {schema, kept};
 }
 
 std::unique_ptr<Backend> backend_for(const RowSource& rows, const FitOptions& options) {

@@ -51,9 +51,12 @@ struct Prepared {
   Schema schema;
   Table table;
 };
-/// Leaves out rows that have no weight or hold a wild value. The other methods use every row that
-/// has a target.
+/// Leaves out rows that have no weight or a lone outlier for a target, and limits the inputs'
+/// outliers. The other methods use every row that has a target, as it is.
 Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOptions& options);
+/// The same for a recalibration, whose schema is settled.
+Prepared prepare_from(const AutomaticMethod& method, const Prepared& labelled,
+                      const FitOptions& options);
 
 /// Each throws InputError, naming the option as the command line does, if it makes no sense.
 void check(const AutomaticMethod& method, const Job& job);

@@ -24,6 +24,9 @@ void migrate_from_version_1(nlohmann::json& root) {
 
 }  // namespace
 
-FileFormat model_format() { return {"model", "growmlp-model", {migrate_from_version_1}}; }
+FileFormat model_format() {
+  // Version 3 only adds keys, and the absence of each means what version 2 did.
+  return {"model", "growmlp-model", {migrate_from_version_1, [](nlohmann::json&) {}}};
+}
 
 }  // namespace growmlp

@@ -17,24 +17,40 @@
 namespace growmlp {
 namespace {
 
-constexpr std::array<std::string_view, 3> kDateParts{"hour", "weekday", "day_of_year"};
+constexpr std::array<std::string_view, 5> kDateParts{"hour", "weekday", "day_of_year", "elapsed",
+                                                     "gap"};
 
 Json to_json(const DateField& field) {
   Json item{{"name", field.name},
             {"column", field.column},
             {"part", kDateParts.at(static_cast<size_t>(field.part))}};
   if (field.order) item["day_first"] = field.order == DateOrder::day_first;
+  if (!field.utc_offsets.empty()) item["utc_offsets"] = field.utc_offsets;
+  if (field.part == DateField::Part::elapsed) item["origin"] = field.origin;
+  if (field.part == DateField::Part::gap) item["since"] = field.since;
   return item;
 }
 
 DateField read_date_field(const Field& item) {
   const auto* part = std::ranges::find(kDateParts, item["part"].text());
-  item["part"].require(part != kDateParts.end(), "hour, weekday or day_of_year");
+  item["part"].require(part != kDateParts.end(), "hour, weekday, day_of_year, elapsed or gap");
   DateField field{item["name"].text(), item["column"].text(),
                   static_cast<DateField::Part>(part - kDateParts.begin())};
   item["name"].require(field.name != field.column, "other than its column's");
   if (item.has("day_first"))
     field.order = item["day_first"].flag() ? DateOrder::day_first : DateOrder::month_first;
+  if (item.has("utc_offsets")) {
+    for (const Field& offset : item["utc_offsets"].items()) {
+      offset.require(std::abs(offset.number()) <= 101, "an offset in hours");
+      field.utc_offsets.push_back(offset.number());
+    }
+  }
+  if (field.part == DateField::Part::elapsed) {
+    field.origin = item["origin"].number();
+    item["origin"].require(std::abs(field.origin) < 1e7 && field.origin == std::round(field.origin),
+                           "a day, counted from 1970");
+  }
+  if (field.part == DateField::Part::gap) field.since = item["since"].text();
   return field;
 }
 
@@ -189,6 +205,10 @@ Schema read_schema(const Field& root) {
     for (const Field& mark : root["missing_marks"].items())
       schema.missing_marks.push_back(mark.text());
   }
+  if (root.has("column_marks")) {
+    for (const Field& mark : root["column_marks"].items())
+      schema.column_marks.push_back({mark["column"].text(), mark["value"].number()});
+  }
   if (root.has("date_fields")) {
     for (const Field& item : root["date_fields"].items())
       schema.date_fields.push_back(read_date_field(item));
@@ -294,6 +314,8 @@ std::string model_to_text(const Model& model) {
               {"axes", model.axes},
               {"curve", curve_to_json(model)}};
     if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
+    for (const auto& [column, value] : schema.column_marks)
+      root["column_marks"].push_back({{"column", column}, {"value", value}});
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
     write_loss(schema, root);
     if (std::isfinite(schema.bounds.low)) root["least"] = schema.bounds.low;

@@ -123,8 +123,8 @@ bool Texts::overflowed() const { return size() > kMostTexts; }
 
 Cell Recoding::operator()(Cell cell) const {
   if (cell.is_text()) return by_text[cell.text_index()];
-  return keeps_numbers && std::ranges::count(missing_numbers, cell.number()) == 0 ? cell
-                                                                                  : Cell(NAN);
+  if (!keeps_numbers || std::ranges::count(missing_numbers, cell.number()) > 0) return Cell(NAN);
+  return Cell(std::clamp(cell.number(), least, most));
 }
 
 Recoding Column::present_recoding() const {

@@ -93,6 +93,9 @@ struct Recoding {
   std::vector<Cell> by_text{};
   std::vector<double> missing_numbers{};
   bool keeps_numbers = true;
+  /// Plain numbers are limited to these.
+  double least = -HUGE_VAL;
+  double most = HUGE_VAL;
 
   Cell operator()(Cell cell) const;
 };

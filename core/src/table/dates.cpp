@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "support/text.hpp"
@@ -146,7 +147,9 @@ bool take_time(Scanner& text, Moment& moment) {
   }
   moment.hour = hour + (minute + second / 60.0) / 60;
   text.skip(" ");
-  for (const char* zone : {"z", "utc", "gmt"}) text.take(zone);
+  for (const char* zone : {"z", "utc", "gmt"}) {
+    if (text.take(zone)) moment.offset_hours = 0;
+  }
   if (const char sign = text.one_of("+-"); sign != 0) {
     const int offset = text.digits_ahead() == 4 ? text.number(4, 4) : 100 * text.number(2, 2);
     const int minutes = text.take(":") ? text.number(2, 2) : offset % 100;
@@ -156,17 +159,46 @@ bool take_time(Scanner& text, Moment& moment) {
   return text.done();
 }
 
+/// Months differ in length, and a few dates of a series may be absent.
+bool are_evenly_spaced(const std::set<double>& days) {
+  constexpr size_t kFewestDays = 5;
+  if (days.size() < kFewestDays) return false;
+  std::vector<double> steps;
+  for (auto day = std::next(days.begin()); day != days.end(); ++day)
+    steps.push_back(*day - *std::prev(day));
+  std::ranges::sort(steps);
+  const double usual = steps[steps.size() / 2];
+  const size_t regular =
+      std::ranges::count_if(steps, [&](double step) { return std::abs(step / usual - 1) < 0.12; });
+  return 4 * regular >= 3 * steps.size() && steps.back() < 6 * usual;
+}
+
 }  // namespace
 
 double Moment::days() const {
   return static_cast<double>(day.value_or(chrono::sys_days{}).time_since_epoch().count()) +
-         (hour.value_or(0) - offset_hours) / 24;
+         (hour.value_or(0) - offset_hours.value_or(0)) / 24;
+}
+
+Moment Moment::on_clocks(std::span<const double> utc_offsets) const {
+  // Where either side names no zone, both are taken to use the same clock.
+  if (utc_offsets.empty()) return {day, hour};
+  if (!offset_hours) return {day, hour, utc_offsets[0]};
+  const auto is_same_zone = [&](double known) {
+    return known == *offset_hours || std::abs(known - *offset_hours) == 1;
+  };
+  if (std::ranges::any_of(utc_offsets, is_same_zone)) return *this;
+  const double moved = hour.value_or(0) + (utc_offsets[0] - *offset_hours);
+  const int carried = static_cast<int>(std::floor(moved / 24));
+  return {day ? std::optional(*day + chrono::days(carried)) : day, moved - 24 * carried,
+          utc_offsets[0]};
 }
 
 double Moment::field(DateField::Part part) const {
   // Spreadsheets leave out a time of midnight.
   if (part == DateField::Part::hour) return hour.value_or(0);
   if (!day) return NAN;
+  if (part == DateField::Part::elapsed || part == DateField::Part::gap) return days();
   if (part == DateField::Part::weekday) return chrono::weekday(*day).iso_encoding();
   const chrono::sys_days new_year{chrono::year_month_day(*day).year() / 1 / 1};
   return static_cast<double>((*day - new_year).count() + 1);
@@ -188,6 +220,8 @@ std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
 DateEvidence::DateEvidence(const Column& column) {
   // So many words with few dates among them settle it.
   constexpr size_t kEnoughWords = 1000;
+  std::set<double> days_by_day;
+  std::set<double> days_by_month;
   for (const Cell cell : column.present_recoding().by_text) {
     if (words >= kEnoughWords && !are_dates()) return;
     if (column.kind(cell) != Text::Kind::word) continue;
@@ -199,7 +233,13 @@ DateEvidence::DateEvidence(const Column& column) {
     day_first += by_day && !by_month ? 1 : 0;
     month_first += by_month && !by_day ? 1 : 0;
     if (!ambiguous && by_day && by_month && by_day->day != by_month->day) ambiguous = typed;
+    if (day_first + month_first > 0 || !by_day || !by_month || !by_day->day) continue;
+    days_by_day.insert(Moment{by_day->day}.days());
+    days_by_month.insert(Moment{by_month->day}.days());
   }
+  const bool even_by_day = are_evenly_spaced(days_by_day);
+  if (day_first + month_first == 0 && even_by_day != are_evenly_spaced(days_by_month))
+    order_by_spacing = even_by_day ? DateOrder::day_first : DateOrder::month_first;
 }
 
 std::optional<DateOrder> DateEvidence::order() const {

@@ -11,12 +11,14 @@ namespace growmlp {
 struct Moment {
   std::optional<std::chrono::sys_days> day{};
   std::optional<double> hour{};
-  /// Of the clock, ahead of UTC.
-  double offset_hours = 0;
+  /// Of the clock, ahead of UTC, if the text says.
+  std::optional<double> offset_hours{};
 
   /// Since 1970, in UTC.
   double days() const;
-  /// NaN if it lacks that part.
+  /// The same instant as training's clocks show it, by the rule of DateField::utc_offsets.
+  Moment on_clocks(std::span<const double> utc_offsets) const;
+  /// NaN if it lacks that part. Elapsed time and gaps count from 1970.
   double field(DateField::Part part) const;
 };
 
@@ -32,6 +34,9 @@ struct DateEvidence {
   size_t month_first = 0;
   /// One that is another date in each order.
   std::optional<std::string> ambiguous{};
+
+  /// Where no cell shows the order: the one in which the dates are the more evenly spaced.
+  std::optional<DateOrder> order_by_spacing{};
 
   explicit DateEvidence(const Column& column);
   bool are_dates() const { return 2 * moments > words; }

@@ -231,7 +231,7 @@ Intervals predict_intervals(const Model& model, const Table& table, double cover
   Intervals intervals;
   for_each_signals(model, table, [&](size_t /*row*/, std::span<const double> signals) {
     for (size_t c = 0; c < model.residuals.size(); ++c) {
-      const auto& [stumps, quantiles] = model.residuals[c];
+      const auto& [stumps, quantiles, widening] = model.residuals[c];
       const double output = signals[decode.first_signal + c];
       double level = 0;
       for (const Stump& stump : stumps) {

@@ -51,7 +51,9 @@ std::uint16_t asinh_entry(size_t index) {
 
 IntegerColumns::IntegerColumns(const Program& program) : bytes_(program.type == NumberType::int8) {
   for (const EncodeStep* step : program.columns()) {
-    columns_.push_back(step->is_category() ? plan_category(*step) : plan_number(*step));
+    columns_.push_back(step->is_category()
+                           ? plan_category(*step)
+                           : plan_number(*step, program.elapsed_field(*step) != nullptr));
     columns_.back().marks_missing = step->marks_missing();
   }
   if (bytes_) equalise(program.model.network);
@@ -102,9 +104,12 @@ IntegerColumn IntegerColumns::plan_category(const EncodeStep& step) {
   return column;
 }
 
-IntegerColumn IntegerColumns::plan_number(const EncodeStep& step) {
+IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, bool is_elapsed) {
+  // A device runs on later days than it was trained on, so elapsed time gives two bits to those.
+  constexpr double kSpansAhead = 3;
   const Variable& variable = step.variables[0];
-  const auto [least, most] = range_of(variable);
+  auto [least, most] = range_of(variable);
+  if (is_elapsed) most += kSpansAhead * (most - least);
   const double reach = std::max({std::abs(least), std::abs(most), 1e-28});
   if (!(reach < 1e37)) refuse(step, "its range is beyond float32");
   if (step.curves.size() > kMostSets) refuse(step, "its curves have over 15 sets of knots");

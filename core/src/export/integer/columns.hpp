@@ -87,7 +87,7 @@ class IntegerColumns {
 
  private:
   IntegerColumn plan_category(const EncodeStep& step);
-  IntegerColumn plan_number(const EncodeStep& step);
+  IntegerColumn plan_number(const EncodeStep& step, bool is_elapsed);
   IntegerCurves plan_curves(const IntegerColumn& column, const Variable& variable,
                             const CurveSet& set);
   void equalise(const Network& network);

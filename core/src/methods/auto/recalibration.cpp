@@ -176,6 +176,8 @@ Outcome recalibrate(const AutomaticMethod& method, const Job& job) {
     changed = true;
   }
   outcome.estimates = {best.error, NAN, best.log_loss};
+  // The new rows may have shown further marks of a missing value.
+  outcome.model.schema.column_marks = job.schema.column_marks;
   if (!changed) {
     job.warn("The new rows support no change, so the model is as it was.");
     return outcome;

@@ -40,6 +40,7 @@ void check(const BackpropMethod& method, const Job& job) {
 
 Outcome run(const BackpropMethod& method, const Job& job) {
   Model model = method.from ? *method.from : random_model(method, job);
+  model.schema.column_marks = job.schema.column_marks;
   // These describe the fit that made the starting model, and not this one.
   model.curve.clear();
   model.residuals.clear();

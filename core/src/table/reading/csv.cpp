@@ -70,11 +70,23 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
     }
   }
   RowStore rows(source, plan.notations);
+  const bool first_is_free = plan.has_index || (plan.has_header && layout.needs_numbers &&
+                                                !layout.needs_numbers(plan.names[0]));
+  // Lines that are skipped although they could be rows.
+  size_t doubtful = 0;
+  size_t first_doubtful = 0;
   records.skip_comments_by([&](const Records& line) {
     // A row that starts with a sign may have a quoted cell of several lines.
-    if (line.size() == 0)
-      return plan.numeric_first || line.raw().find(' ') == comment_sign(line.raw());
-    return is_comment({line, plan.separator}, rows.width(), plan.numeric_first);
+    const bool spaced = line.raw().find(' ') == comment_sign(line.raw());
+    if (line.size() == 0) return plan.numeric_first || spaced;
+    const Record record(line, plan.separator);
+    const bool whole = record.cells.size() == rows.width();
+    if (!is_comment(record, rows.width(), plan.numeric_first && !(whole && first_is_free)))
+      return false;
+    const bool like_a_row = !plan.numeric_first || !spaced ||
+                            std::ranges::count(record.cells, Text::Kind::number, loose_kind) > 0;
+    if (whole && like_a_row && doubtful++ == 0) first_doubtful = records.line();
+    return true;
   });
   // Cells after these have no name, and a row may lack them.
   size_t required = rows.width();
@@ -84,6 +96,12 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
     if (records.line() > last_skipped) add_row(records, plan, required, rows);
     if (records.bytes_read() - released > kReleaseBytes)
       bytes.release(released = records.bytes_read());
+  }
+  if (doubtful > 0 && warn) {
+    warn(
+        fmt::format("{}, line {}: this is skipped as a comment, although it has a row's cells. {} "
+                    "such line(s) are left out.",
+                    source, first_doubtful, doubtful));
   }
   if (!layout.header && warn) warn_of_header(plan, source, warn);
   return Table(rows.finish(plan.names, plan.has_header, plan.has_index ? 1 : 0, warn));

@@ -1,6 +1,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -20,6 +22,30 @@ constexpr auto kMagics = std::to_array<std::string_view>(
 bool is_clutter(archive_entry* entry, const std::filesystem::path& path) {
   return archive_entry_filetype(entry) != AE_IFREG || path.filename() == ".DS_Store" ||
          path.filename().string().starts_with("._");
+}
+
+/// libarchive does not test a gzip file's checksums, and zlib does. It gives up after `most` bytes.
+bool is_damaged_gzip(std::string_view bytes, size_t most) {
+  constexpr int kGzipWindow = 16 + MAX_WBITS;
+  z_stream stream{};
+  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  std::array<Bytef, 1U << 16U> block{};
+  int status = Z_STREAM_END;
+  // A file may be several members, one after another.
+  for (size_t total = 0; total <= most && (status == Z_OK || (status == Z_STREAM_END &&
+                                                              bytes.starts_with(kMagics[0])));
+       total += block.size() - stream.avail_out) {
+    if (status == Z_STREAM_END) inflateReset(&stream);
+    const auto offered = static_cast<uInt>(std::min(bytes.size(), block.size()));
+    stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
+    stream.avail_in = offered;
+    stream.next_out = block.data();
+    stream.avail_out = block.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+    bytes.remove_prefix(offered - stream.avail_in);
+  }
+  inflateEnd(&stream);
+  return status != Z_OK && status != Z_STREAM_END;
 }
 
 }  // namespace
@@ -52,6 +78,9 @@ Bytes unpacked(const Bytes& bytes, const std::string& source) {
   checked(archive_read_open_memory(reader, bytes.view.data(), bytes.view.size()));
 
   const size_t most = std::max(kAlwaysUnpacked, kMostExpansion * bytes.view.size());
+  if (is_damaged_gzip(bytes.view, most))
+    refuse(
+        "cannot unpack it: it is cut short, or its checksum is wrong. Copy or download it again");
   TextSpool spool(source);
   size_t files = 0;
   size_t total = 0;

@@ -3,8 +3,8 @@
 
 #include "features/date_fields.hpp"
 #include "features/matching.hpp"
+#include "features/outliers.hpp"
 #include "features/schema.hpp"
-#include "features/wild_values.hpp"
 #include "methods/auto/plan/knowledge.hpp"
 #include "methods/job.hpp"
 #include "validation/time_order.hpp"
@@ -38,12 +38,30 @@ Table with_weight(const Table& table, const std::string& weights) {
   return without_rows(table, weightless);
 }
 
+/// Empty if the table has no outlier to leave out or to limit.
+std::optional<Table> without_outliers(const Schema& schema, const Table& table,
+                                      const FitOptions& options) {
+  const std::vector<size_t> lone =
+      rows_with_lone_targets(schema, table, options.roles, options.on_warning);
+  const Table kept = without_rows(table, lone);
+  auto limited = with_outliers_limited(schema, kept, options.roles, options.on_warning);
+  return limited || lone.empty() ? limited : kept;
+}
+
 }  // namespace
+
+Prepared prepare_from(const AutomaticMethod& method, const Prepared& labelled,
+                      const FitOptions& options) {
+  const Table rows =
+      without_outliers(labelled.schema, labelled.table, options).value_or(labelled.table);
+  return {labelled.schema,
+          method.order ? in_time_order(rows, *method.order, options.roles.dates) : rows};
+}
 
 Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOptions& options) {
   Roles roles = options.roles;
   const auto order = method.order == kOwnOrder ? std::nullopt : method.order;
-  // Dates that order the rows still give their time of day, weekday and season.
+  // Dates that order the rows still give their fields.
   const bool dated = order && holds_dates(table, table.find(*order));
   for (const auto& column : {method.weights, method.groups, dated ? std::nullopt : order}) {
     if (column && std::ranges::count(roles.ignored, *column) == 0) roles.ignored.push_back(*column);
@@ -51,18 +69,21 @@ Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOpt
   if (!roles.task && (method.loss == Loss::relative || method.bounds != Bounds{}))
     roles.task = Task::regress;
   const Table weighted = method.weights ? with_weight(table, *method.weights) : table;
-  const SchemaPolicy policy{.leaves_out_row_numbers = true, .derives_date_fields = !method.teacher};
+  const SchemaPolicy policy{.derives_date_fields = !method.teacher};
   Schema schema = infer_schema(weighted, roles, policy, options.on_warning);
   const Table labelled = rows_with_targets(schema, conformed(schema, weighted));
-  // Among targets that span decades, a huge one is not wild.
   Schema checked = schema;
-  if (method.loss == Loss::relative) checked.targets.clear();
-  const Table usable =
-      without_rows(labelled, rows_with_wild_values(checked, labelled, options.on_warning));
-  roles.task = schema.task;
-  roles.targets = schema.target_columns();
-  if (usable.rows() < labelled.rows()) schema = infer_schema(usable, roles, policy, {});
-  const Table rows = conformed(schema, usable);
+  checked.loss = method.loss;
+  const std::optional<Table> usable = without_outliers(checked, labelled, options);
+  if (usable) {
+    roles.task = schema.task;
+    roles.targets = schema.target_columns();
+    schema = infer_schema(*usable, roles, policy, {});
+    // Those marks are no longer in the cells to be found.
+    schema.column_marks.insert(schema.column_marks.begin(), checked.column_marks.begin(),
+                               checked.column_marks.end());
+  }
+  const Table rows = usable ? rows_with_targets(schema, conformed(schema, *usable)) : labelled;
   return {automatic::with_knowledge(std::move(schema), method, rows, options.on_warning),
           order ? in_time_order(rows, *order, roles.dates) : rows};
 }

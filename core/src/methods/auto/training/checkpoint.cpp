@@ -10,13 +10,16 @@
 #include "support/fingerprint.hpp"
 #include "support/json_file.hpp"
 #include "support/limits.hpp"
+#include "table/dates.hpp"
 
 namespace growmlp::automatic {
 namespace {
 
-/// Version 2 adds each step's key and the checksum, and needs nothing of version 1 changed.
+/// Version 2 adds each step's key and the checksum. Version 3 hashes the table as it was given.
+/// Neither changes what an earlier file holds.
 const FileFormat& checkpoint_format() {
-  static const FileFormat format{"checkpoint", "growmlp-checkpoint", {[](nlohmann::json&) {}}};
+  const auto unchanged = [](nlohmann::json&) {};
+  static const FileFormat format{"checkpoint", "growmlp-checkpoint", {unchanged, unchanged}};
   return format;
 }
 
@@ -25,6 +28,21 @@ constexpr int kWritingShare = 20;
 
 std::string fingerprint_of(const Table& table) {
   return fmt::format("{:016x}", fingerprint(table));
+}
+
+/// Before version 3, the hash was of the rows with a target, with the date fields of that time and
+/// only the marks that the user gave.
+std::string fingerprint_before_version_3(const Job& job) {
+  using Part = DateField::Part;
+  Schema schema = job.schema;
+  schema.inputs.clear();
+  schema.column_marks.clear();
+  std::erase_if(schema.date_fields, [&](const DateField& field) {
+    if (field.part == Part::elapsed || field.part == Part::gap) return true;
+    const DateEvidence evidence(job.given->cells().column(job.given->find(field.column)));
+    return field.part != Part::hour && evidence.order_by_spacing && !job.options.roles.dates;
+  });
+  return fingerprint_of(rows_with_targets(schema, conformed(schema, *job.given)));
 }
 
 /// Those that were given and that shape the model, as the command line names them.
@@ -118,7 +136,8 @@ Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& 
     for (const Field& option : root["options"].items())
       contents.options[option["name"].text()] = option["value"].text();
     for (const Field& step : root["steps"].items()) contents.steps.push_back(read_step(step));
-    if (root["version"].count() == 1) return;
+    contents.version = root["version"].count();
+    if (contents.version == 1) return;
     root["checksum"].require(root["checksum"].text() == checksum(contents),
                              "that of the steps, which have been altered");
   });
@@ -128,8 +147,7 @@ Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& 
 Checkpoint::Checkpoint(const AutomaticMethod& method, const Job& job)
     : job_(job), path_(method.checkpoint) {
   if (!method.checkpoint) return;
-  const Table labelled = rows_with_targets(job.schema, conformed(job.schema, *job.given));
-  contents_ = {fingerprint_of(labelled), options_of(method, job.options)};
+  contents_ = {fingerprint_of(*job.given), options_of(method, job.options)};
   std::error_code unreadable;
   if (std::filesystem::exists(*method.checkpoint, unreadable)) resume();
   if (job.cluster != nullptr && !job.cluster->agree(contents_.steps.size())) {
@@ -155,7 +173,9 @@ void Checkpoint::resume() {
   for (const auto& [flag, value] : contents_.options) {
     if (!saved.options.contains(flag)) refuse("no " + flag);
   }
-  if (saved.data != contents_.data) refuse("other data");
+  const bool is_old = saved.version < 3;
+  if (saved.data != (is_old ? fingerprint_before_version_3(job_) : contents_.data))
+    refuse("other data");
   contents_.steps = std::move(saved.steps);
 }
 
@@ -166,6 +186,8 @@ const Checkpoint::Step* Checkpoint::begin_training(std::span<const std::vector<d
   // kind of search they decide what each training is, so no other fit's outcome is taken for it.
   Fingerprint hash;
   hash.add(GROWMLP_VERSION).add(std::uint64_t{job_.backend.accelerator_bytes() > 0 ? 1U : 0U});
+  // An earlier version's fit made other rows and inputs of the same table.
+  hash.add(std::uint64_t{checkpoint_format().version()});
   for (const std::string& label : job_.schema.classes) hash.add(label);
   hash.add(std::uint64_t{trainings_++});
   for (const std::vector<double>& start : starts) {

@@ -24,6 +24,8 @@ class Checkpoint {
     std::string data;
     std::map<std::string, std::string> options;
     std::vector<Step> steps{};
+    /// Of the file that it was read from.
+    size_t version = 0;
   };
 
   /// Does nothing unless the method names a file. Throws InputError if that belongs to another fit.
