@@ -136,7 +136,7 @@ def test_a_diverging_step_keeps_the_last_good_network(sh):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda m: m.update(version=3), "version 3, and this growmlp reads up to version 2"),
+        (lambda m: m.update(version=4), "version 4, and this growmlp reads up to version 3"),
         (lambda m: m.pop("inputs"), "/inputs must be present"),
         (lambda m: m["inputs"].pop(), "/layers/0/units/0 must be a bias and 1 weights"),
         (lambda m: m["layers"][0]["units"][1].__setitem__(0, None), "/units/1/0 must be a number"),

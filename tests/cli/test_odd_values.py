@@ -45,6 +45,15 @@ def test_a_single_mark_is_missing_and_is_said(sh, column, mark):
     assert result["train_error"] < 0.15
 
 
+@pytest.mark.parametrize("mark", [-200, 999])
+def test_an_outage_marks_whole_rows_and_explains_nothing(sh, mark):
+    table = plane()
+    for values in table.values():
+        values[40:46] = mark
+    result = fit(sh, table)
+    assert (result["rows"], result["marks"]) == (194, [(name, mark) for name in table])
+
+
 def test_several_marks_in_a_column_and_keep(sh):
     table = plane()
     table["b"][:3] = [-9999, -8888, 999]

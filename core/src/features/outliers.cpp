@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "features/conforming.hpp"
 #include "features/encoding.hpp"
 #include "features/inputs.hpp"
 #include "support/text.hpp"
@@ -15,6 +16,7 @@ namespace {
 /// An outlier is this many times further from the median than the next value. A long tail has no
 /// such gap.
 constexpr double kOutlierGap = 8;
+constexpr size_t kMostNamed = 10;
 
 size_t few_of(size_t rows) { return 2 + rows / 500; }
 
@@ -181,10 +183,12 @@ std::vector<ColumnMark> find_marks(const Table& table, std::span<const size_t> i
                                    const WarningHandler& warn) {
   constexpr size_t kFewestNumbers = 8;
   constexpr size_t kFewClasses = 10;
+  constexpr double kLeastSureMark = 9999;
   std::vector<size_t> columns(inputs.begin(), inputs.end());
   if (roles.task != Task::classify) columns.insert(columns.end(), targets.begin(), targets.end());
   const std::vector<ColumnStatistics> all = column_statistics(table, columns);
   std::vector<ColumnMark> marks;
+  size_t said = 0;
   for (size_t c = 0; c < columns.size(); ++c) {
     const size_t column = columns[c];
     const bool suspect = looks_made_up(all[c].least) || looks_made_up(all[c].most) ||
@@ -198,17 +202,27 @@ std::vector<ColumnMark> find_marks(const Table& table, std::span<const size_t> i
       table.cells().for_each(column, [&](size_t row, Cell cell) {
         if (table.cells().column(column).number(cell) == value) rows.push_back(row);
       });
-      // A mark in the target costs its rows. A class, or a price or penalty with a cause, is data.
-      const bool may_be_data = c >= inputs.size() && !(value < 0 && looks_made_up(value));
-      const bool is_class = roles.task != Task::regress && ends.size() <= kFewClasses;
-      if (may_be_data && (is_class || are_explained(table, rows, inputs))) continue;
+      if (c >= inputs.size()) {
+        // A mark in the target costs its rows, so a class, or a price or a penalty with a cause, is
+        // data. A mark in an input is no cause: an outage marks a whole row.
+        const bool made_up = looks_made_up(value);
+        const bool is_class =
+            roles.task != Task::regress && ends.size() <= kFewClasses && value > 0;
+        const bool plausible = !made_up || (value > 0 && value < kLeastSureMark);
+        if (is_class || (plausible && are_explained(with_column_marks(table, marks), rows, inputs)))
+          continue;
+      }
       marks.push_back({table.name(column), value});
-      if (!warn) continue;
+      if (!warn || (c < inputs.size() && ++said > kMostNamed)) continue;
       warn(fmt::format(
           "{}: {} is taken for the mark of a missing value, in {} row(s). If it is real, give "
           "--keep {}.",
           table.place(column, rows[0]), value, rows.size(), quote(table.name(column))));
     }
+  }
+  if (said > kMostNamed) {
+    warn(fmt::format("{}: the inputs have {} more such marks. The model lists them all.",
+                     table.source(), said - kMostNamed));
   }
   return marks;
 }
@@ -251,7 +265,6 @@ std::vector<size_t> rows_with_lone_targets(const Schema& schema, const Table& ta
 
 std::optional<Table> with_outliers_limited(const Schema& schema, const Table& table,
                                            const Roles& roles, const WarningHandler& warn) {
-  constexpr size_t kMostWarnings = 5;
   const std::vector<size_t> targets = positions_of(table, schema.target_columns());
   Cells cells = table.cells();
   size_t limited = 0;
@@ -273,14 +286,14 @@ std::optional<Table> with_outliers_limited(const Schema& schema, const Table& ta
     }
     column.recoding = std::make_shared<Recoding>(std::move(recoding));
     cells.replace(index, column);
-    if (++limited > kMostWarnings || !warn) continue;
+    if (++limited > kMostNamed || !warn) continue;
     warn(fmt::format(
         "{}: {} is far outside all the other values. {} such cell(s) are limited to their range.",
         table.place(index, rows[0]), table.text(index, rows[0]), rows.size()));
   }
-  if (limited > kMostWarnings && warn)
-    warn(fmt::format("{}: so are those of {} more column(s).", table.source(),
-                     limited - kMostWarnings));
+  if (limited > kMostNamed && warn)
+    warn(fmt::format("{}: outliers are limited in {} more column(s).", table.source(),
+                     limited - kMostNamed));
   return limited > 0 ? std::optional(Table(std::move(cells))) : std::nullopt;
 }
 
