@@ -27,7 +27,7 @@ void add_roles(CLI::App& command, Roles& roles) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("MARK[,MARK...]");
-  add_names(command, "--keep", roles.kept, "Inputs, though they look like identifiers");
+  add_names(command, "--keep", roles.kept, "As they are, though like identifiers or marks");
   add_date_order(command, roles);
   command.add_flag("--keep-last-row", roles.keep_last_row, "It is data, not totals");
 }
