@@ -54,6 +54,17 @@ const char* explain(StopReason reason, const FitOptions& options) {
   return "by Ctrl-C, with the best network so far";
 }
 
+const char* describe(Validation validation) {
+  switch (validation) {
+    case Validation::later_rows: return "on later rows";
+    case Validation::blocks: return "on whole blocks";
+    case Validation::groups: return "on whole groups";
+    case Validation::given: return "on the given rows";
+    case Validation::random: break;
+  }
+  return "on random rows";
+}
+
 std::atomic<bool> interrupted = false;
 
 /// The first Ctrl-C ends the search, and a second one the program.
@@ -77,9 +88,15 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
     fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));
   fmt::print("train error  {}\n", describe_error(schema, report.train_error));
   if (const auto& estimates = report.estimates) {
+    fmt::print("validated    {}, since {}\n", describe(estimates->validation),
+               estimates->validation_reason);
     fmt::print("held out     {}{}\n",
                describe_held_out(schema, estimates->error, estimates->linear_error),
                estimates->log_loss ? fmt::format(" (log loss {:.4f})", *estimates->log_loss) : "");
+    if (estimates->shuffled_error) {
+      fmt::print("shuffled     {}, on random rows, whose neighbours it has seen\n",
+                 describe_error(schema, *estimates->shuffled_error));
+    }
   }
   if (const auto& repeated = report.cross_validated) {
     fmt::print("{:<12} {}, with a spread of {:.2g}\n",

@@ -145,7 +145,7 @@ def test_groups_keep_validation_from_rewarding_memory(sh):
     patients = [[f"p{i}", *(draw.gauss(0, 1) for _ in range(4))] for i in range(30)]
     visits = [[who, a + draw.gauss(0, 0.001), *rest] for who, a, *rest in patients * 10]
     data = sh.write("t.csv", [["who", "a", "b", "c", "y"], *visits])
-    assert sh.json("fit", data, "--ignore", "who")["estimated_error"] < 0.2
+    assert sh.json("fit", data, "--ignore", "who", "--shuffle")["estimated_error"] < 0.2
     assert sh.json("fit", data, "--groups", "who")["estimated_error"] > 0.7
 
 

@@ -26,22 +26,19 @@ def drifting(rows=1200):
     return {"time": time, "a": a, "slow": slow, "y": a + offset + draw.normal(0, 0.1, rows)}
 
 
-def test_rows_in_time_get_a_warning_and_order_gives_an_honest_error(sh):
+def test_rows_in_time_get_an_honest_error_with_or_without_order(sh):
     columns = drifting()
     write(sh, "log.csv", **columns)
-    plain = sh.run("fit", "log.csv", "--ignore", "time", *QUICK, "--json")
-    assert "--order" in plain.stderr
-    assert "--groups" in plain.stderr
-    ordered = sh.run("fit", "log.csv", "--ignore", "time", "--order", "rows", *QUICK, "--json")
-    assert ordered.stderr == ""
-    errors = [json.loads(run.stdout)["estimated_error"] for run in (plain, ordered)]
-    assert errors[1] > 1.3 * errors[0]
+    fit = ["fit", "log.csv", "--ignore", "time", *QUICK]
+    plain, ordered = sh.json(*fit), sh.json(*fit, "--order", "rows")
+    assert plain["estimated_error"] == ordered["estimated_error"]
+    assert plain["estimated_error"] > 1.3 * sh.json(*fit, "--shuffle")["estimated_error"]
 
     shuffled = np.random.default_rng(1).permutation(len(columns["y"]))
     write(sh, "mixed.csv", **{name: values[shuffled] for name, values in columns.items()})
     assert sh.run("fit", "mixed.csv", "--ignore", "time", *QUICK).stderr == ""
     by_column = sh.json("fit", "mixed.csv", "--order", "time", *QUICK)
-    assert by_column["estimated_error"] == pytest.approx(errors[1], rel=0.05)
+    assert by_column["estimated_error"] == pytest.approx(ordered["estimated_error"], rel=0.05)
     assert "time" not in [
         i["name"] for i in json.loads((sh.folder / "m.json").read_text())["inputs"]
     ]
@@ -107,6 +104,29 @@ def test_intervals_follow_the_noise_and_belong_to_the_saved_network(sh):
     assert widths["line.json"].mean() > 1.3 * widths["m.json"].mean()
     assert "between 0 and 1" in sh.refusal("predict", "m.json", "test.csv", "--interval", 90)
     assert "at most 0.995" in sh.refusal("predict", "m.json", "test.csv", "--interval", 0.9999)
+
+
+def test_intervals_widen_away_from_the_training_rows(sh):
+    draw = np.random.default_rng(0)
+    a, kind = draw.uniform(0, 1, 200), draw.choice(["p", "q"], 200)
+    y = a + (kind == "p") + draw.normal(0, 0.1, 200)
+    sh.run("fit", write(sh, "t.csv", a=a, kind=kind, y=y), "--max-units", 0, "-o", "m.json")
+    rows = write(sh, "new.csv", a=[a.max(), 1.5, 4, a.max()], kind=["p", "p", "p", "r"])
+    ends = predicted(sh, rows, "--interval", 0.9)
+    edge, near, far, new_level = ends["y_high"] - ends["y_low"]
+    assert 1.5 * edge < near < far / 3
+    assert new_level > 1.3 * edge
+
+
+def test_with_plenty_of_rows_the_intervals_come_from_rows_that_nothing_has_seen(sh):
+    draw = np.random.default_rng(0)
+    x = draw.normal(size=(16000, 6))
+    y = np.sin(3 * x[:, 0] * x[:, 1]) + draw.choice([-1, 1], 16000) * draw.random(16000)
+    np.save(sh.folder / "t.npy", np.column_stack([x, y])[:10000])
+    np.save(sh.folder / "new.npy", x[10000:])
+    sh.run("fit", "t.npy", *QUICK)
+    ends = predicted(sh, "new.npy", "--interval", 0.9)
+    assert 0.87 < np.mean((ends["6_low"] <= y[10000:]) & (y[10000:] <= ends["6_high"])) < 0.93
 
 
 def test_a_model_without_intervals_is_refused_with_the_reason(sh):

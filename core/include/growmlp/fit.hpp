@@ -77,6 +77,12 @@ struct GrowthStep {
   std::optional<double> recomputed_criterion{};
 };
 
+/// Which rows the default fit holds out together.
+enum class Validation : std::uint8_t { random, later_rows, blocks, groups, given };
+
+/// As in the command line's JSON output.
+std::string_view name_of(Validation validation);
+
 /// From held-out rows, weighted as in training. They also chose the network, so they flatter it a
 /// little.
 struct Estimates {
@@ -86,6 +92,11 @@ struct Estimates {
   std::optional<double> log_loss{};
   /// Of the ensemble that the network learned from.
   std::optional<double> teacher_error{};
+  Validation validation = Validation::random;
+  /// Why the rows were held out in that way, such as "the rows come in runs that are alike".
+  std::string validation_reason{};
+  /// What a validation at random would have promised, where the rows depend on each other.
+  std::optional<double> shuffled_error{};
 };
 
 /// From rows that had no part in any choice.

@@ -60,6 +60,8 @@ struct AutomaticMethod {
   Loss loss = Loss::squared;
   /// Recalibrate this model on the table, and search for no other.
   std::optional<Model> from{};
+  /// The rows are independent: hold them out at random, whatever their order or likeness.
+  bool shuffle = false;
 };
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are

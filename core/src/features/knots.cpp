@@ -12,7 +12,8 @@ bool apart(double low, double high) { return high - low > 1e-5 * (1 + std::abs(l
 
 }  // namespace
 
-InputDistributions::InputDistributions(const Schema& schema, const RowSource& rows)
+InputDistributions::InputDistributions(const Schema& schema, const RowSource& rows,
+                                       std::span<const std::string> straight)
     : sorted_(rows.inputs()) {
   constexpr size_t kMostValues = 1'000'000;
   const size_t numbers = std::ranges::count(schema.inputs, Variable::Kind::number, &Variable::kind);
@@ -27,7 +28,8 @@ InputDistributions::InputDistributions(const Schema& schema, const RowSource& ro
   });
   for (size_t input = 0; input < sorted_.size(); ++input) {
     std::ranges::sort(sorted_[input]);
-    if (knots(input, 8).size() > 2) curvable_.push_back(input);
+    if (knots(input, 8).size() > 2 && std::ranges::count(straight, schema.inputs[input].name) == 0)
+      curvable_.push_back(input);
   }
 }
 

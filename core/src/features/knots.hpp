@@ -7,7 +7,9 @@ namespace growmlp {
 /// Where each input's values lie, to place and to weigh the knots of curves.
 class InputDistributions {
  public:
-  InputDistributions(const Schema& schema, const RowSource& rows);
+  /// The `straight` columns are not curvable.
+  InputDistributions(const Schema& schema, const RowSource& rows,
+                     std::span<const std::string> straight = {});
 
   /// The inputs that are numbers with at least three values. A curve adds nothing to the others.
   const std::vector<size_t>& curvable() const { return curvable_; }

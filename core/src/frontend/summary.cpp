@@ -33,6 +33,10 @@ std::string summary_json(const Fitted& fitted, const std::optional<Score>& test)
   if (test) json["test_error"] = test->error;
   if (report.estimates) {
     json["estimated_error"] = report.estimates->error;
+    json["validation"] = name_of(report.estimates->validation);
+    json["validation_reason"] = report.estimates->validation_reason;
+    if (report.estimates->shuffled_error)
+      json["shuffled_error"] = *report.estimates->shuffled_error;
     if (!std::isnan(report.estimates->linear_error))
       json["linear_error"] = report.estimates->linear_error;
     if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "methods/checks.hpp"
-#include "validation/split.hpp"
+#include "validation/time_order.hpp"
 
 namespace growmlp {
 
@@ -25,7 +25,8 @@ FitOptions share_of_fits(const FitOptions& options, size_t index) {
   return own;
 }
 
-std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& given) {
+std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& given,
+                                             const Dependence& dependence) {
   const size_t folds = given.cv.value();
   FitOptions options = given;
   // The table as a whole has been checked.
@@ -40,14 +41,13 @@ std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& g
     options.roles.task = job.schema.task;
 
   // Rows in time are cut into one more stretch than folds, since the first has nothing before it.
-  const bool in_time = automatic != nullptr && automatic->order;
+  const bool in_time = dependence.validation == Validation::later_rows;
+  const Table table = in_time ? earliest_first(job.table, dependence) : job.table;
   const size_t rows = job.table.rows();
   std::vector<size_t> parts(rows);
   for (size_t row = 0; row < rows; ++row) parts[row] = folds - row * (folds + 1) / rows;
   if (!in_time) {
-    parts = deal_into_folds(job.schema, job.table,
-                            automatic != nullptr ? automatic->groups : std::nullopt, folds,
-                            Random(options.seed).fork("cv"));
+    parts = deal_into_folds(job.schema, table, dependence, folds, Random(options.seed).fork("cv"));
   }
   const auto interrupted = [&] {
     if (automatic == nullptr || !automatic->interrupted) return false;
@@ -62,10 +62,11 @@ std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& g
       if (parts[row] == fold) held_out.push_back(row);
       if (in_time ? parts[row] > fold : parts[row] != fold) training.push_back(row);
     }
-    require(!held_out.empty(), "--cv", "must be at most the number of groups, or of distinct rows");
-    const Model model = fit(job.table.select(training), share_of_fits(options, fold + 1)).model;
+    require(!held_out.empty(), "--cv",
+            "must be at most the number of groups, runs or distinct rows");
+    const Model model = fit(table.select(training), share_of_fits(options, fold + 1)).model;
     errors.push_back(
-        score(model, job.table.select(held_out), {Device::cpu, options.hardware.threads}).error);
+        score(model, table.select(held_out), {Device::cpu, options.hardware.threads}).error);
   }
   if (interrupted()) {
     job.warn("The cross-validation was interrupted, so it gives no error.");

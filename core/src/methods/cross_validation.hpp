@@ -11,6 +11,7 @@ void check_folds(size_t folds, const Table& table);
 FitOptions share_of_fits(const FitOptions& options, size_t index);
 /// Repeats the job's whole fit without each of `options.cv` folds, and scores it on that fold.
 /// Empty if the user interrupts, since fits that were cut short say nothing of the model.
-std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& given);
+std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& given,
+                                             const Dependence& dependence);
 
 }  // namespace growmlp

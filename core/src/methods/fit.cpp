@@ -124,6 +124,11 @@ std::string_view name_of(StopReason reason) {
   return kNames.at(static_cast<size_t>(reason));
 }
 
+std::string_view name_of(Validation validation) {
+  constexpr std::array kNames{"random", "later_rows", "blocks", "groups", "given"};
+  return kNames.at(static_cast<size_t>(validation));
+}
+
 Fitted fit(const Table& table, const FitOptions& requested) {
   const FitOptions options = share_of_fits(requested, 0);
   const auto start = std::chrono::steady_clock::now();
@@ -146,7 +151,7 @@ Fitted fit(const Table& table, const FitOptions& requested) {
   const Job job{kept, schema, rows, cancellable ? *cancellable : whole, options, cluster, &table};
   if (cluster != nullptr) require_agreement(*cluster, job);
 
-  auto [model, reason, history, estimates, teacher_gap] = std::visit(
+  auto [model, reason, history, estimates, teacher_gap, dependence] = std::visit(
       [&](const auto& method) {
         check(method, job);
         return run(method, job);
@@ -154,7 +159,8 @@ Fitted fit(const Table& table, const FitOptions& requested) {
       options.method);
   if (schema.task == Task::classify) model.axes = discriminant_axes(job, model);
   const double error = training_error(job, model);
-  const auto cross_validated = requested.cv ? cross_validate(job, requested) : std::nullopt;
+  const auto cross_validated =
+      requested.cv ? cross_validate(job, requested, dependence) : std::nullopt;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return {std::move(model),
           {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates,

@@ -5,6 +5,7 @@
 #include "devices/cluster.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/fit.hpp"
+#include "validation/dependence.hpp"
 #include "validation/sample.hpp"
 
 namespace growmlp {
@@ -44,6 +45,7 @@ struct Outcome {
   std::vector<GrowthStep> history{};
   std::optional<Estimates> estimates{};
   std::optional<double> teacher_gap{};
+  Dependence dependence{};
 };
 
 /// A schema, and the rows of a table that a fit will use.

@@ -11,6 +11,7 @@ Json residuals_to_json(std::span<const Residuals> all) {
     for (const auto& [signal, threshold, below, above] : residuals.stumps)
       stumps.push_back(Json::array({signal, threshold, below, above}));
     list.push_back({{"stumps", std::move(stumps)}, {"quantiles", residuals.quantiles}});
+    if (residuals.widening > 0) list.back()["widening"] = residuals.widening;
   }
   return list;
 }
@@ -34,6 +35,10 @@ std::vector<Residuals> read_residuals(const Field& object, const Schema& schema,
     item["quantiles"].require(
         !own.quantiles.empty() && own.quantiles[0] >= 0 && std::ranges::is_sorted(own.quantiles),
         "rising numbers of zero or more");
+    if (item.has("widening")) {
+      own.widening = item["widening"].number();
+      item["widening"].require(own.widening >= 0, "zero or more");
+    }
     for (const Field& stump : item["stumps"].items()) {
       const std::vector<Field> parts = stump.items();
       stump.require(parts.size() == 4 && parts[0].count() <= inputs, "a signal and three numbers");

@@ -11,6 +11,7 @@
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 #include "model/steps.hpp"
+#include "trust/relations.hpp"
 #include "trust/signals.hpp"
 
 namespace growmlp {
@@ -20,6 +21,8 @@ using Stump = Residuals::Stump;
 
 constexpr size_t kFewestResiduals = 9;
 constexpr size_t kMostQuantiles = 199;
+/// Far outside, an interval grows by this many times its usual width for each training range.
+constexpr double kWidening = 3;
 
 /// A signal, cut into bins of about equally many rows.
 struct BinnedSignal {
@@ -137,6 +140,51 @@ class NoiseBooster {
   std::vector<double> levels_;
 };
 
+std::vector<double> quantiles_of(std::vector<double> scores) {
+  std::ranges::sort(scores);
+  const size_t count = std::min(scores.size(), kMostQuantiles);
+  std::vector<double> quantiles;
+  for (size_t k = 1; k <= count; ++k)
+    quantiles.push_back(scores[((scores.size() + 1) * k + count) / (count + 1) - 1]);
+  return quantiles;
+}
+
+double noise_level(const Residuals& residuals, std::span<const double> inputs, double output) {
+  double level = 0;
+  for (const Stump& stump : residuals.stumps) {
+    const double value = stump.signal < inputs.size() ? inputs[stump.signal] : output;
+    level += value > stump.threshold ? stump.above : stump.below;
+  }
+  return std::exp(level);
+}
+
+/// How far each row lies outside the training rows. A number counts by the training ranges that it
+/// is beyond its own, and a new level or a broken relation counts as up to half of one.
+std::vector<double> distances_outside(const Model& model, const Table& table) {
+  constexpr double kUnfamiliar = 0.5;
+  const Table named = conformed(model.schema, table);
+  std::vector<double> distances(named.rows());
+  for (const InputGroup& group : group_inputs(model.schema, named)) {
+    const auto [least, most] = group.variables[0].range.value_or(std::pair{0.0, 0.0});
+    named.cells().for_each(group.column, [&](size_t row, Cell cell) {
+      const double value = named.cells().column(group.column).number(cell);
+      double own = group.levels && (*group.levels)(cell) == LabelIndex::kUnknown ? kUnfamiliar : 0;
+      if (most > least && (value < least || value > most))
+        own = std::max(least - value, value - most) / (most - least);
+      distances[row] = std::hypot(distances[row], own);
+    });
+  }
+  for (const Relation& relation : model.relations) {
+    const std::vector<double> misses = misses_of(relation, named);
+    for (size_t row = 0; row < misses.size(); ++row) {
+      if (misses[row] > relation.tolerance)
+        distances[row] =
+            std::fmax(distances[row], kUnfamiliar * (1 - relation.tolerance / misses[row]));
+    }
+  }
+  return distances;
+}
+
 Residuals residuals_of(std::vector<BinnedSignal> signals, std::span<const double> errors) {
   constexpr size_t kMostSignals = 10;
   // Without a floor, rows that are fitted exactly would draw the level towards zero for ever.
@@ -163,10 +211,8 @@ Residuals residuals_of(std::vector<BinnedSignal> signals, std::span<const double
   std::vector<double> scores(errors.size());
   for (size_t row = 0; row < scores.size(); ++row)
     scores[row] = errors[row] * std::exp(-levels[row]);
-  std::ranges::sort(scores);
-  const size_t count = std::min(scores.size(), kMostQuantiles);
-  for (size_t k = 1; k <= count; ++k)
-    result.quantiles.push_back(scores[((scores.size() + 1) * k + count) / (count + 1) - 1]);
+  result.quantiles = quantiles_of(std::move(scores));
+  result.widening = kWidening;
   return result;
 }
 
@@ -210,6 +256,21 @@ std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
   return all;
 }
 
+void rescale_residuals(std::span<Residuals> all, const Model& model, const Table& rows,
+                       std::span<const double> residuals) {
+  const auto finite = [](double residual) { return std::isfinite(residual); };
+  if (rows.rows() < kMostQuantiles || !std::ranges::all_of(residuals, finite)) return;
+  const std::vector<double> outputs = outputs_for(model, rows);
+  std::vector<std::vector<double>> scores(all.size());
+  size_t i = 0;
+  for_each_row(TableRows(model.schema, rows, TableRows::Targets::zero), [&](auto inputs, auto,
+                                                                            double, size_t) {
+    for (size_t c = 0; c < all.size(); ++c, ++i)
+      scores[c].push_back(std::abs(residuals[i]) / noise_level(all[c], inputs, outputs[i]));
+  });
+  for (size_t c = 0; c < all.size(); ++c) all[c].quantiles = quantiles_of(std::move(scores[c]));
+}
+
 Intervals predict_intervals(const Model& model, const Table& table, double coverage) {
   if (model.schema.task == Task::classify)
     throw InputError("A model of classes has no intervals. Its probabilities say how sure it is.");
@@ -228,20 +289,17 @@ Intervals predict_intervals(const Model& model, const Table& table, double cover
                     std::floor(1e4 * count / (count + 1)) / 1e4));
   }
   const auto decode = std::get<DecodeStep>(output_step(model));
+  const std::vector<double> outside = distances_outside(model, table);
   Intervals intervals;
-  for_each_signals(model, table, [&](size_t /*row*/, std::span<const double> signals) {
+  for_each_signals(model, table, [&](size_t row, std::span<const double> signals) {
     for (size_t c = 0; c < model.residuals.size(); ++c) {
-      const auto& [stumps, quantiles, widening] = model.residuals[c];
+      const Residuals& own = model.residuals[c];
+      const std::vector<double>& quantiles = own.quantiles;
       const double output = signals[decode.first_signal + c];
-      double level = 0;
-      for (const Stump& stump : stumps) {
-        const double value =
-            stump.signal < model.schema.inputs.size() ? signals[stump.signal] : output;
-        level += value > stump.threshold ? stump.above : stump.below;
-      }
+      const double level = noise_level(own, signals.first(model.schema.inputs.size()), output) *
+                           std::hypot(1, own.widening * outside[row]);
       const double rank = std::ceil(coverage * static_cast<double>(quantiles.size() + 1) - 1e-9);
-      const double reach =
-          quantiles[std::max<size_t>(static_cast<size_t>(rank), 1) - 1] * std::exp(level);
+      const double reach = quantiles[std::max<size_t>(static_cast<size_t>(rank), 1) - 1] * level;
       intervals.low.push_back(decode(c, output - reach));
       intervals.high.push_back(decode(c, output + reach));
     }

@@ -12,4 +12,9 @@ std::vector<double> outputs_for(const Model& model, const Table& rows);
 std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
                                          std::span<const double> residuals);
 
+/// Keeps the noise levels, and takes the quantiles from the residuals of rows that the model has
+/// never seen. It changes nothing if they are too few.
+void rescale_residuals(std::span<Residuals> all, const Model& model, const Table& rows,
+                       std::span<const double> residuals);
+
 }  // namespace growmlp

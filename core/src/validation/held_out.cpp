@@ -5,6 +5,7 @@
 
 #include "engine/tile_reader.hpp"
 #include "features/encoding.hpp"
+#include "validation/time_order.hpp"
 
 namespace growmlp {
 namespace {
@@ -23,18 +24,20 @@ double spread_of_sum(std::span<const double> terms) {
 
 }  // namespace
 
-HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds, bool in_time)
+HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds,
+                         Validation validation)
     : loss_(&loss_of(schema)),
       width_(rows.targets()),
       loss_cap_(classifies() ? std::log(static_cast<double>((rows.rows() + 1) * (width_ + 1)))
                              : INFINITY),
-      in_time_(in_time),
+      in_stretches_(validation == Validation::later_rows || validation == Validation::blocks),
       starts_(folds + 1) {
   for (const Variable& target : schema.targets) spreads_.push_back(target.spread);
   for_each_row(rows, [&](auto, auto targets, double weight, size_t part) {
     if (part >= folds) return;
     targets_.insert(targets_.end(), targets.begin(), targets.end());
-    weights_.push_back(weight);
+    const bool fades = validation == Validation::later_rows;
+    weights_.push_back(fades ? weight * period_weight(part) : weight);
     ++starts_[part + 1];
   });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -117,8 +120,9 @@ Evaluation HeldOutRows::evaluate(std::span<const double> outputs,
   if (!classifies()) result.residuals = answers_of(outputs);
   for (size_t i = 0; i < result.residuals.size(); ++i)
     result.residuals[i] = targets_[i] - result.residuals[i];
-  // Errors that are close in time are alike, so each fold counts as only two independent blocks.
-  if (in_time_) result.block_rows = std::max<size_t>((start(1) + 1) / 2, 1);
+  // Errors that are close in the table are alike, so each fold counts as only two independent
+  // blocks.
+  if (in_stretches_) result.block_rows = std::max<size_t>((start(1) + 1) / 2, 1);
   return result;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/losses.hpp"
-#include "growmlp/model.hpp"
+#include "growmlp/fit.hpp"
 
 namespace growmlp {
 
@@ -27,7 +27,8 @@ struct Evaluation {
 class HeldOutRows {
  public:
   /// `rows` are sorted by part, and those of the first `folds` parts are held out.
-  HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds, bool in_time = false);
+  HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds,
+              Validation validation = Validation::random);
 
   size_t rows() const { return weights_.size(); }
   /// Fold f holds out the rows from start(f) to start(f + 1).
@@ -58,7 +59,7 @@ class HeldOutRows {
   size_t width_;
   std::vector<double> spreads_;
   double loss_cap_;
-  bool in_time_;
+  bool in_stretches_;
   std::vector<double> targets_;
   std::vector<double> weights_;
   std::vector<size_t> starts_;

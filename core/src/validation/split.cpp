@@ -10,6 +10,7 @@
 #include "growmlp/error.hpp"
 #include "support/fingerprint.hpp"
 #include "support/text.hpp"
+#include "validation/blocks.hpp"
 #include "validation/parts.hpp"
 
 namespace growmlp {
@@ -114,9 +115,12 @@ std::vector<size_t> deal_distinct(std::span<const std::uint64_t> keys,
 
 /// The only row of a class gets the part after the folds. Sets `grouped_by` as in a Split.
 std::vector<size_t> deal_rows(const Schema& schema, const Table& table,
-                              const std::optional<std::string>& groups,
-                              std::span<const size_t> classes, size_t folds, const Random& random,
+                              const Dependence& dependence, std::span<const size_t> classes,
+                              size_t folds, const Random& random,
                               std::vector<std::string>& grouped_by) {
+  if (dependence.validation == Validation::blocks) return deal_into_blocks(schema, table, folds);
+  const auto groups =
+      dependence.validation == Validation::groups ? dependence.column : std::nullopt;
   grouped_by = groups ? std::vector{*groups} : schema.input_columns();
   std::vector<std::uint64_t> keys = row_keys(table, grouped_by);
   const size_t distinct = distinct_count(keys);
@@ -131,13 +135,13 @@ std::vector<size_t> deal_rows(const Schema& schema, const Table& table,
 }  // namespace
 
 std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
-                                    const std::optional<std::string>& groups, size_t folds,
+                                    const Dependence& dependence, size_t folds,
                                     const Random& random) {
   std::vector<size_t> classes(table.rows());
   if (schema.task == Task::classify)
     for_each_class(schema, table, [&](size_t row, size_t own) { classes[row] = own; });
   std::vector<std::string> grouped_by;
-  return deal_rows(schema, table, groups, classes, folds, random, grouped_by);
+  return deal_rows(schema, table, dependence, classes, folds, random, grouped_by);
 }
 
 JoinedRows::JoinedRows(const Schema& schema, std::span<const Part> parts) {
@@ -215,8 +219,8 @@ size_t Split::folds_for(size_t held_out_rows) const {
                            needed(kEnoughOfAClass, std::max<size_t>(rarest_rows, 1))));
 }
 
-Split cross_validation(const Schema& schema, const Part& rows,
-                       const std::optional<std::string>& groups, const Random& random) {
+Split cross_validation(const Schema& schema, const Part& rows, const Dependence& dependence,
+                       const Random& random) {
   const Table& table = rows.table;
   std::vector<size_t> classes(table.rows());
   std::vector<size_t> counts(schema.classes.size());
@@ -229,9 +233,10 @@ Split cross_validation(const Schema& schema, const Part& rows,
   }
 
   const std::vector<size_t> parts =
-      deal_rows(schema, table, groups, classes, kFolds, random, split.grouped_by);
+      deal_rows(schema, table, dependence, classes, kFolds, random, split.grouped_by);
   // Every fold is evaluated, since errors vary more between groups than between rows.
-  if (groups) split.rarest_rows = 1;
+  if (dependence.validation != Validation::random) split.rarest_rows = 1;
+  split.validation = dependence.validation;
 
   std::array<std::vector<size_t>, kFolds + 1> members;
   for (size_t row = 0; row < parts.size(); ++row) members.at(parts[row]).push_back(row);
@@ -248,7 +253,10 @@ Split cross_validation(const Schema& schema, const Part& rows,
 }
 
 Split given_validation(Part training, Part validation) {
-  return {{std::move(validation), std::move(training)}, {all_parts_but(0)}, all_parts_but(0)};
+  return {.parts = {std::move(validation), std::move(training)},
+          .folds = {all_parts_but(0)},
+          .final_parts = all_parts_but(0),
+          .validation = Validation::given};
 }
 
 Split thinned(const Schema& schema, Split split, size_t rows, const Random& random) {
@@ -279,12 +287,20 @@ std::vector<bool> rows_held_out(const Split& split, const Table& table) {
   };
   const Table& judged = split.parts[0].table;
   judged.cells().stored_rows().for_each(0, judged.rows(), mark);
-  if (split.in_time) {
-    // So are the rows of the same time that the sample passed over.
-    const Runs& stored = table.cells().stored_rows();
-    size_t first = 0;
-    while (stored[first] >= held.size() || !held[stored[first]]) ++first;
-    stored.for_each(first, table.rows() - first, mark);
+  if (split.validation == Validation::later_rows || split.validation == Validation::blocks) {
+    // A row that the sample passed over goes with the sampled row before it.
+    const std::vector<bool> in_first_part = held;
+    for (const Part& part : split.parts)
+      part.table.cells().stored_rows().for_each(0, part.table.rows(), mark);
+    const std::vector<bool> sampled = std::exchange(held, {});
+    bool holding = false;
+    table.cells().stored_rows().for_each(0, table.rows(), [&](size_t first, size_t count) {
+      for (size_t row = first; row < first + count; ++row) {
+        if (row < sampled.size() && sampled[row])
+          holding = row < in_first_part.size() && in_first_part[row];
+        if (holding) mark(row, 1);
+      }
+    });
   }
   if (split.grouped_by.empty()) return held;
   const std::vector<std::uint64_t> listed = row_keys(judged, split.grouped_by);

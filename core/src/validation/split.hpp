@@ -1,6 +1,7 @@
 // Which rows of a table are held out together.
 #pragma once
 
+#include "validation/dependence.hpp"
 #include "validation/sample.hpp"
 
 namespace growmlp {
@@ -44,8 +45,8 @@ struct Split {
   std::vector<std::string> grouped_by{};
   /// Of the rarest class that can be held out, if it has far less than its share. Otherwise all.
   size_t rarest_rows = 0;
-  /// Whether each fold trains only on rows before those that it holds out.
-  bool in_time = false;
+  /// Under `later_rows`, each fold trains only on rows before those that it holds out.
+  Validation validation = Validation::random;
 
   size_t rows() const;
   std::vector<Part> final_rows() const;
@@ -54,15 +55,15 @@ struct Split {
   size_t folds_for(size_t held_out_rows) const;
 };
 
-/// Five folds, with each class dealt evenly. Rows with one value in the column `groups` stay
-/// together. Without that, copies of a row do, unless the table's few distinct rows are all that
-/// there can be.
-Split cross_validation(const Schema& schema, const Part& rows,
-                       const std::optional<std::string>& groups, const Random& random);
+/// Five folds, with each class dealt evenly. The rows of a group or a block stay
+/// together. If they are independent, copies of a row do, unless the table's few distinct rows are
+/// all that there can be.
+Split cross_validation(const Schema& schema, const Part& rows, const Dependence& dependence,
+                       const Random& random);
 
 /// Each row's fold, of so many, by the same rules.
 std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
-                                    const std::optional<std::string>& groups, size_t folds,
+                                    const Dependence& dependence, size_t folds,
                                     const Random& random);
 
 /// One fold, whose held-out rows are never trained on.

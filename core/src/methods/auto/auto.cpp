@@ -2,7 +2,6 @@
 #include "methods/auto/pipeline.hpp"
 #include "methods/auto/recalibration.hpp"
 #include "methods/checks.hpp"
-#include "trust/neighbours.hpp"
 #include "trust/relations.hpp"
 
 namespace growmlp {
@@ -19,6 +18,8 @@ void check(const AutomaticMethod& method, const Job& job) {
           "may have seen every row, so --groups and --validation have no meaning with one");
   require(!method.order || (!method.groups && !method.validation && !method.teacher), "--order",
           "has no meaning with --groups, --validation or a teacher");
+  require(!method.shuffle || (!method.order && !method.groups && !method.validation), "--shuffle",
+          "has no meaning with --order, --groups or --validation");
   require(!method.teacher || method.loss == Loss::squared, "A teacher",
           "cannot be imitated by --loss relative");
   require(method.activation != Activation::radial && method.activation != Activation::sign &&
@@ -30,18 +31,17 @@ void check(const AutomaticMethod& method, const Job& job) {
 }
 
 Outcome run(const AutomaticMethod& method, const Job& job) {
-  if (method.from) return automatic::recalibrate(method, job);
+  if (method.from) {
+    Outcome outcome = automatic::recalibrate(method, job);
+    outcome.estimates->validation = Validation::blocks;
+    outcome.estimates->validation_reason = "--from holds out runs of the new rows";
+    if (method.order) outcome.dependence.validation = Validation::later_rows;
+    return outcome;
+  }
   automatic::Settings settings = automatic::settings_for(method.effort);
   settings.together = job.backend.accelerator_bytes() > 0;
   Outcome outcome = automatic::run_pipeline(method, job, settings);
   outcome.model.relations = find_relations(job.schema, job.table);
-  const bool random_folds =
-      !method.order && !method.groups && !method.validation && !method.teacher;
-  if (random_folds && neighbours_are_alike(outcome.model, job.table)) {
-    job.warn(
-        "Neighbouring rows are alike, so the held-out error may flatter the model. If they are in "
-        "order of time, use --order. If they come in groups, use --groups.");
-  }
   return outcome;
 }
 

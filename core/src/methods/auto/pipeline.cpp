@@ -15,7 +15,8 @@ Outcome run_pipeline(const AutomaticMethod& method, const Job& job, const Settin
   ProgressLog progress(job);
   const Context context{method, job, settings, checkpoint, progress};
 
-  // Which rows are held out. A new way to hold rows out goes here.
+  // How the rows depend on each other, and so which are held out. A new way to hold rows out goes
+  // here.
   const Plan plan = make_plan(method, job, settings);
 
   // Which columns the networks read.
@@ -35,10 +36,13 @@ Outcome run_pipeline(const AutomaticMethod& method, const Job& job, const Settin
   // The smallest that the user's limits admit, and that is about as good as the best.
   const Selection selection = select(context, std::move(candidates), raced, *teacher);
   Model model = finish(context, plan, selection, *teacher, deadline);
-  checkpoint.write();
 
   // What to expect of it on new rows.
-  return calibrate(context, plan, std::move(model), selection, raced, *teacher);
+  Outcome outcome = calibrate(context, plan, std::move(model), selection, raced, *teacher);
+  if (outcome.estimates)
+    outcome.estimates->shuffled_error = shuffled_error(context, plan, encodings, raced, deadline);
+  checkpoint.write();
+  return outcome;
 }
 
 }  // namespace growmlp::automatic

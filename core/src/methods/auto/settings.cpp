@@ -121,6 +121,21 @@ void deepen(Settings& settings) {
 Settings settings_for(Effort effort) {
   Settings settings{
       .race = {.recipes = race_recipes(effort), .streamed_recipes = streamed_recipes()}};
+  settings.race.clock_recipe = {.name = "clock",
+                                .hidden = {32, 32},
+                                .curves = 1,
+                                .bins = 128,
+                                .length = 0.2,
+                                .curve_rate = 2,
+                                .decay = 6,
+                                .curve_decay = 3,
+                                .damping = 0.1};
+  settings.race.shuffled_recipe = {.name = "shuffled",
+                                   .hidden = {64, 64},
+                                   .bins = 128,
+                                   .length = 0.5,
+                                   .decay = 8,
+                                   .curve_decay = 4};
   StudentSettings& students = settings.students;
   students.first = student("student", {64, 64}, 2, 512, 2);
   students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);

@@ -61,6 +61,10 @@ struct TrainingSettings {
 
 struct RaceSettings {
   std::vector<Recipe> recipes{};
+  /// Shows whether the time is worth reading.
+  Recipe clock_recipe{};
+  /// Shows what a validation at random would have promised.
+  Recipe shuffled_recipe{};
   /// With more inputs than this, the race would take minutes and gigabytes. Growth then works
   /// alone.
   size_t most_inputs = 2500;
@@ -195,6 +199,9 @@ struct ChoiceSettings {
   double constant_errors = 2.5;
   double linear_errors = 1.5;
   double layer_errors = 0.25;
+  /// Few blocks give large standard errors. So any of them is also given up for a rival that has at
+  /// most this share of its loss, and is ahead by one standard error.
+  double clear_margin = 0.8;
   /// The largest share of its loss that a baseline is expected to shed on all the rows, when it has
   /// seen only a sample.
   double most_gain_from_all_rows = 0.005;
@@ -207,6 +214,14 @@ struct ChoiceSettings {
   /// plus this share of the best student's.
   double negligible_imitation = 1e-5;
   double imitation_slack = 0.25;
+};
+
+struct IntervalSettings {
+  /// From this many rows on, a regression keeps one row in so many from all its networks, to
+  /// calibrate the intervals on. More than `enough_calibration_rows` would add little.
+  size_t plenty_of_rows = 10'000;
+  size_t rows_per_calibration_row = 14;
+  size_t enough_calibration_rows = 1500;
 };
 
 /// The shares of a time limit by which each stage ends.
@@ -224,6 +239,7 @@ struct Settings {
   GrowthSettings growth{};
   StudentSettings students{};
   ChoiceSettings choice{};
+  IntervalSettings intervals{};
   TimeShares time{};
   /// For a GPU, where more members take no more time: every recipe runs on every fold at once, and
   /// all sizes of student are pruned at once from a dense one.

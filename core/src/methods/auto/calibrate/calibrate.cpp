@@ -19,6 +19,8 @@ struct CalibrationRows {
   /// or in time.
   std::vector<double> targets{};
   size_t training_rows = 0;
+  /// Real rows that no network has trained on, if there are any. They set the intervals' scale.
+  std::optional<Part> unseen{};
 };
 
 std::vector<double> difference(std::span<const double> left, std::vector<double> right) {
@@ -58,7 +60,13 @@ std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& c
     if (mean_size(own, 0, 1) < mean_size(residuals, 0, 1)) residuals = std::move(own);
   }
   // The noise is that of the real row.
-  return measure_residuals(model, calibration.real, residuals);
+  std::vector<Residuals> all = measure_residuals(model, calibration.real, residuals);
+  if (const auto& unseen = calibration.unseen) {
+    rescale_residuals(
+        all, model, unseen->table,
+        difference(targets_of(model.schema, {&*unseen, 1}), outputs_for(model, unseen->table)));
+  }
+  return all;
 }
 
 /// `residuals` are those of the split's first held-out rows.
@@ -87,11 +95,16 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
                         .make(count, settings.judging_perturbation, context.random("stand-ins"));
   Predictor predictor(context, {made});
   const std::vector<double> answers = teacher.outputs(predictor);
-  for (size_t i = 0; i < truths.size(); ++i) truths[i] += answers[i];
+  // Near a row that it has seen, the teacher leans towards that row's noise and a small student
+  // does not. Random signs keep that noise from being counted twice, in the residual and in the
+  // gap.
+  Random signs = context.random("signs");
+  for (size_t i = 0; i < truths.size(); ++i)
+    truths[i] = answers[i] + (signs.below(2) == 0 ? truths[i] : -truths[i]);
   CalibrationRows result{
       RowSynthesiser(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
       made.table, std::move(truths)};
-  if (!split.in_time && !context.method.groups) {
+  if (split.validation == Validation::random) {
     result.targets = targets_of(schema, parts);
     result.training_rows = context.job.table.rows();
   }
@@ -106,7 +119,7 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
   constexpr size_t kRows = 1000;
   constexpr double kMostGain = 0.5;
   // More rows or networks do nothing against drift.
-  if (split.in_time) return residuals;
+  if (split.validation == Validation::later_rows) return residuals;
   std::vector<Candidate> first_fold(blend.begin(), blend.end());
   for (Candidate& each : first_fold)
     each.networks.resize(std::min<size_t>(each.networks.size(), 1));
@@ -154,7 +167,9 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
                   const RaceResult& raced, const Teacher& teacher) {
   const TeacherTraits& traits = teacher.traits();
   const Evaluation& expected = selection.chosen.held_out;
-  Outcome outcome{std::move(model), selection.stop_reason};
+  Outcome outcome{.model = std::move(model),
+                  .stop_reason = selection.stop_reason,
+                  .dependence = plan.dependence};
   if (!traits.held_out) {
     outcome.teacher_gap = expected.error;
     return outcome;
@@ -165,15 +180,23 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
         "right target?");
     return outcome;
   }
-  outcome.estimates = {expected.error, raced.linear_error, expected.log_loss,
-                       traits.held_out->error};
+  outcome.estimates = {expected.error,         raced.linear_error,         expected.log_loss,
+                       traits.held_out->error, plan.dependence.validation, plan.dependence.reason};
   if (context.classifies()) return outcome;
   const Split& split = raced.ran_recipes ? plan.split : plan.growth_split;
   std::vector<double> residuals = traits.held_out->residuals;
   if (raced.ran_recipes)
     residuals = final_residuals(context, *traits.schema, split, std::move(residuals), raced.blend);
-  add_residuals(outcome.model,
-                make_calibration_rows(context, *traits.schema, split, residuals, teacher));
+  CalibrationRows calibration =
+      make_calibration_rows(context, *traits.schema, split, residuals, teacher);
+  calibration.unseen = plan.calibration;
+  // The streamed networks never train on the first fold's rows, and none does on given ones.
+  if (plan.streams || split.validation == Validation::given)
+    calibration.unseen =
+        Part{draw_sample({}, plan.split.parts[0].table, context.settings.students.judging_rows,
+                         context.random("unseen"))
+                 .table};
+  add_residuals(outcome.model, calibration);
   return outcome;
 }
 

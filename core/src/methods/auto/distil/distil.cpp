@@ -275,8 +275,9 @@ std::vector<Candidate> distil(const Context& context, const Plan& plan, const Te
     context.progress.note_cut_short();
     return students;
   }
-  TransferSet transfer(context, plan.split, teacher);
-  const TraineeMaker maker(context, *traits.schema, JoinedRows(*traits.schema, traits.rows));
+  TransferSet transfer(context, plan, teacher);
+  const TraineeMaker maker(context, *traits.schema, JoinedRows(*traits.schema, traits.rows),
+                           plan.clocks);
   if (!traits.held_out) {
     context.limits().require_room_for_constant(assemble_model(*traits.schema, maker.constant()));
     students.push_back(candidate_of(Candidate::Kind::student,

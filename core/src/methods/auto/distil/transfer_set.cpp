@@ -11,9 +11,10 @@ std::vector<double> as_answers(std::vector<double> outputs, const Schema& schema
   return loss_of(schema).answers(std::move(outputs), schema.outputs());
 }
 
-TransferSet::TransferSet(const Context& context, const Split& split, const Teacher& teacher)
+TransferSet::TransferSet(const Context& context, const Plan& plan, const Teacher& teacher)
     : schema_(*teacher.traits().schema) {
   const Schema& schema = schema_;
+  const Split& split = plan.split;
   const StudentSettings& settings = context.settings.students;
   const Job& job = context.job;
   // A synthetic row is held as cells, and again by the back end, with its answers.
@@ -34,8 +35,11 @@ TransferSet::TransferSet(const Context& context, const Split& split, const Teach
   } else {
     std::vector<Part> parts = split.final_rows();
     const RowSynthesiser maker(schema, parts, context.method.teacher.has_value());
-    if (settings.perturbation.swap + settings.perturbation.jitter > 0)
-      parts.push_back(maker.make(wanted, settings.perturbation, context.random("lessons")));
+    if (settings.perturbation.swap + settings.perturbation.jitter > 0) {
+      const bool looks_ahead = split.validation == Validation::later_rows;
+      parts.push_back(maker.make(wanted, settings.perturbation, context.random("lessons"),
+                                 looks_ahead ? plan.clocks : std::span<const std::string>()));
+    }
     training_.emplace(context, std::move(parts));
     const Part judging =
         maker.make(settings.judging_rows, settings.judging_perturbation, context.random("judging"));

@@ -11,7 +11,7 @@ std::vector<double> as_answers(std::vector<double> outputs, const Schema& schema
 /// Agreement with a teacher has little noise, so it ranks students far better than held-out rows.
 class TransferSet {
  public:
-  TransferSet(const Context& context, const Split& split, const Teacher& teacher);
+  TransferSet(const Context& context, const Plan& plan, const Teacher& teacher);
 
   const Schema& schema() const { return schema_; }
   Engine& engine() { return training_->engine(schema_); }

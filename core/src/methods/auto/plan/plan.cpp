@@ -1,24 +1,60 @@
 #include "methods/auto/plan/plan.hpp"
 
 #include "methods/auto/limits.hpp"
+#include "methods/auto/plan/dependent_rows.hpp"
 #include "validation/time_order.hpp"
 
 namespace growmlp::automatic {
 namespace {
 
-Split split_rows(const AutomaticMethod& method, const Job& job, const Settings& settings) {
+Part weighted_sample(const AutomaticMethod& method, const Job& job, const Settings& settings,
+                     const Table& table, std::string_view purpose) {
+  const Sample sample =
+      draw_sample(job.schema, table, std::min(settings.race.sample_rows, job.capacity()),
+                  Random(job.options.seed).fork(purpose));
+  return {sample.table, weighting_of(job.schema, sample, method.weights, method.balanced)};
+}
+
+/// Takes a share of the rows, dealt as a fold is, away from the others.
+Part set_aside(const Plan& plan, Part& rows, size_t one_in, const Random& random) {
+  const std::vector<size_t> folds =
+      deal_into_folds(plan.schema, rows.table, plan.dependence, one_in, random);
+  std::array<std::vector<size_t>, 2> sides;
+  for (size_t row = 0; row < folds.size(); ++row) sides.at(folds[row] == 0 ? 1 : 0).push_back(row);
+  Part aside{rows.table.select(sides[1]), rows.weighting};
+  rows.table = rows.table.select(sides[0]);
+  return aside;
+}
+
+void split_rows(Plan& plan, const AutomaticMethod& method, const Job& job,
+                const Settings& settings) {
   const Random random(job.options.seed);
-  const auto weighted = [&](const Sample& sample) {
-    return Part{sample.table, weighting_of(job.schema, sample, method.weights, method.balanced)};
-  };
-  const size_t most = std::min(settings.race.sample_rows, job.capacity());
-  const Part rows = weighted(job.sample(most));
-  if (method.order) return forward_validation(rows);
-  if (!method.validation)
-    return cross_validation(job.schema, rows, method.groups, random.fork("parts"));
-  const Table given = rows_with_targets(job.schema, conformed(job.schema, *method.validation));
-  return given_validation(
-      rows, weighted(draw_sample(job.schema, given, most, random.fork("validation"))));
+  Part rows = weighted_sample(method, job, settings, plan.table, "sample");
+  plan.streams = rows.table.rows() < plan.table.rows();
+  // Rows that depend on each other are too few as evidence to spare any.
+  if (job.schema.task == Task::regress && !method.teacher && !plan.streams &&
+      plan.dependence.validation == Validation::random &&
+      rows.table.rows() >= settings.intervals.plenty_of_rows) {
+    const size_t one_in = std::max(settings.intervals.rows_per_calibration_row,
+                                   rows.table.rows() / settings.intervals.enough_calibration_rows);
+    plan.calibration = set_aside(plan, rows, one_in, random.fork("calibration"));
+  }
+  switch (plan.dependence.validation) {
+    case Validation::later_rows: plan.split = forward_validation(rows); break;
+    case Validation::given: {
+      const Table given =
+          rows_with_targets(job.schema, conformed(job.schema, method.validation.value()));
+      plan.split =
+          given_validation(rows, weighted_sample(method, job, settings, given, "validation"));
+      break;
+    }
+    case Validation::random:
+    case Validation::blocks:
+    case Validation::groups:
+      plan.split = cross_validation(plan.schema, rows, plan.dependence, random.fork("parts"));
+  }
+  plan.growth_split = thinned(job.schema, plan.split, settings.growth.rows, random.fork("growth"));
+  plan.folds = plan.streams ? 1 : plan.split.folds_for(settings.race.held_out_rows);
 }
 
 }  // namespace
@@ -42,14 +78,22 @@ Stages plan_stages(const Workload& work, const Settings& settings) {
 }
 
 Plan make_plan(const AutomaticMethod& method, const Job& job, const Settings& settings) {
-  const Split split = split_rows(method, job, settings);
-  Plan plan{split, thinned(job.schema, split, settings.growth.rows,
-                           Random(job.options.seed).fork("growth"))};
-  plan.streams = split.training_rows() < job.table.rows();
-  plan.folds = plan.streams ? 1 : split.folds_for(settings.race.held_out_rows);
+  Plan plan = plan_for_dependence(method, job);
+  split_rows(plan, method, job, settings);
   const Limits limits(method, job.options.max_units);
-  plan.workload = {split.parts[0].table.rows(), plan.growth_split.rows(), job.schema.inputs.size(),
-                   job.schema.outputs(),        limits.units(),           limits.parameters()};
+  plan.workload = {plan.split.parts[0].table.rows(),
+                   plan.growth_split.rows(),
+                   plan.schema.inputs.size(),
+                   job.schema.outputs(),
+                   limits.units(),
+                   limits.parameters()};
+  return plan;
+}
+
+Plan shuffled(Plan plan, const AutomaticMethod& method, const Job& job, const Settings& settings) {
+  plan.dependence = {};
+  split_rows(plan, method, job, settings);
+  plan.folds = 1;
   return plan;
 }
 

@@ -35,9 +35,19 @@ struct Stages {
 Stages plan_stages(const Workload& work, const Settings& settings);
 
 struct Plan {
-  Split split;
+  Dependence dependence;
+  /// The job's rows, earliest first if they are in time.
+  Table table;
+  /// The job's, without the columns that only say where a row stands or whose it is.
+  Schema schema;
+  /// The inputs that measure time. New rows lie past their range, where a curve would be flat.
+  std::vector<std::string> clocks{};
+
+  Split split{};
   /// The same folds, on the smaller sample that growth uses.
-  Split growth_split;
+  Split growth_split{};
+  /// Rows that are in no split, and that no network sees before its intervals are calibrated.
+  std::optional<Part> calibration{};
   /// Whether the split is only a sample, so that the other rows must be streamed.
   bool streams = false;
   /// How many of the split's folds are run.
@@ -47,6 +57,9 @@ struct Plan {
 };
 
 Plan make_plan(const AutomaticMethod& method, const Job& job, const Settings& settings);
+
+/// The same plan with one fold that is held out at random, whatever the rows' dependence.
+Plan shuffled(Plan plan, const AutomaticMethod& method, const Job& job, const Settings& settings);
 
 /// A rise in loss that is too small to be worth a larger network. More rows can measure less.
 double negligible_loss(double loss, size_t rows, const ChoiceSettings& settings);

@@ -82,9 +82,10 @@ bool Growth::measurably_worse(const Candidate& candidate, const Evaluation& riva
                                              : 2 * std::min(rival.loss, candidate.loss()) /
                                                    static_cast<double>(schema().outputs());
   const PairedComparison pair(candidate.held_out, rival);
+  const bool clearly_behind = pair.second < choice.clear_margin * pair.first && pair.behind_by(1);
   return !std::isfinite(candidate.loss()) ||
          (candidate.loss() > kExactLoss && pair.first > (1 + negligible) * pair.second &&
-          pair.first - pair.second > slack && pair.behind_by(standard_errors));
+          pair.first - pair.second > slack && (clearly_behind || pair.behind_by(standard_errors)));
 }
 
 const Candidate& Growth::smallest_sufficient(std::span<const Candidate> candidates) const {

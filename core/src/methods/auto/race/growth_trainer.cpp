@@ -19,7 +19,7 @@ GrowthTrainer::GrowthTrainer(const Context& context, std::shared_ptr<const Schem
       settings_(context.settings.growth),
       schema_(std::move(schema)),
       rows_(in_memory(JoinedRows(*schema_, split.parts))),
-      held_out_(*schema_, rows_, most_folds, split.in_time),
+      held_out_(*schema_, rows_, most_folds, split.validation),
       engine_(context.job.backend.load(rows_, nullptr)),
       bench_{rows_, *engine_, context.job.threads()} {
   for (const std::uint32_t parts : std::span(split.folds).first(most_folds)) {

@@ -5,6 +5,7 @@
 #include "methods/auto/race/blend.hpp"
 #include "methods/auto/race/growth.hpp"
 #include "methods/auto/race/recipe_race.hpp"
+#include "methods/auto/select/finish.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -79,6 +80,41 @@ RaceResult result_of_growth_alone(const Context& context, const Growth& growth) 
           .linear_error = growth.linear().held_out.error};
 }
 
+RaceResult result_of_constant(const Context& context, const Plan& plan, const Encodings& encodings,
+                              const Deadline& deadline) {
+  Growth growth(context, encodings.plain, plan.growth_split, encodings.folds, deadline);
+  // The constant reads no column, so every fold may judge it.
+  Candidate constant =
+      Growth(context, encodings.plain, plan.growth_split, plan.folds, deadline).constant();
+  RaceResult result{{constant},        false, {},
+                    constant.held_out, false, growth.linear().held_out.error};
+  constant.share = 1;
+  constant.networks = {constant.networks[constant.best]};
+  constant.best = 0;
+  result.blend = {constant};
+  return result;
+}
+
+/// A network that has seen only the earlier rows of a series is out of date, and leaves the blend.
+void drop_outdated_networks(const Context& context, const Plan& plan, std::span<Candidate> blend,
+                            std::span<const size_t> folds_run, const Deadline& deadline) {
+  for (size_t k = 0; k < blend.size(); ++k) {
+    Candidate& member = blend[k];
+    if (member.share == 0) continue;
+    std::vector<CurvedNetwork>& networks = member.networks;
+    if (member.comes_from_growth()) {
+      Candidate unscaled = member;
+      unscaled.held_out.inverse_temperature = 1;
+      networks = {{trained_on_all_rows(context, plan.split, unscaled, nullptr, deadline)}};
+    } else {
+      // The first fold lacks only the latest rows, so it stays if there is nothing newer.
+      const size_t kept = networks.size() > folds_run[k] ? 0 : 1;
+      networks.erase(networks.begin() + kept, networks.begin() + folds_run[k]);
+    }
+    member.best = 0;
+  }
+}
+
 /// How far a baseline may trail the blend, as a share of its loss. It saw only growth's sample, and
 /// will gain on all the rows.
 double baseline_tolerance(const Context& context, const Plan& plan, const Candidate& linear) {
@@ -128,7 +164,12 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
     return context.limits().admits(baseline.model()) &&
            !growth.measurably_worse(recipes.on_own_rows(baseline), result.held_out, tolerance);
   };
-  const Candidate* baseline = suffices(constant) ? &constant : suffices(linear) ? &linear : nullptr;
+  // The linear model is one rival and not the best of many, so it need not be as far ahead.
+  const bool constant_suffices =
+      suffices(constant) && !(context.limits().admits(linear.model()) &&
+                              PairedComparison(constant.held_out, linear.held_out)
+                                  .behind_by(context.settings.choice.linear_errors));
+  const Candidate* baseline = constant_suffices ? &constant : suffices(linear) ? &linear : nullptr;
   const Candidate& choice =
       baseline != nullptr ? *baseline : admitted_choice(growth, context.limits());
   result.shortlist = shortlist_of(choice, growth, &choice);
@@ -140,19 +181,26 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
   }
   result.needs_students = (baseline == nullptr || context.method.max_error) &&
                           !growth_suffices(context, growth, members);
-  if (result.needs_students && !plan.streams) recipes.refit(members, deadline);
+  std::vector<size_t> folds_run;
+  for (const Candidate& member : members) folds_run.push_back(member.networks.size());
+  if (result.needs_students && !plan.streams) {
+    recipes.refit(members, deadline);
+    if (plan.split.validation == Validation::later_rows)
+      drop_outdated_networks(context, plan, members, folds_run, deadline);
+  }
   result.blend = std::move(members);
   return result;
 }
 
 }  // namespace
 
-RaceResult race(const Context& context, const Plan& plan, const Encodings& encodings,
+RaceResult race(const Context& context, Plan plan, const Encodings& encodings,
                 const Deadline& deadline) {
   const Settings& settings = context.settings;
-  Workload work = plan.workload;
-  work.inputs = encodings.plain->inputs.size();
-  const Stages stages = plan_stages(work, settings);
+  if (!encodings.informative) return result_of_constant(context, plan, encodings, deadline);
+  plan.folds = encodings.folds;
+  plan.workload.inputs = encodings.plain->inputs.size();
+  const Stages stages = plan_stages(plan.workload, settings);
 
   const auto growth = start_growth(context, plan, encodings, stages, deadline);
   const bool races = stages.races(found_nothing(growth.get()));
@@ -178,6 +226,27 @@ RaceResult race(const Context& context, const Plan& plan, const Encodings& encod
   result.growth_limit = growth->limit();
   context.progress.end_stage(own);
   return result;
+}
+
+std::optional<double> shuffled_error(const Context& context, const Plan& plan,
+                                     const Encodings& encodings, const RaceResult& raced,
+                                     const Deadline& deadline) {
+  const Validation validation = plan.dependence.validation;
+  if (validation == Validation::random || deadline.passed()) return std::nullopt;
+  // Such a fit would also read the groups' identifier, and the time.
+  const auto schema = context.method.max_inputs || context.job.schema == plan.schema
+                          ? encodings.asinh
+                          : std::make_shared<const Schema>(context.job.schema);
+  const Plan random = shuffled(plan, context.method, context.job, context.settings);
+  Growth growth(context, schema, random.growth_split, 1, deadline);
+  if (!raced.ran_recipes) {
+    growth.grow_narrow(deadline);
+    return growth.best().held_out.error;
+  }
+  RecipeRace recipes(context, schema, random, true);
+  return std::min(
+      growth.linear().held_out.error,
+      recipes.run_alone(context.settings.race.shuffled_recipe, deadline).held_out.error);
 }
 
 }  // namespace growmlp::automatic

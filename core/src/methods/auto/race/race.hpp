@@ -24,7 +24,13 @@ struct RaceResult {
 };
 
 /// Grows networks and trains recipes on the plan's folds, and blends the best of them.
-RaceResult race(const Context& context, const Plan& plan, const Encodings& encodings,
+RaceResult race(const Context& context, Plan plan, const Encodings& encodings,
                 const Deadline& deadline);
+
+/// What a validation at random would have promised, from the linear model and one network on one
+/// fold. Empty if the plan's validation is that.
+std::optional<double> shuffled_error(const Context& context, const Plan& plan,
+                                     const Encodings& encodings, const RaceResult& raced,
+                                     const Deadline& deadline);
 
 }  // namespace growmlp::automatic

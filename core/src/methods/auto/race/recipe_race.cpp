@@ -15,8 +15,8 @@ RecipeRace::RecipeRace(const Context& context, std::shared_ptr<const Schema> sch
       plan_(plan),
       hidden_layers_(hidden_layers),
       rows_(*schema_, plan.split.parts),
-      held_out_(*schema_, rows_, plan.folds, plan.split.in_time),
-      maker_(context, *schema_, rows_),
+      held_out_(*schema_, rows_, plan.folds, plan.split.validation),
+      maker_(context, *schema_, rows_, plan.clocks),
       engine_(context.job.backend.load(rows_, nullptr)) {
   if (auto found = LogTarget::find(*schema_, rows_))
     log_target_ = std::make_shared<LogTarget>(std::move(*found));
@@ -61,6 +61,18 @@ std::vector<Candidate> RecipeRace::run(const Deadline& deadline) {
   return all;
 }
 
+Candidate RecipeRace::run_alone(const Recipe& recipe, const Deadline& deadline) {
+  Candidate candidate = untrained(recipe);
+  std::vector<Trainee> members;
+  for (size_t f = 0; f < plan_.folds; ++f)
+    members.push_back(
+        new_member(candidate, context_.random("alone").fork(f), plan_.split.folds[f]));
+  train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
+  for (Trainee& member : members) add_fold(candidate, std::move(member.learned));
+  candidate.held_out = held_out_.evaluate(candidate.outputs);
+  return candidate;
+}
+
 std::vector<Candidate> RecipeRace::run_folds(const Deadline& deadline) {
   std::vector<Candidate> all;
   for (const Recipe& recipe : context_.settings.race.recipes) {
@@ -68,9 +80,15 @@ std::vector<Candidate> RecipeRace::run_folds(const Deadline& deadline) {
   }
   std::vector<Candidate*> running(all.size());
   std::iota(running.begin(), running.end(), all.data());
+  // One fold of blocks or groups is too little evidence to drop a recipe on.
+  const Validation validation = plan_.split.validation;
+  const size_t first_folds =
+      validation == Validation::blocks || validation == Validation::groups ? 2 : 1;
   for (size_t done = 0; done < plan_.folds && !running.empty() && !deadline.passed();) {
-    // After two rounds of elimination, all the other folds train together.
-    const size_t end = done < 2 && !context_.settings.together ? done + 1 : plan_.folds;
+    // After two folds, all the others train together.
+    const size_t end = done < 2 && !context_.settings.together
+                           ? std::min(done + first_folds, plan_.folds)
+                           : plan_.folds;
     std::vector<Trainee> members;
     for (const Candidate* candidate : running) {
       for (size_t f = done; f < end; ++f) {
@@ -106,7 +124,8 @@ void RecipeRace::eliminate(std::vector<Candidate*>& running, size_t folds_run) c
 }
 
 Candidate RecipeRace::on_own_rows(const Candidate& grown) {
-  Candidate judged{.kind = grown.kind, .schema = grown.schema, .best = grown.best};
+  Candidate judged{
+      .kind = grown.kind, .schema = grown.schema, .best = grown.best, .growth = grown.growth};
   for (const CurvedNetwork& network : grown.networks) add_fold(judged, network);
   judged.held_out = held_out_.evaluate(judged.outputs);
   return judged;
@@ -145,7 +164,7 @@ std::vector<Candidate> RecipeRace::run_on_table(const Deadline& deadline) {
     members.push_back(
         maker_.make(recipe, job.table.rows(), context_.random("stream").fork(members.size())));
   }
-  const std::vector<bool> held_out = rows_held_out(plan_.split, job.table);
+  const std::vector<bool> held_out = rows_held_out(plan_.split, plan_.table);
   // A GPU that can hold all the rows gets them once, as one window.
   const size_t all = job.table.rows() - std::ranges::count(held_out, true);
   const size_t row_bytes = sizeof(double) * (rows_.inputs() + rows_.targets() + 3);

@@ -17,6 +17,8 @@ class RecipeRace {
 
   /// Returns those that dropped out too, with the folds that they ran.
   std::vector<Candidate> run(const Deadline& deadline);
+  /// One recipe, on every fold.
+  Candidate run_alone(const Recipe& recipe, const Deadline& deadline);
   /// A candidate of growth's, judged on this race's held-out rows.
   Candidate on_own_rows(const Candidate& grown);
   /// Gives each recipe that has a share of the blend more networks, trained on all rows.

@@ -1,11 +1,13 @@
 #include "methods/auto/screen/screen.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/contract.hpp"
 #include "engine/tile_reader.hpp"
 #include "features/asinh_transform.hpp"
 #include "methods/auto/distil/transfer_set.hpp"
+#include "methods/auto/screen/clocks.hpp"
 #include "methods/auto/teacher/user_teacher.hpp"
 #include "methods/auto/training/trainer.hpp"
 
@@ -69,18 +71,39 @@ MemoryRows rows_to_learn(const Schema& schema, const Split& split,
   return answered;
 }
 
-// Backward elimination. Retraining between drops lets a column take over from its near copy.
-Schema most_useful_columns(const Context& context, const Split& split, size_t keep,
-                           const Deadline& deadline) {
+std::vector<double> agreements_of(const Workbench& bench, const Learner& probe, size_t held_out) {
+  const std::vector<double> outputs = bench.engine.forward(probe.network, 1);
+  const double* output = outputs.data();
+  std::vector<double> agreements;
+  for_each_row(bench.rows, [&](auto, auto targets, double weight, size_t part) {
+    double sum = 0;
+    for (size_t c = 0; c < targets.size(); ++c)
+      sum += *output++ * (targets[c] - probe.fold->offsets[c]) * probe.fold->scales[c];
+    if (part == held_out) agreements.push_back(weight * sum);
+  });
+  return agreements;
+}
+
+struct ColumnChoice {
+  Schema schema;
+  /// For each row that the fold holds out: the product of its centred targets with the answers of a
+  /// network on those columns. The mean is above zero only if the columns tell something.
+  std::vector<double> agreements;
+};
+
+/// Backward elimination on a fold's training rows. Retraining between drops lets a column take over
+/// from its near copy.
+ColumnChoice most_useful_columns(const Context& context, const Plan& plan, size_t fold_index,
+                                 std::span<const double> answers, const Deadline& deadline) {
   const Job& job = context.job;
-  Schema schema = job.schema;
+  const Split& split = plan.growth_split;
+  const size_t keep = context.method.max_inputs.value();
+  Schema schema = plan.schema;
   Network network(
       Architecture(schema.inputs.size(), {{0}, {schema.outputs(), Activation::linear}}));
-  const std::vector<double> answers = teacher_answers(context, split.parts);
-  while (schema.input_columns().size() > keep) {
+  while (true) {
     const MemoryRows rows = rows_to_learn(schema, split, answers);
-    // Only a fold's training rows choose, so that its held-out rows can still judge.
-    const Fold fold = centred_fold(rows, schema.task, split.folds[0]);
+    const Fold fold = centred_fold(rows, schema.task, split.folds[fold_index]);
     const auto engine = job.backend.load(rows, nullptr);
     const Workbench bench{rows, *engine, job.threads()};
     const double penalty = 0.1 / fold.training_weight;
@@ -92,6 +115,7 @@ Schema most_useful_columns(const Context& context, const Split& split, size_t ke
     train(context, deadline, bench, probe, {.evaluations = kProbeEvaluations});
     network = probe[0].network;
     const size_t excess = schema.input_columns().size() - keep;
+    if (excess == 0) return {schema, agreements_of(bench, probe[0], fold_index)};
     const std::vector<std::string> dropped =
         least_missed(bench, schema, probe[0], deadline.passed() ? excess : 1 + excess / 5);
     for (size_t input = schema.inputs.size(); input-- > 0;) {
@@ -100,20 +124,47 @@ Schema most_useful_columns(const Context& context, const Split& split, size_t ke
       schema.inputs.erase(schema.inputs.begin() + static_cast<std::ptrdiff_t>(input));
     }
   }
+}
+
+/// How many standard errors the mean is above zero.
+double evidence_in(std::span<const double> terms) {
+  const double squares = std::inner_product(terms.begin(), terms.end(), terms.begin(), 0.0);
+  return squares > 0 ? std::accumulate(terms.begin(), terms.end(), 0.0) / std::sqrt(squares) : 0;
+}
+
+/// The first fold's training rows choose. They are the other folds' held-out rows, so another fold
+/// may judge only if its own training rows choose the same.
+Encodings limited_columns(const Context& context, const Plan& plan, const Deadline& deadline) {
+  constexpr double kSomeEvidence = 2;
+  constexpr double kAmpleEvidence = 4;
+  const std::vector<double> answers = teacher_answers(context, plan.growth_split.parts);
+  auto [schema, agreements] = most_useful_columns(context, plan, 0, answers, deadline);
+  Encodings encodings{std::make_shared<const Schema>(schema), {}, 1};
+  size_t fold = 1;
+  for (; fold < plan.folds && answers.empty() && !deadline.passed(); ++fold) {
+    if (encodings.folds < fold && evidence_in(agreements) > kAmpleEvidence) break;
+    const ColumnChoice own = most_useful_columns(context, plan, fold, answers, deadline);
+    agreements.insert(agreements.end(), own.agreements.begin(), own.agreements.end());
+    if (encodings.folds == fold && own.schema == schema) ++encodings.folds;
+  }
+  encodings.informative =
+      fold < plan.folds || encodings.folds == plan.folds || evidence_in(agreements) > kSomeEvidence;
   context.progress.end_stage(deadline);
-  return schema;
+  return encodings;
 }
 
 }  // namespace
 
-Encodings screen(const Context& context, const Plan& plan, const Deadline& deadline) {
-  const auto plain = std::make_shared<const Schema>(
-      context.method.max_inputs
-          ? most_useful_columns(context, plan.growth_split, *context.method.max_inputs,
-                                deadline.at_share(context.settings.time.columns))
-          : context.job.schema);
-  const MemoryRows rows = in_memory(JoinedRows(*plain, plan.growth_split.final_rows()));
-  return {plain, std::make_shared<const Schema>(with_asinh_transforms(*plain, rows))};
+Encodings screen(const Context& context, Plan plan, const Deadline& deadline) {
+  const Deadline own = deadline.at_share(context.settings.time.columns);
+  plan.schema = without_idle_clocks(context, plan, own);
+  Encodings encodings =
+      context.method.max_inputs.value_or(SIZE_MAX) < plan.schema.input_columns().size()
+          ? limited_columns(context, plan, own)
+          : Encodings{std::make_shared<const Schema>(plan.schema), {}, plan.folds};
+  const MemoryRows rows = in_memory(JoinedRows(*encodings.plain, plan.growth_split.final_rows()));
+  encodings.asinh = std::make_shared<const Schema>(with_asinh_transforms(*encodings.plain, rows));
+  return encodings;
 }
 
 }  // namespace growmlp::automatic

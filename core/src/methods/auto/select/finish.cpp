@@ -56,41 +56,6 @@ class LastTraining {
   Learner learner_;
 };
 
-/// On the split's rows, held-out ones too. Synthetic rows with an ensemble's answers pass much of
-/// its steadiness on.
-Network finish_on_split(const Context& context, const Split& split, const Candidate& candidate,
-                        const Teacher& teacher, const Deadline& deadline) {
-  const Schema& schema = *candidate.schema;
-  const GrowthSettings& settings = context.settings.growth;
-  MemoryRows rows = in_memory(JoinedRows(schema, split.final_rows()));
-  const auto real = static_cast<double>(rows.rows());
-  const size_t count = std::min(settings.synthetic_per_row * split.rows(), settings.most_synthetic);
-  const bool taught = teacher.traits().is_ensemble && candidate.kind == Candidate::Kind::grown &&
-                      candidate.growth.noise > context.settings.noiseless &&
-                      count >= split.rows() && !deadline.passed();
-  if (taught) {
-    const Part made =
-        RowSynthesiser(schema, split.final_rows(), false)
-            .make(count, context.settings.students.perturbation, context.random("taught"));
-    Predictor predictor(context, {made});
-    const std::vector<double> answers = as_answers(teacher.outputs(predictor), schema);
-    const double weight = settings.synthetic_weight * real / static_cast<double>(count);
-    const double* answer = answers.data();
-    for_each_row(TableRows(schema, made.table, TableRows::Targets::zero), [&](auto inputs,
-                                                                              auto targets, double,
-                                                                              size_t) {
-      rows.add(inputs, {std::exchange(answer, answer + targets.size()), targets.size()}, weight);
-    });
-  }
-  // A candidate may have seen only some of the rows.
-  const double seen = candidate.growth.learners[0].fold->training_weight +
-                      candidate.growth.learners[0].fold->held_out_weight;
-  LastTraining last(context, rows, candidate,
-                    std::min(1.0, seen / real) * (taught ? settings.synthetic_decay : 1));
-  last.run(settings.last_evaluations, deadline);
-  return last.network(taught ? 1 : candidate.held_out.inverse_temperature);
-}
-
 /// In whole passes over a table that is too large to hold.
 Network finish_on_table(const Context& context, const Candidate& candidate,
                         const Deadline& deadline) {
@@ -119,13 +84,48 @@ Network finish_on_table(const Context& context, const Candidate& candidate,
 
 }  // namespace
 
+Network trained_on_all_rows(const Context& context, const Split& split, const Candidate& candidate,
+                            const Teacher* ensemble, const Deadline& deadline) {
+  const Schema& schema = *candidate.schema;
+  const GrowthSettings& settings = context.settings.growth;
+  MemoryRows rows = in_memory(JoinedRows(schema, split.final_rows()));
+  const auto real = static_cast<double>(rows.rows());
+  const size_t count = std::min(settings.synthetic_per_row * split.rows(), settings.most_synthetic);
+  const bool taught = ensemble != nullptr && candidate.kind == Candidate::Kind::grown &&
+                      candidate.growth.noise > context.settings.noiseless &&
+                      count >= split.rows() && !deadline.passed();
+  if (taught) {
+    const Part made =
+        RowSynthesiser(schema, split.final_rows(), false)
+            .make(count, context.settings.students.perturbation, context.random("taught"));
+    Predictor predictor(context, {made});
+    const std::vector<double> answers = as_answers(ensemble->outputs(predictor), schema);
+    const double weight = settings.synthetic_weight * real / static_cast<double>(count);
+    const double* answer = answers.data();
+    for_each_row(TableRows(schema, made.table, TableRows::Targets::zero), [&](auto inputs,
+                                                                              auto targets, double,
+                                                                              size_t) {
+      rows.add(inputs, {std::exchange(answer, answer + targets.size()), targets.size()}, weight);
+    });
+  }
+  // A candidate may have seen only some of the rows.
+  const double seen = candidate.growth.learners[0].fold->training_weight +
+                      candidate.growth.learners[0].fold->held_out_weight;
+  LastTraining last(context, rows, candidate,
+                    std::min(1.0, seen / real) * (taught ? settings.synthetic_decay : 1));
+  last.run(settings.last_evaluations, deadline);
+  return last.network(taught ? 1 : candidate.held_out.inverse_temperature);
+}
+
 Model finish(const Context& context, const Plan& plan, const Selection& selection,
              const Teacher& teacher, const Deadline& deadline) {
   const Candidate& chosen = selection.chosen;
   Model model = chosen.model();
   if (chosen.comes_from_growth()) {
     model.network = plan.streams ? finish_on_table(context, chosen, deadline)
-                                 : finish_on_split(context, plan.split, chosen, teacher, deadline);
+                                 : trained_on_all_rows(
+                                       context, plan.split, chosen,
+                                       teacher.traits().is_ensemble ? &teacher : nullptr, deadline);
     if (!context.limits().admits(model)) model = chosen.model();
   }
   model.curve = selection.curve;

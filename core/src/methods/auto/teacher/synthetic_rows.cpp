@@ -61,7 +61,11 @@ size_t RowSynthesiser::nearest(size_t row, size_t partner_candidates, Random& ra
   return partner;
 }
 
-Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random random) const {
+Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random random,
+                          std::span<const std::string> ahead) const {
+  // One row in so many lies ahead, by up to this share of the time that the table spans.
+  constexpr size_t kRowsPerLaterRow = 4;
+  constexpr double kFarthestAhead = 0.5;
   struct Origin {
     size_t row;
     size_t partner;
@@ -95,6 +99,11 @@ Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random
       const double value = std::lerp(column.sorted[below], column.sorted[below + 1],
                                      rank - static_cast<double>(below));
       cell = Cell(column.whole ? std::round(value) : value);
+    }
+    for (size_t row = 0; row < count && last > 0 && std::ranges::count(ahead, column.name) > 0;
+         row += kRowsPerLaterRow) {
+      const double beyond = kFarthestAhead * random.fork("ahead").fork(row).uniform();
+      (*cells)[row] = Cell(std::lerp(column.sorted.front(), column.sorted.back(), 1 + beyond));
     }
     made.add(column.name,
              {std::as_bytes(std::span(*cells)).data(), sizeof(Cell), Column::Type::cell, cells,

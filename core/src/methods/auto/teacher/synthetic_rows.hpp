@@ -12,8 +12,10 @@ class RowSynthesiser {
   /// for the targets.
   RowSynthesiser(const Schema& schema, std::span<const Part> real, bool all_columns);
 
-  /// A real row is the start of as many as its weight deserves.
-  Part make(size_t count, const Perturbation& perturbation, Random random) const;
+  /// A real row is the start of as many as its weight deserves. In some rows, the columns in
+  /// `ahead` move on past their greatest value, so that a student learns what comes next.
+  Part make(size_t count, const Perturbation& perturbation, Random random,
+            std::span<const std::string> ahead = {}) const;
 
  private:
   struct SourceColumn {

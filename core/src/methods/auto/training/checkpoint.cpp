@@ -74,6 +74,7 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add("--weights", method.weights);
   add("--groups", method.groups);
   if (method.balanced) given["--balanced"] = "yes";
+  if (method.shuffle) given["--shuffle"] = "yes";
   if (method.validation) given["--validation"] = fingerprint_of(*method.validation);
   add("--max-error", method.max_error);
   add("--order", method.order);

@@ -6,10 +6,11 @@
 
 namespace growmlp::automatic {
 
-TraineeMaker::TraineeMaker(const Context& context, const Schema& schema, const RowSource& rows)
+TraineeMaker::TraineeMaker(const Context& context, const Schema& schema, const RowSource& rows,
+                           std::span<const std::string> straight)
     : context_(context),
       inputs_(rows.inputs()),
-      distributions_(schema, rows),
+      distributions_(schema, rows, straight),
       output_biases_(loss_of(schema).best_constant(rows)),
       objective_(loss_of(schema).objective) {}
 

@@ -9,7 +9,9 @@ namespace growmlp::automatic {
 /// Makes the members of populations for one encoding of the table.
 class TraineeMaker {
  public:
-  TraineeMaker(const Context& context, const Schema& schema, const RowSource& rows);
+  /// The `straight` columns get no curves.
+  TraineeMaker(const Context& context, const Schema& schema, const RowSource& rows,
+               std::span<const std::string> straight = {});
 
   const InputDistributions& distributions() const { return distributions_; }
 
