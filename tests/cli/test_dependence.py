@@ -112,6 +112,19 @@ def test_groups_give_the_error_on_new_ones_and_their_name_is_no_input(sh):
     assert fit(sh, table, *QUICK, "--cv", 2)["cv_error"] > 0.8 * result["test_error"]
 
 
+def test_a_measurement_that_tells_the_groups_apart_stays_an_input(sh):
+    draw = np.random.default_rng(0)
+    table = visits(draw, 5000 + 7 * draw.permutation(300)[:100])
+    result = fit(sh, table.assign(y=table.k / 300 + table.y), *LINEAR)
+    assert (result["validation"], "k" in result["inputs"]) == ("groups", True)
+
+
+def test_a_few_rows_may_lack_their_identifier(sh):
+    table = visits(np.random.default_rng(0), [f"n{i}" for i in range(80)])
+    table.loc[:4, "k"] = ""
+    assert fit(sh, table, *LINEAR)["validation"] == "groups"
+
+
 def test_options_overrule_what_is_found(sh):
     table = series(np.random.default_rng(0)).assign(g=np.arange(900) % 9)[[*"gabcy"]]
     assert fit(sh, table, *LINEAR, "--shuffle")["validation"] == "random"

@@ -96,8 +96,7 @@ bool could_name_groups(const Schema& schema, const Table& sample, size_t index) 
   bool could = !column.texts || !column.texts->overflowed();
   sample.cells().for_each(index, [&](size_t /*row*/, Cell cell) {
     const double number = column.number(cell);
-    could =
-        could && (std::isnan(number) ? !column.text(cell).empty() : number == std::round(number));
+    could = could && (std::isnan(number) || number == std::round(number));
   });
   return could;
 }

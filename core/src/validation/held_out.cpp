@@ -30,7 +30,7 @@ HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t fol
       width_(rows.targets()),
       loss_cap_(classifies() ? std::log(static_cast<double>((rows.rows() + 1) * (width_ + 1)))
                              : INFINITY),
-      in_stretches_(validation == Validation::later_rows || validation == Validation::blocks),
+      in_stretches_(validation != Validation::random && validation != Validation::given),
       starts_(folds + 1) {
   for (const Variable& target : schema.targets) spreads_.push_back(target.spread);
   for_each_row(rows, [&](auto, auto targets, double weight, size_t part) {

@@ -60,21 +60,6 @@ bool is_whole_domain(const Schema& schema, const Table& table, size_t distinct) 
   return true;
 }
 
-void check_groups(const Table& table, const std::string& name, size_t distinct) {
-  const size_t index = table.find(name);
-  const Column& column = table.cells().column(index);
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("{}, column {}: {}.", table.source(), quote(name), cause));
-  };
-  if (distinct < 2) refuse("validation needs two groups or more, with rows that have weight");
-  if (column.texts && column.texts->overflowed())
-    refuse("so many groups must be numbered, not named");
-  table.cells().for_each(index, [&](size_t row, Cell cell) {
-    if (std::isnan(cell.number()) && column.text(cell).empty())
-      throw InputError(table.place(index, row) + ": the group is empty.");
-  });
-}
-
 /// Whole groups go, largest first, each into the part that is smallest so far.
 std::vector<size_t> deal_groups(std::span<const std::uint64_t> keys, size_t folds, Random random) {
   std::unordered_map<std::uint64_t, size_t> sizes;
@@ -124,7 +109,6 @@ std::vector<size_t> deal_rows(const Schema& schema, const Table& table,
   grouped_by = groups ? std::vector{*groups} : schema.input_columns();
   std::vector<std::uint64_t> keys = row_keys(table, grouped_by);
   const size_t distinct = distinct_count(keys);
-  if (groups) check_groups(table, *groups, distinct);
   if (!groups && (distinct == keys.size() || is_whole_domain(schema, table, distinct))) {
     std::iota(keys.begin(), keys.end(), 0);
     grouped_by.clear();
@@ -133,6 +117,22 @@ std::vector<size_t> deal_rows(const Schema& schema, const Table& table,
 }
 
 }  // namespace
+
+void check_groups(const Table& table, const std::string& name) {
+  const size_t index = table.find(name);
+  const Column& column = table.cells().column(index);
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("{}, column {}: {}.", table.source(), quote(name), cause));
+  };
+  if (distinct_count(row_keys(table, {&name, 1})) < 2)
+    refuse("validation needs two groups or more, with rows that have weight");
+  if (column.texts && column.texts->overflowed())
+    refuse("so many groups must be numbered, not named");
+  table.cells().for_each(index, [&](size_t row, Cell cell) {
+    if (std::isnan(cell.number()) && column.text(cell).empty())
+      throw InputError(table.place(index, row) + ": the group is empty.");
+  });
+}
 
 std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
                                     const Dependence& dependence, size_t folds,
@@ -240,6 +240,12 @@ Split cross_validation(const Schema& schema, const Part& rows, const Dependence&
 
   std::array<std::vector<size_t>, kFolds + 1> members;
   for (size_t row = 0; row < parts.size(); ++row) members.at(parts[row]).push_back(row);
+  if (dependence.validation == Validation::groups) {
+    // Comparisons take a stretch of a part as one piece of evidence, so it must hold whole groups.
+    const std::vector<std::uint64_t> keys = row_keys(table, split.grouped_by);
+    for (std::vector<size_t>& own : members)
+      std::ranges::stable_sort(own, {}, [&](size_t row) { return keys[row]; });
+  }
   for (const std::vector<size_t>& own : members)
     split.parts.push_back({table.select(own), rows.weighting});
   // A rare label that occurs once is likely mistyped, and would earn a unit of its own. Such rows

@@ -61,6 +61,9 @@ struct Split {
 Split cross_validation(const Schema& schema, const Part& rows, const Dependence& dependence,
                        const Random& random);
 
+/// Throws InputError unless the column gives every row a group, and has at least two.
+void check_groups(const Table& table, const std::string& name);
+
 /// Each row's fold, of so many, by the same rules.
 std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
                                     const Dependence& dependence, size_t folds,

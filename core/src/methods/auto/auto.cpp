@@ -2,7 +2,6 @@
 #include "methods/auto/pipeline.hpp"
 #include "methods/auto/recalibration.hpp"
 #include "methods/checks.hpp"
-#include "trust/relations.hpp"
 
 namespace growmlp {
 
@@ -40,9 +39,7 @@ Outcome run(const AutomaticMethod& method, const Job& job) {
   }
   automatic::Settings settings = automatic::settings_for(method.effort);
   settings.together = job.backend.accelerator_bytes() > 0;
-  Outcome outcome = automatic::run_pipeline(method, job, settings);
-  outcome.model.relations = find_relations(job.schema, job.table);
-  return outcome;
+  return automatic::run_pipeline(method, job, settings);
 }
 
 }  // namespace growmlp

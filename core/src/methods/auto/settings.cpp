@@ -121,15 +121,15 @@ void deepen(Settings& settings) {
 Settings settings_for(Effort effort) {
   Settings settings{
       .race = {.recipes = race_recipes(effort), .streamed_recipes = streamed_recipes()}};
-  settings.race.clock_recipe = {.name = "clock",
-                                .hidden = {32, 32},
-                                .curves = 1,
-                                .bins = 128,
-                                .length = 0.2,
-                                .curve_rate = 2,
-                                .decay = 6,
-                                .curve_decay = 3,
-                                .damping = 0.1};
+  settings.race.screening_recipe = {.name = "clock",
+                                    .hidden = {32, 32},
+                                    .curves = 1,
+                                    .bins = 128,
+                                    .length = 0.2,
+                                    .curve_rate = 2,
+                                    .decay = 6,
+                                    .curve_decay = 3,
+                                    .damping = 0.1};
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,

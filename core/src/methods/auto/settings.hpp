@@ -61,8 +61,8 @@ struct TrainingSettings {
 
 struct RaceSettings {
   std::vector<Recipe> recipes{};
-  /// Shows whether the time is worth reading.
-  Recipe clock_recipe{};
+  /// Shows whether a time or an identifier is worth reading.
+  Recipe screening_recipe{};
   /// Shows what a validation at random would have promised.
   Recipe shuffled_recipe{};
   /// With more inputs than this, the race would take minutes and gigabytes. Growth then works

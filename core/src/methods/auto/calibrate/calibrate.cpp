@@ -3,6 +3,8 @@
 #include "engine/tile_reader.hpp"
 #include "methods/auto/teacher/synthetic_rows.hpp"
 #include "trust/intervals.hpp"
+#include "trust/relations.hpp"
+#include "validation/counters.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -91,8 +93,9 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
     parts.push_back({table.select(rows)});
     first += table.rows();
   }
-  const Part made = RowSynthesiser(schema, parts, false)
-                        .make(count, settings.judging_perturbation, context.random("stand-ins"));
+  const Part made =
+      RowSynthesiser(schema, parts, false)
+          .make(count, settings.judging_perturbation, context.random("calibration rows"));
   Predictor predictor(context, {made});
   const std::vector<double> answers = teacher.outputs(predictor);
   // Near a row that it has seen, the teacher leans towards that row's noise and a small student
@@ -118,6 +121,8 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
                                     std::span<const Candidate> blend) {
   constexpr size_t kRows = 1000;
   constexpr double kMostGain = 0.5;
+  // The same rows chose the blend, which has made their residuals smaller already.
+  constexpr double kShareOfGain = 0.5;
   // More rows or networks do nothing against drift.
   if (split.validation == Validation::later_rows) return residuals;
   std::vector<Candidate> first_fold(blend.begin(), blend.end());
@@ -144,7 +149,7 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
     const double by_networks = std::pow(mean_size(gaps, c, width) / error, 2);
     // The noise lies between the errors on seen and on unseen rows, and the rest falls as 1 / rows.
     const double by_rows = unseen * std::fmax(0, 1 - mean_size(misses, c, width) / error);
-    const double factor = std::sqrt(1 - std::fmin(by_networks + by_rows, kMostGain));
+    const double factor = std::sqrt(1 - kShareOfGain * std::fmin(by_networks + by_rows, kMostGain));
     for (size_t i = c; i < residuals.size(); i += width) residuals[i] *= factor;
   }
   return residuals;
@@ -165,6 +170,11 @@ void add_residuals(Model& model, const CalibrationRows& calibration) {
 
 Outcome calibrate(const Context& context, const Plan& plan, Model model, const Selection& selection,
                   const RaceResult& raced, const Teacher& teacher) {
+  // Every later row would break a relation with the time.
+  Schema measured = plan.schema;
+  for (const std::string& column : plan.doubtful_columns)
+    measured = without_column(measured, column);
+  model.relations = find_relations(measured, context.job.table);
   const TeacherTraits& traits = teacher.traits();
   const Evaluation& expected = selection.chosen.held_out;
   Outcome outcome{.model = std::move(model),

@@ -73,9 +73,17 @@ Plan plan_for_dependence(const AutomaticMethod& method, const Job& job) {
     sample = stretches_of(job.schema, plan.table);
   }
 
-  if (validation == Validation::groups)
-    leave_out(job, plan.schema, plan.dependence.column.value(),
-              "names groups of rows, and new ones will have other names");
+  if (validation == Validation::groups) {
+    const std::string& identifier = plan.dependence.column.value();
+    const auto input = std::ranges::find(plan.schema.inputs, identifier, &Variable::name);
+    // A number that differs from one patient to the next may also be a measurement.
+    if (input != plan.schema.inputs.end() && input->range) {
+      plan.doubtful_columns.push_back(identifier);
+    } else {
+      leave_out(job, plan.schema, identifier,
+                "names groups of rows, and new ones will have other names");
+    }
+  }
   for (const std::string& counter : counters) {
     const bool in_order = direction_of(numbers_in(sample, counter)) != 0;
     if (mirrors_target(plan.schema, sample, counter)) {
@@ -90,6 +98,7 @@ Plan plan_for_dependence(const AutomaticMethod& method, const Job& job) {
       leave_out(job, plan.schema, clock, "only tells the runs apart");
   }
   plan.clocks = find_clocks(plan, sample);
+  std::ranges::copy(plan.clocks, std::back_inserter(plan.doubtful_columns));
   return plan;
 }
 

@@ -30,6 +30,7 @@ void split_rows(Plan& plan, const AutomaticMethod& method, const Job& job,
                 const Settings& settings) {
   const Random random(job.options.seed);
   Part rows = weighted_sample(method, job, settings, plan.table, "sample");
+  if (method.groups) check_groups(rows.table, *method.groups);
   plan.streams = rows.table.rows() < plan.table.rows();
   // Rows that depend on each other are too few as evidence to spare any.
   if (job.schema.task == Task::regress && !method.teacher && !plan.streams &&

@@ -42,6 +42,8 @@ struct Plan {
   Schema schema;
   /// The inputs that measure time. New rows lie past their range, where a curve would be flat.
   std::vector<std::string> clocks{};
+  /// Those, and numbers that name the groups. Each is an input only if it helps on held-out rows.
+  std::vector<std::string> doubtful_columns{};
 
   Split split{};
   /// The same folds, on the smaller sample that growth uses.

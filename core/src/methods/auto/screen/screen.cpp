@@ -7,7 +7,7 @@
 #include "engine/tile_reader.hpp"
 #include "features/asinh_transform.hpp"
 #include "methods/auto/distil/transfer_set.hpp"
-#include "methods/auto/screen/clocks.hpp"
+#include "methods/auto/screen/doubtful_columns.hpp"
 #include "methods/auto/teacher/user_teacher.hpp"
 #include "methods/auto/training/trainer.hpp"
 
@@ -157,7 +157,7 @@ Encodings limited_columns(const Context& context, const Plan& plan, const Deadli
 
 Encodings screen(const Context& context, Plan plan, const Deadline& deadline) {
   const Deadline own = deadline.at_share(context.settings.time.columns);
-  plan.schema = without_idle_clocks(context, plan, own);
+  plan.schema = without_idle_columns(context, plan, own);
   Encodings encodings =
       context.method.max_inputs.value_or(SIZE_MAX) < plan.schema.input_columns().size()
           ? limited_columns(context, plan, own)

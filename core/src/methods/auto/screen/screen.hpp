@@ -16,8 +16,8 @@ struct Encodings {
   bool informative = true;
 };
 
-/// Drops clocks that do not help. Under --max-inputs, keeps the columns that a small network misses
-/// most.
+/// Drops doubtful columns that do not help. Under --max-inputs, keeps the columns that a small
+/// network misses most.
 Encodings screen(const Context& context, Plan plan, const Deadline& deadline);
 
 }  // namespace growmlp::automatic
