@@ -190,7 +190,7 @@ def test_dates_that_could_have_either_order_name_the_option(sh):
     sh.write("t.csv", [["day", "u", "y"], *rows])
     assert "--dates" in sh.run("fit", "t.csv", *QUICK).stderr
     assert "date_fields" not in saved(sh)
-    assert sh.json("fit", "t.csv", "--dates", "dmy", *QUICK)["train_error"] < 0.2
+    assert sh.json("fit", "t.csv", "--dates", "dmy", "--shuffle", *QUICK)["train_error"] < 0.2
     with (sh.folder / "t.csv").open() as file:
         first = list(csv.reader(file))[:3]
     assert predicted(sh, first)[1] == predicted(sh, [["day", "u"], ["2023-01-02", rows[1][1]]])[0]

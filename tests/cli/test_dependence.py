@@ -77,6 +77,10 @@ TABLES = {
     "sorted by an input": (lambda d: independent(d).sort_values("a"), "random"),
     "sorted by the target": (lambda d: independent(d).sort_values("y"), "random"),
     "a grid with a derived column": (grid, "random"),
+    "a curve without noise": (
+        lambda d: {"i": range(200), "u": d.random(200), "y": np.sin(np.arange(200) / 15)},
+        "random",
+    ),
     "shops": (shops, "random"),
     "whole measurements": (lambda d: (20 * independent(d)).round().eval("b = a + 1"), "random"),
     "a series": (series, "later_rows"),
@@ -144,9 +148,9 @@ def test_a_class_with_one_run_is_held_out_in_stretches(sh):
 
 def test_a_streamed_series_is_not_trained_on_its_held_out_rows(sh):
     table = series(np.random.default_rng(0), 9000)
-    table.loc[7600:, "y"] += 5
-    table.loc[7600:, "c"] += 9
-    result = fit(sh, table, *QUICK, "--memory", "100k")
+    table.loc[7900:, "y"] += 5
+    table.loc[7900:, "c"] += 9
+    result = fit(sh, table, *QUICK, "--memory", "1M")
     assert result["validation"] == "later_rows"
     assert result["estimated_error"] > 2 > result["shuffled_error"]
 

@@ -159,7 +159,7 @@ def test_a_checkpoint_refuses_changed_data_and_options(sh):
     assert "c.json: not a usable checkpoint" in sh.refusal(*fit)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_checkpoints_of_every_format_version_open_whole_and_steer_nothing(sh, version):
     folder = sh.root / "tests/models"
     saved = shutil.copy(folder / f"v{version}-checkpoint.json", sh.folder / "c.json")

@@ -156,6 +156,24 @@ bool errors_are_alike(const Schema& schema, const Table& sample) {
          std::max(kLeastCorrelation, kStandardErrors / std::sqrt(sample.rows()));
 }
 
+/// Whether a target is a smooth curve down the file, with no noise: each step is close to the last.
+bool has_smooth_target(const Schema& schema, const Table& sample) {
+  constexpr double kMostChangeOfStep = 0.25;
+  return schema.task == Task::regress &&
+         std::ranges::any_of(schema.targets, [&](const Variable& target) {
+           const std::vector<double> y = numbers_in(sample, target.name);
+           size_t smooth = 0;
+           for (size_t row = 2; row < y.size(); ++row) {
+             const double step = y[row] - y[row - 1];
+             smooth +=
+                 std::abs(step - (y[row - 1] - y[row - 2])) < kMostChangeOfStep * std::abs(step)
+                     ? 1
+                     : 0;
+           }
+           return 3 * smooth > 2 * y.size();
+         });
+}
+
 /// Whether the target or an input never falls, or never rises, down the file.
 bool is_sorted(const Schema& schema, const Table& sample) {
   const auto sorts = [&](const std::string& name, bool category) {
@@ -216,12 +234,17 @@ Dependence find_dependence(const Schema& schema, const Table& table, const Table
 
   Schema measured = schema;
   for (const std::string& counter : counters) measured = without_column(measured, counter);
-  // With no other input, the table is a function of its counter, sampled in order.
-  if (measured.inputs.empty() || !errors_are_alike(measured, sample)) return {};
+  const auto in_file_order = [&](const std::string& counter) {
+    return direction_of(numbers_in(sample, counter)) > 0;
+  };
+  if (measured.inputs.empty() ||
+      (std::ranges::any_of(counters, in_file_order) && has_smooth_target(schema, sample)))
+    return {.reason = "the rows sample a function of their own number"};
+  if (!errors_are_alike(measured, sample)) return {};
   if (is_sorted(measured, sample) && !inputs_move_in_small_steps(measured, sample))
     return {.reason = "the file is only sorted"};
   for (const std::string& counter : counters) {
-    if (direction_of(numbers_in(sample, counter)) > 0 && helps_later_rows(schema, sample, counter))
+    if (in_file_order(counter) && helps_later_rows(schema, sample, counter))
       return in_time(counter, "the target follows " + quote(counter) + ", which counts the rows");
   }
   if (schema.task == Task::classify || comes_in_runs(measured, sample))

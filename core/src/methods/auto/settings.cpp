@@ -133,9 +133,9 @@ Settings settings_for(Effort effort) {
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,
-                                   .length = 0.5,
-                                   .decay = 8,
-                                   .curve_decay = 4};
+                                   .length = 0.7,
+                                   .decay = 4,
+                                   .curve_decay = 2};
   StudentSettings& students = settings.students;
   students.first = student("student", {64, 64}, 2, 512, 2);
   students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);

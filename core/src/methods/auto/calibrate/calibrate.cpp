@@ -46,21 +46,17 @@ std::vector<double> targets_of(const Schema& schema, std::span<const Part> parts
 }
 
 /// A network with far fewer parameters than rows cannot have learned their noise, so its own
-/// residuals serve too, once corrected as in generalised cross-validation. Both kinds err on the
-/// large side.
+/// residuals serve, once corrected as in generalised cross-validation.
 std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& calibration) {
   constexpr size_t kRowsPerParameter = 8;
-  std::vector<double> residuals =
-      difference(calibration.truths, outputs_for(model, calibration.synthetic));
   const size_t parameters = model.parameters();
-  if (kRowsPerParameter * parameters <= calibration.training_rows) {
-    std::vector<double> own = difference(calibration.targets, outputs_for(model, calibration.real));
-    for (double& residual : own) {
-      residual /=
-          1 - static_cast<double>(parameters) / static_cast<double>(calibration.training_rows);
-    }
-    if (mean_size(own, 0, 1) < mean_size(residuals, 0, 1)) residuals = std::move(own);
-  }
+  const bool small = kRowsPerParameter * parameters <= calibration.training_rows;
+  std::vector<double> residuals =
+      small ? difference(calibration.targets, outputs_for(model, calibration.real))
+            : difference(calibration.truths, outputs_for(model, calibration.synthetic));
+  for (size_t i = 0; i < residuals.size() && small; ++i)
+    residuals[i] /=
+        1 - static_cast<double>(parameters) / static_cast<double>(calibration.training_rows);
   // The noise is that of the real row.
   std::vector<Residuals> all = measure_residuals(model, calibration.real, residuals);
   if (const auto& unseen = calibration.unseen) {

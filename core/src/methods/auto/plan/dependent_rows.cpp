@@ -21,6 +21,7 @@ std::optional<Dependence> stated_dependence(const AutomaticMethod& method) {
 /// Elapsed times, and other inputs that only ever rise where the rows follow each other in time.
 std::vector<std::string> find_clocks(const Plan& plan, const Table& sample) {
   constexpr size_t kFewestTimes = 10;
+  constexpr double kDaysOfMostOfAYear = 300;
   const Validation validation = plan.dependence.validation;
   std::vector<std::string> clocks;
   for (const Variable& input : plan.schema.inputs) {
@@ -28,9 +29,12 @@ std::vector<std::string> find_clocks(const Plan& plan, const Table& sample) {
     const auto field = std::ranges::find(plan.schema.date_fields, input.name, &DateField::name);
     const bool from_date = field != plan.schema.date_fields.end();
     const auto rises = [&] { return direction_of(numbers_in(sample, input.name)) > 0; };
+    // Later rows come round to the start of a year that the table nearly covers.
+    const bool wraps = from_date && field->part == DateField::Part::day_of_year &&
+                       input.range->second - input.range->first > kDaysOfMostOfAYear;
     if ((from_date && field->part == DateField::Part::elapsed) ||
         (from_date && validation == Validation::blocks && rises()) ||
-        (validation == Validation::later_rows && rises() &&
+        (validation == Validation::later_rows && rises() && !wraps &&
          RankedColumn(sample, input.name, false).distinct >= kFewestTimes))
       clocks.push_back(input.name);
   }

@@ -234,7 +234,7 @@ std::optional<double> shuffled_error(const Context& context, const Plan& plan,
   const Validation validation = plan.dependence.validation;
   if (validation == Validation::random || deadline.passed()) return std::nullopt;
   // Such a fit would also read the groups' identifier, and the time.
-  const auto schema = context.method.max_inputs || context.job.schema == plan.schema
+  const auto schema = context.method.max_inputs || context.job.schema == *encodings.plain
                           ? encodings.asinh
                           : std::make_shared<const Schema>(context.job.schema);
   const Plan random = shuffled(plan, context.method, context.job, context.settings);
