@@ -27,7 +27,7 @@ def drifting(rows=1200):
 
 
 def test_rows_in_time_get_an_honest_error_with_or_without_order(sh):
-    columns = drifting()
+    columns = drifting(2400)
     write(sh, "log.csv", **columns)
     fit = ["fit", "log.csv", "--ignore", "time", *QUICK]
     plain, ordered = sh.json(*fit), sh.json(*fit, "--order", "rows")

@@ -62,10 +62,7 @@ bool mirrors_target(const Schema& schema, const Table& sample, const std::string
   const Table sorted = sorted_by(sample, counter);
   if (schema.task == Task::classify) {
     const RankedColumn labels(sorted, schema.targets[0].name, true);
-    size_t runs = 1;
-    for (size_t row = 1; row < sorted.rows(); ++row)
-      runs += labels.distance(row, row - 1) > 0 ? 1 : 0;
-    return runs == labels.distinct;
+    return labels.runs() == labels.distinct;
   }
   return std::ranges::any_of(schema.targets, [&](const Variable& target) {
     const std::vector<double> values = numbers_in(sorted, target.name);

@@ -174,41 +174,50 @@ bool has_smooth_target(const Schema& schema, const Table& sample) {
          });
 }
 
-/// Whether the target or an input never falls, or never rises, down the file.
-bool is_sorted(const Schema& schema, const Table& sample) {
-  const auto sorts = [&](const std::string& name, bool category) {
-    if (!category) return direction_of(numbers_in(sample, name)) != 0;
-    const RankedColumn column(sample, name, true);
-    size_t runs = 1;
-    for (size_t row = 1; row < sample.rows(); ++row)
-      runs += column.distance(row, row - 1) > 0 ? 1 : 0;
-    return runs > 1 && runs == column.distinct;
+/// Of the targets and inputs by which the file is sorted, the one with the most values.
+std::optional<RankedColumn> find_sort_key(const Schema& schema, const Table& sample) {
+  std::optional<RankedColumn> key;
+  const auto consider = [&](const std::string& name, bool category) {
+    if (!category && direction_of(numbers_in(sample, name)) == 0) return;
+    RankedColumn column(sample, name, category);
+    const bool sorts = !category || (column.distinct > 1 && column.runs() == column.distinct);
+    if (sorts && (!key || column.distinct > key->distinct)) key = std::move(column);
   };
-  return std::ranges::any_of(schema.targets,
-                             [&](const Variable& each) {
-                               return sorts(each.name, schema.task == Task::classify);
-                             }) ||
-         std::ranges::any_of(column_encodings(schema.inputs), [&](const ColumnEncoding& each) {
-           return sorts(each.name(), each.is_category());
-         });
+  for (const Variable& target : schema.targets)
+    consider(target.name, schema.task == Task::classify);
+  for (const ColumnEncoding& input : column_encodings(schema.inputs))
+    consider(input.name(), input.is_category());
+  return key;
 }
 
-/// A sort leaves a row as like the twentieth one below as like the next. In a series the next is
-/// much nearer, in the columns that were not sorted too.
-bool inputs_move_in_small_steps(const Schema& schema, const Table& sample) {
-  constexpr double kMostRatio = 0.6;
-  const size_t lag = std::clamp<size_t>(sample.rows() / 40, 4, 20);
+/// Whether the sort explains why neighbouring rows are alike. It leaves a row no nearer to the next
+/// one, in the other inputs, than to any row with the same key or to the twentieth below it.
+bool is_only_sorted(const Schema& schema, const Table& sample, const RankedColumn& key) {
+  constexpr double kLeastRatio = 0.6;
   RowPairs near;
   RowPairs far;
-  for (size_t row = lag; row < sample.rows(); ++row) {
-    near.emplace_back(row, row - 1);
-    far.emplace_back(row, row - lag);
+  if (2 * key.distinct <= sample.rows()) {
+    Random random(0);
+    for (size_t first = 0, end = 0; first < sample.rows(); first = end) {
+      while (end < sample.rows() && key.distance(end, first) == 0) ++end;
+      for (size_t row = first + 1; row < end; ++row) {
+        const size_t other = first + random.below(end - first - 1);
+        near.emplace_back(row, row - 1);
+        far.emplace_back(row, other < row ? other : other + 1);
+      }
+    }
+  } else if (std::ranges::count(schema.targets, key.name, &Variable::name) == 0) {
+    const size_t lag = std::clamp<size_t>(sample.rows() / 40, 4, 20);
+    for (size_t row = lag; row < sample.rows(); ++row) {
+      near.emplace_back(row, row - 1);
+      far.emplace_back(row, row - lag);
+    }
   }
   std::vector<RankedColumn> inputs = ranked_inputs(schema, sample, kMostComparedColumns);
   std::erase_if(inputs, [](const RankedColumn& each) {
     return each.category || direction_of(each.values) != 0;
   });
-  return distance_ratio(inputs, near, far) < kMostRatio;
+  return near.empty() || distance_ratio(inputs, near, far) >= kLeastRatio;
 }
 
 }  // namespace
@@ -241,7 +250,8 @@ Dependence find_dependence(const Schema& schema, const Table& table, const Table
       (std::ranges::any_of(counters, in_file_order) && has_smooth_target(schema, sample)))
     return {.reason = "the rows sample a function of their own number"};
   if (!errors_are_alike(measured, sample)) return {};
-  if (is_sorted(measured, sample) && !inputs_move_in_small_steps(measured, sample))
+  if (const auto key = find_sort_key(measured, sample);
+      key && is_only_sorted(measured, sample, *key))
     return {.reason = "the file is only sorted"};
   for (const std::string& counter : counters) {
     if (in_file_order(counter) && helps_later_rows(schema, sample, counter))

@@ -42,6 +42,12 @@ RankedColumn::RankedColumn(const Table& table, const std::string& column, bool i
   }
 }
 
+size_t RankedColumn::runs() const {
+  size_t count = 1;
+  for (size_t row = 1; row < values.size(); ++row) count += values[row] != values[row - 1] ? 1 : 0;
+  return count;
+}
+
 std::vector<RankedColumn> ranked_inputs(const Schema& schema, const Table& table, size_t most) {
   const std::vector<ColumnEncoding> all = column_encodings(schema.inputs);
   std::vector<RankedColumn> ranked;

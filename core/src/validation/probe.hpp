@@ -19,6 +19,9 @@ struct RankedColumn {
     return category ? (difference != 0 ? 1 : 0) : difference * difference;
   }
 
+  /// How many stretches of equal values it has.
+  size_t runs() const;
+
   std::string name;
   bool category;
   std::vector<double> values;
