@@ -9,8 +9,11 @@ endmacro()
 take_sources(base_sources "engine/")
 take_sources(reading_sources "table/reading/")
 take_sources(unicode_sources "support/unicode")
-take_sources(cold_sources
-  "devices/|export/[^/]*$|frontend/|report/|features/table_criterion|model/(model_file|migrations)|support/json_file")
+string(JOIN "|" cold_pattern
+  "devices/|export/[^/]*$|frontend/|report/|features/table_criterion"
+  "model/(model_file|migrations)|support/json_file"
+  "methods/auto/(auto|limits|pipeline|plan/|screen/|race/|select/|calibrate/|training/checkpoint)")
+take_sources(cold_sources "${cold_pattern}")
 
 # What the back ends build on: networks, rows, threads and the Engine contract.
 add_library(growmlp_base STATIC ${base_sources})

@@ -26,9 +26,10 @@ std::vector<LossCase> case_of_every_loss() {
     schemas.push_back(with_loss(numbers, static_cast<Loss>(k), table));
   std::vector<LossCase> cases;
   cases.reserve(schemas.size());
-  for (const Schema& schema : schemas)
+  for (const Schema& schema : schemas) {
     cases.push_back(
         {table, {schema, random_network({1, {{schema.outputs(), Activation::linear}}})}});
+  }
   return cases;
 }
 

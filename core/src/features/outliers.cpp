@@ -291,9 +291,10 @@ std::optional<Table> with_outliers_limited(const Schema& schema, const Table& ta
         "{}: {} is far outside all the other values. {} such cell(s) are limited to their range.",
         table.place(index, rows[0]), table.text(index, rows[0]), rows.size()));
   }
-  if (limited > kMostNamed && warn)
+  if (limited > kMostNamed && warn) {
     warn(fmt::format("{}: outliers are limited in {} more column(s).", table.source(),
                      limited - kMostNamed));
+  }
   return limited > 0 ? std::optional(Table(std::move(cells))) : std::nullopt;
 }
 

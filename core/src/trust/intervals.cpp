@@ -177,9 +177,10 @@ std::vector<double> distances_outside(const Model& model, const Table& table) {
   for (const Relation& relation : model.relations) {
     const std::vector<double> misses = misses_of(relation, named);
     for (size_t row = 0; row < misses.size(); ++row) {
-      if (misses[row] > relation.tolerance)
+      if (misses[row] > relation.tolerance) {
         distances[row] =
             std::fmax(distances[row], kUnfamiliar * (1 - relation.tolerance / misses[row]));
+      }
     }
   }
   return distances;

@@ -66,9 +66,10 @@ class Explainer {
     const size_t first = shape_.output().first_signal;
     const size_t chosen = class_of(at.subspan(first), 0);
     const double inverse_temperature = model_.inverse_temperature;
-    if (shape_.output().units == 1)
+    if (shape_.output().units == 1) {
       return (pulls[first] = chosen == 1 ? inverse_temperature : -inverse_temperature) *
              from[first];
+    }
     const auto others = [&](Signals signals) {
       std::vector<double> logits;
       for (const double output : signals.subspan(first))

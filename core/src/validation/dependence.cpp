@@ -159,19 +159,17 @@ bool errors_are_alike(const Schema& schema, const Table& sample) {
 /// Whether a target is a smooth curve down the file, with no noise: each step is close to the last.
 bool has_smooth_target(const Schema& schema, const Table& sample) {
   constexpr double kMostChangeOfStep = 0.25;
-  return schema.task == Task::regress &&
-         std::ranges::any_of(schema.targets, [&](const Variable& target) {
-           const std::vector<double> y = numbers_in(sample, target.name);
-           size_t smooth = 0;
-           for (size_t row = 2; row < y.size(); ++row) {
-             const double step = y[row] - y[row - 1];
-             smooth +=
-                 std::abs(step - (y[row - 1] - y[row - 2])) < kMostChangeOfStep * std::abs(step)
-                     ? 1
-                     : 0;
-           }
-           return 3 * smooth > 2 * y.size();
-         });
+  if (schema.task == Task::classify) return false;
+  return std::ranges::any_of(schema.targets, [&](const Variable& target) {
+    const std::vector<double> y = numbers_in(sample, target.name);
+    size_t smooth = 0;
+    for (size_t row = 2; row < y.size(); ++row) {
+      const double step = y[row] - y[row - 1];
+      const double change = step - (y[row - 1] - y[row - 2]);
+      if (std::abs(change) < kMostChangeOfStep * std::abs(step)) ++smooth;
+    }
+    return 3 * smooth > 2 * y.size();
+  });
 }
 
 /// Of the targets and inputs by which the file is sorted, the one with the most values.
@@ -228,9 +226,10 @@ Dependence find_dependence(const Schema& schema, const Table& table, const Table
   const DateField* date = find_ordered_date(schema, sample);
   if (date == nullptr && is_sweep(schema, table))
     return {.reason = "the rows are the nodes of a grid"};
-  if (const auto identifier = find_identifier(schema, table))
+  if (const auto identifier = find_identifier(schema, table)) {
     return {Validation::groups, identifier,
             "rows with the same " + quote(*identifier) + " are alike"};
+  }
 
   // A class that was recorded in one go cannot be learned from earlier rows.
   const auto in_time = [&](const std::string& column, const std::string& reason) {

@@ -36,9 +36,10 @@ RankedColumn::RankedColumn(const Table& table, const std::string& column, bool i
   };
   for (size_t first = 0, end = 0; first < order.size(); first = end, ++distinct) {
     while (end < order.size() && key(end) == key(first)) ++end;
-    for (size_t place = first; place < end; ++place)
+    for (size_t place = first; place < end; ++place) {
       values[std::get<2>(order[place])] =
           static_cast<double>(first + end) / static_cast<double>(2 * order.size());
+    }
   }
 }
 

@@ -78,9 +78,10 @@ Bytes unpacked(const Bytes& bytes, const std::string& source) {
   checked(archive_read_open_memory(reader, bytes.view.data(), bytes.view.size()));
 
   const size_t most = std::max(kAlwaysUnpacked, kMostExpansion * bytes.view.size());
-  if (is_damaged_gzip(bytes.view, most))
+  if (is_damaged_gzip(bytes.view, most)) {
     refuse(
         "cannot unpack it: it is cut short, or its checksum is wrong. Copy or download it again");
+  }
   TextSpool spool(source);
   size_t files = 0;
   size_t total = 0;

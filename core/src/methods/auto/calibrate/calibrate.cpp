@@ -54,9 +54,10 @@ std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& c
   std::vector<double> residuals =
       small ? difference(calibration.targets, outputs_for(model, calibration.real))
             : difference(calibration.truths, outputs_for(model, calibration.synthetic));
-  for (size_t i = 0; i < residuals.size() && small; ++i)
+  for (size_t i = 0; i < residuals.size() && small; ++i) {
     residuals[i] /=
         1 - static_cast<double>(parameters) / static_cast<double>(calibration.training_rows);
+  }
   // The noise is that of the real row.
   std::vector<Residuals> all = measure_residuals(model, calibration.real, residuals);
   if (const auto& unseen = calibration.unseen) {
@@ -197,11 +198,12 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
       make_calibration_rows(context, *traits.schema, split, residuals, teacher);
   calibration.unseen = plan.calibration;
   // The streamed networks never train on the first fold's rows, and none does on given ones.
-  if (plan.streams || split.validation == Validation::given)
+  if (plan.streams || split.validation == Validation::given) {
     calibration.unseen =
         Part{draw_sample({}, plan.split.parts[0].table, context.settings.students.judging_rows,
                          context.random("unseen"))
                  .table};
+  }
   add_residuals(outcome.model, calibration);
   return outcome;
 }

@@ -182,6 +182,7 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
   result.needs_students = (baseline == nullptr || context.method.max_error) &&
                           !growth_suffices(context, growth, members);
   std::vector<size_t> folds_run;
+  folds_run.reserve(members.size());
   for (const Candidate& member : members) folds_run.push_back(member.networks.size());
   if (result.needs_students && !plan.streams) {
     recipes.refit(members, deadline);

@@ -64,9 +64,11 @@ std::vector<Candidate> RecipeRace::run(const Deadline& deadline) {
 Candidate RecipeRace::run_alone(const Recipe& recipe, const Deadline& deadline) {
   Candidate candidate = untrained(recipe);
   std::vector<Trainee> members;
-  for (size_t f = 0; f < plan_.folds; ++f)
+  members.reserve(plan_.folds);
+  for (size_t f = 0; f < plan_.folds; ++f) {
     members.push_back(
         new_member(candidate, context_.random("alone").fork(f), plan_.split.folds[f]));
+  }
   train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
   for (Trainee& member : members) add_fold(candidate, std::move(member.learned));
   candidate.held_out = held_out_.evaluate(candidate.outputs);

@@ -33,9 +33,10 @@ Schema without_idle_columns(const Context& context, Plan plan, const Deadline& d
   // Only later rows show that harm. On any others, the columns must help measurably.
   const bool helps = pair.behind_by(plan.split.validation == Validation::later_rows ? 0 : 2);
   if (helps || deadline.passed()) return plan.schema;
-  for (const std::string& column : plan.doubtful_columns)
+  for (const std::string& column : plan.doubtful_columns) {
     leave_out(context.job, plan.schema, column,
               "only tells when or whose a row is, and does not help on held-out rows");
+  }
   return plan.schema;
 }
 
