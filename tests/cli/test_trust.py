@@ -120,13 +120,13 @@ def test_intervals_widen_away_from_the_training_rows(sh):
 
 def test_with_plenty_of_rows_the_intervals_come_from_rows_that_nothing_has_seen(sh):
     draw = np.random.default_rng(0)
-    x = draw.normal(size=(16000, 6))
-    y = np.sin(3 * x[:, 0] * x[:, 1]) + draw.choice([-1, 1], 16000) * draw.random(16000)
-    np.save(sh.folder / "t.npy", np.column_stack([x, y])[:10000])
-    np.save(sh.folder / "new.npy", x[10000:])
+    x = draw.normal(size=(26000, 6))
+    y = np.sin(3 * x[:, 0] * x[:, 1]) + draw.choice([-1, 1], 26000) * draw.random(26000)
+    np.save(sh.folder / "t.npy", np.column_stack([x, y])[:20000])
+    np.save(sh.folder / "new.npy", x[20000:])
     sh.run("fit", "t.npy", *QUICK)
     ends = predicted(sh, "new.npy", "--interval", 0.9)
-    assert 0.87 < np.mean((ends["6_low"] <= y[10000:]) & (y[10000:] <= ends["6_high"])) < 0.93
+    assert 0.87 < np.mean((ends["6_low"] <= y[20000:]) & (y[20000:] <= ends["6_high"])) < 0.93
 
 
 def test_a_model_without_intervals_is_refused_with_the_reason(sh):

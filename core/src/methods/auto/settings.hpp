@@ -218,8 +218,9 @@ struct ChoiceSettings {
 
 struct IntervalSettings {
   /// From this many rows on, a regression keeps one row in so many from all its networks, to
-  /// calibrate the intervals on. More than `enough_calibration_rows` would add little.
-  size_t plenty_of_rows = 10'000;
+  /// calibrate the intervals on. A smaller table would miss them. More than
+  /// `enough_calibration_rows` would add little.
+  size_t plenty_of_rows = 20'000;
   size_t rows_per_calibration_row = 14;
   size_t enough_calibration_rows = 1500;
 };
