@@ -118,8 +118,8 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
                                     std::span<const Candidate> blend) {
   constexpr size_t kRows = 1000;
   constexpr double kMostGain = 0.5;
-  // The same rows chose the blend, which has made their residuals smaller already.
-  constexpr double kShareOfGain = 0.5;
+  // The same rows chose the blend, which has taken about this much of the gain already.
+  constexpr double kGainFromChoice = 0.06;
   // More rows or networks do nothing against drift.
   if (split.validation == Validation::later_rows) return residuals;
   std::vector<Candidate> first_fold(blend.begin(), blend.end());
@@ -146,7 +146,8 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
     const double by_networks = std::pow(mean_size(gaps, c, width) / error, 2);
     // The noise lies between the errors on seen and on unseen rows, and the rest falls as 1 / rows.
     const double by_rows = unseen * std::fmax(0, 1 - mean_size(misses, c, width) / error);
-    const double factor = std::sqrt(1 - kShareOfGain * std::fmin(by_networks + by_rows, kMostGain));
+    const double gain = std::fmax(by_networks + by_rows - kGainFromChoice, 0);
+    const double factor = std::sqrt(1 - std::fmin(gain, kMostGain));
     for (size_t i = c; i < residuals.size(); i += width) residuals[i] *= factor;
   }
   return residuals;
