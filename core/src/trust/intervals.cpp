@@ -165,7 +165,9 @@ std::vector<double> distances_outside(const Model& model, const Table& table) {
   const Table named = conformed(model.schema, table);
   std::vector<double> distances(named.rows());
   for (const InputGroup& group : group_inputs(model.schema, named)) {
-    const auto [least, most] = group.variables[0].range.value_or(std::pair{0.0, 0.0});
+    const auto range = group.variables[0].range.value_or(std::pair{0.0, 0.0});
+    const double least = range.first;
+    const double most = range.second;
     named.cells().for_each(group.column, [&](size_t row, Cell cell) {
       const double value = named.cells().column(group.column).number(cell);
       double own = group.levels && (*group.levels)(cell) == LabelIndex::kUnknown ? kUnfamiliar : 0;
