@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ class Result:
     megabytes: float = 0
     # All that `growmlp fit --json` printed.
     summary: dict[str, Any] = field(default_factory=dict)
+    log_loss: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,23 @@ class Table:
         command = [str(program), "fit", str(self.train), "--test", str(self.test), "--json"]
         command += ["--target", ",".join(self.targets), "--seed", str(seed), "--threads", "1"]
         command += ["--task", "classify" if self.classifies else "regress", *options]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
-            output = run.stdout.read() if run.stdout else b""
-            _, status, usage = os.wait4(run.pid, 0)
-        if status != 0:
-            raise RuntimeError(f"{' '.join(command)} failed")
+        with tempfile.TemporaryDirectory() as folder:
+            model = f"{folder}/model.json"
+            with subprocess.Popen(
+                [*command, "-o", model], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            ) as run:
+                output = run.stdout.read() if run.stdout else b""
+                _, status, usage = os.wait4(run.pid, 0)
+            if status != 0:
+                raise RuntimeError(f"{' '.join(command)} failed")
+            scoring = [str(program), "score", model, str(self.test), "--json"]
+            score = json.loads(subprocess.run(scoring, capture_output=True, check=True).stdout)
         fit = json.loads(output)
         seconds = usage.ru_utime + usage.ru_stime
-        return Result(fit["test_error"], fit["parameters"], seconds, usage.ru_maxrss / 1024, fit)
+        megabytes = usage.ru_maxrss / 1024
+        return Result(
+            fit["test_error"], fit["parameters"], seconds, megabytes, fit, score.get("log_loss")
+        )
 
 
 def find_tables(folder: Path, numbered_classes: list[str]) -> list[Table]:

@@ -8,6 +8,7 @@
 #include "console.hpp"
 #include "frontend/coefficients.hpp"
 #include "frontend/column_lists.hpp"
+#include "frontend/summary.hpp"
 #include "frontend/values.hpp"
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
@@ -19,6 +20,11 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
   fmt::print("{}\n", heading);
   for (const Variable& variable : variables) {
     std::string name = fmt::format("{:?}", variable.name);
+    if (const auto& table = variable.table) {
+      fmt::print("  {:<28} number {} of its level, which {} of {} levels have\n", name,
+                 variable.entry + 1, table->own_levels(), table->levels.size());
+      continue;
+    }
     if (variable.kind == Variable::Kind::level) name += fmt::format(" is {:?}", variable.level);
     if (variable.kind == Variable::Kind::missing) name += " is missing";
     fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
@@ -35,8 +41,14 @@ void print_importances(const Model& model) {
   const auto [columns, shares] = column_importances(model);
   std::multimap<double, std::string, std::greater<>> ranked;
   std::vector<std::string> unused;
-  for (size_t c = 0; c < columns.size(); ++c)
-    shares[c] > 0 ? void(ranked.emplace(shares[c], columns[c])) : unused.push_back(columns[c]);
+  const std::vector<std::string> read = columns_read(model);
+  for (size_t c = 0; c < columns.size(); ++c) {
+    if (std::ranges::count(read, columns[c]) > 0) {
+      ranked.emplace(shares[c], columns[c]);
+    } else {
+      unused.push_back(columns[c]);
+    }
+  }
   fmt::print("columns by importance\n");
   for (const auto& [share, name] : ranked) fmt::print("  {:>5.1f}%  {:?}\n", 100 * share, name);
   if (!unused.empty()) fmt::print("  unused  {:?}\n", fmt::join(unused, ", "));

@@ -16,6 +16,11 @@ void add_numbers(ArrayTable& table, const std::string& name, const Vector<Real>&
   table.add_numbers(name, as_column<Real>(values));
 }
 
+void add_sparse(ArrayTable& table, const std::string& name, size_t rows,
+                const Vector<std::int64_t>& places, const Vector<double>& values) {
+  table.add_sparse(name, rows, as_column<std::int64_t>(places), as_column<double>(values));
+}
+
 void add_texts(ArrayTable& table, const std::string& name, const std::vector<std::string>& texts,
                const Vector<std::int64_t>& codes) {
   table.add_texts(name, texts, as_column<std::int64_t>(codes));
@@ -28,6 +33,7 @@ void bind_table(nb::module_& module) {
       .def(nb::init<bool>(), nb::arg("named"))
       .def("add_numbers", add_numbers<double>)
       .def("add_numbers", add_numbers<float>)
+      .def("add_sparse", add_sparse)
       .def("add_texts", add_texts);
 }
 

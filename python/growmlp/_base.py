@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import _safe_indexing, check_array, check_random_state
+from sklearn.utils import _safe_indexing, check_array, check_random_state, indexable
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core, _options
@@ -293,6 +293,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
     def _add_targets(
@@ -397,7 +398,7 @@ def _repeated(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
             'sample_weight must be a whole number for each row, or else method="auto".'
         )
     rows = np.repeat(np.arange(len(counts)), counts.astype(np.intp))
-    return _safe_indexing(X, rows), _safe_indexing(y, rows)
+    return _safe_indexing(indexable(X)[0], rows), _safe_indexing(y, rows)
 
 
 def features_of(model: _core.Model) -> list[str]:

@@ -2,12 +2,14 @@
 
 import datetime
 from collections.abc import Iterator
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import check_array
 
 from . import _core
@@ -94,6 +96,13 @@ class Table:
                 "X.columns = X.columns.astype(str)."
             )
         self.named = by_name and self.has_names
+        self.names: list[str] = []
+        self.categories: list[str] = []
+        self.cells = _core.Cells(self.named)
+        self.columns: list[Any] = []
+        if sparse.issparse(X):
+            self._add_sparse(X, least_rows)
+            return
         if labels and len(frame) >= least_rows:
             self.columns = list(frame.iter_columns())
         else:
@@ -102,11 +111,24 @@ class Table:
             )
             self.columns = list(X.T)
         self.rows: int = len(self.columns[0])
-        self.names: list[str] = []
-        self.categories: list[str] = []
-        self.cells = _core.Cells(self.named)
         for index, column in enumerate(self.columns):
             self.add(labels[index] if self.named else str(index), column)
+
+    def _add_sparse(self, X: Any, least_rows: int) -> None:
+        X = check_array(
+            X,
+            accept_sparse="csc",
+            dtype=np.float64,
+            copy=True,
+            ensure_all_finite=False,
+            ensure_min_samples=least_rows,
+        )
+        X.sum_duplicates()
+        self.rows = X.shape[0]
+        places = X.indices.astype(np.int64)
+        for index, (first, end) in enumerate(pairwise(X.indptr)):
+            self.names.append(str(index))
+            self.cells.add_sparse(str(index), self.rows, places[first:end], X.data[first:end])
 
     def free_name(self, wanted: str) -> str:
         while wanted in self.names:

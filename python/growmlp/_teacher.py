@@ -6,6 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from . import _core
 from ._table import Table, as_frame, cells_in, numbers_in, spell
@@ -34,6 +35,11 @@ def _series_like(original: Any, values: NDArray[Any]) -> Any:
 
 
 def _rows_like(X: Any, table: Table, rows: _core.Rows) -> Any:
+    if sparse.issparse(X):
+        columns = [
+            sparse.csc_array(rows.numbers(name)[:, None]) for name in table.names[: X.shape[1]]
+        ]
+        return type(X)(sparse.hstack(columns))
     pairs = zip(table.columns, table.names, strict=False)
     columns = [_column_like(own, rows, name) for own, name in pairs]
     if as_frame(X) is None:

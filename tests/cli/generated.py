@@ -5,6 +5,8 @@ import json
 import numpy as np
 
 COLOURS = ["red", "grün", "blue"]
+# The empty level is a missing value, and the last ten have no numbers of their own.
+SHOPS = ["", *(f"shop {number}" for number in range(299))]
 
 
 def numbers(draw, name, plain, knot_counts, **scaling):
@@ -54,10 +56,21 @@ def layer(draw, reads, units, activation, kept, cascade=False, shortcuts=False):
 
 
 def write_model(
-    path, hidden=(24, 16), activation="tanh", kept=1, curves=True, classes=(), inputs=None, **wiring
+    path,
+    hidden=(24, 16),
+    activation="tanh",
+    kept=1,
+    curves=True,
+    classes=(),
+    inputs=None,
+    shops=False,
+    **wiring,
 ):
     draw = np.random.default_rng(0)
     inputs = inputs or every_kind_of_input(draw, curves)
+    if shops:
+        looked_up = {"name": "shop", "offset": 0, "spread": 1, "table": 0}
+        inputs = [{**looked_up, "entry": 0}, {**looked_up, "entry": 2}, *inputs]
     layers, reads = [], len(inputs)
     for units in hidden:
         layers.append(layer(draw, reads, units, activation, kept, **wiring))
@@ -77,6 +90,9 @@ def write_model(
         "layers": layers,
         "axes": [],
     }
+    if shops:
+        table = {"levels": SHOPS, "numbers": draw.normal(size=(3, len(SHOPS) - 10)).tolist()}
+        model |= {"version": 3, "level_tables": [table]}
     path.write_text(json.dumps(model))
     return model
 
@@ -84,12 +100,15 @@ def write_model(
 def rows(count=200):
     """With missing cells and a new level. Columns that only curves read have extreme values."""
     draw = np.random.default_rng(1)
-    table = [["a", "colour", "b", "skewed", "on", "plain", "gap", "y", "z"]]
-    for _ in range(count):
+    table = [["a", "colour", "b", "skewed", "on", "plain", "gap", "shop", "y", "z"]]
+    for row in range(count):
         a, b, log, plain, gap = draw.normal(0, 1.3, 5)
         colour, on = draw.choice([*COLOURS, "unseen"]), draw.choice(["n", "y"])
         cells = [10 + 2 * a, colour, b, np.exp(2 * log), on, plain, gap]
-        table.append([*["" if draw.random() < 0.1 else c for c in cells], np.sin(a) + b, plain])
+        shop = ["new shop", "NA", *SHOPS][row * 37 % 302 if row % 9 else row % 2]
+        table.append(
+            [*["" if draw.random() < 0.1 else c for c in cells], shop, np.sin(a) + b, plain]
+        )
     return table
 
 

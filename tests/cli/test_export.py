@@ -49,6 +49,8 @@ GENERATED = {
     "sparse short-cuts": {"kept": 0.2, "shortcuts": True},
     "sparse cascade": {"kept": 0.2, "cascade": True, "hidden": [12]},
     "pruned radial": {"kept": 0.3, "activation": "radial", "hidden": [2, 6], "shortcuts": True},
+    "tables of levels": {"shops": True},
+    "sparse tables of levels": {"shops": True, "kept": 0.3, "classes": ["low", "high"]},
     "two knots": {"inputs": [{"name": "b", "offset": 0, "spread": 1, "curve": ONE_INTERVAL}]},
     "close knots": {
         "inputs": [{"name": "b", "offset": 0, "spread": 1, "curve": MERGED_IN_FLOAT32}]

@@ -21,6 +21,7 @@ KINDS = {
     "sine": {"activation": "sine"},
     "gelu": {"activation": "gelu"},
     "wholly pruned layer": {"kept": 0, "curves": False},
+    "tables of levels": {"shops": True},
 }
 # As a share of a target's spread, or of a probability of 1.
 TOLERANCES = {"i16": 0.01, "i8": 0.06}
@@ -92,7 +93,9 @@ def check_footprint(header, firmware, inputs):
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])
-@pytest.mark.parametrize("kind", ["tanh", "linear", "two classes", "very sparse", "sine", "gelu"])
+@pytest.mark.parametrize(
+    "kind", ["tanh", "linear", "two classes", "very sparse", "sine", "gelu", "tables of levels"]
+)
 def test_a_float_headers_footprint_counts_its_library_routines(sh, kind, precision):
     generated.write_model(sh.folder / "m.json", **KINDS[kind])
     header = export(sh, precision)

@@ -94,23 +94,32 @@ TEST(Limits, NameWhatKeepsAModelOut) {
 TEST(Choice, ABaselineThatSufficesWinsUnlessAnErrorIsNamed) {
   const std::vector all{candidate(19, 4, Standing::sufficient), candidate(9, 4.1),
                         candidate(99, 1)};
-  EXPECT_EQ(choose(all, 0.5, {}).parameters(), 20);
-  EXPECT_EQ(choose(all, 0.5, 1.5).parameters(), 100);
+  EXPECT_EQ(choose(all, {0.5}, {}).parameters(), 20);
+  EXPECT_EQ(choose(all, {0.5}, 1.5).parameters(), 100);
 }
 
 TEST(Choice, TakesTheSmallestWithinTheNegligibleLoss) {
   const std::vector all{candidate(99, 1.00), candidate(49, 1.01), candidate(19, 1.03),
                         candidate(9, 4), candidate(29, 0.5, Standing::reserve)};
-  EXPECT_EQ(choose(all, 0, {}).parameters(), 100);
-  EXPECT_EQ(choose(all, 0.02, {}).parameters(), 50);
-  EXPECT_EQ(choose(all, 0.04, {}).parameters(), 20);
+  EXPECT_EQ(choose(all, {0}, {}).parameters(), 100);
+  EXPECT_EQ(choose(all, {0.02}, {}).parameters(), 50);
+  EXPECT_EQ(choose(all, {0.04}, {}).parameters(), 20);
+}
+
+TEST(Choice, EachDoublingMustEarnItsPrice) {
+  const std::vector all{candidate(799, 1.00), candidate(399, 1.01), candidate(99, 1.05),
+                        candidate(9, 1.2)};
+  EXPECT_EQ(choose(all, {.per_halving = 0.005}, {}).parameters(), 800);
+  EXPECT_EQ(choose(all, {.per_halving = 0.015}, {}).parameters(), 400);
+  EXPECT_EQ(choose(all, {.per_halving = 0.06}, {}).parameters(), 10);
+  EXPECT_EQ(choose(all, {.per_halving = 0.06, .allowance = 200}, {}).parameters(), 100);
 }
 
 TEST(Choice, TakesTheSmallestWithinAnErrorOrElseTheUsualOne) {
   const std::vector all{candidate(99, 1), candidate(29, 2.25, Standing::reserve), candidate(9, 4)};
-  EXPECT_EQ(choose(all, 0, 2.0).parameters(), 10);
-  EXPECT_EQ(choose(all, 0, 1.9).parameters(), 30);
-  EXPECT_EQ(choose(all, 0, 0.9).parameters(), 100);
+  EXPECT_EQ(choose(all, {0}, 2.0).parameters(), 10);
+  EXPECT_EQ(choose(all, {0}, 1.9).parameters(), 30);
+  EXPECT_EQ(choose(all, {0}, 0.9).parameters(), 100);
 }
 
 TEST(Choice, TheCurveKeepsTheBestOfEachSizeAndOnlySmallerNetworks) {

@@ -8,8 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 ROOMS = [
-    *["support", "engine", "table", "features", "validation", "optim", "growth", "devices"],
-    *["model", "export", "trust", "report", "methods", "frontend"],
+    *["support", "engine", "table", "features", "validation", "optim", "growth", "trees"],
+    *["devices", "model", "export", "trust", "report", "methods", "frontend"],
 ]
 BACK_ENDS = ["cpu", "cpu_reference", "cuda"]
 FRONT_ENDS = ["cli", "python/binding"]

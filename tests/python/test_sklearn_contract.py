@@ -8,9 +8,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 EXPECTED_FAILURES = {
-    "check_sample_weight_equivalence_on_dense_data": (
+    f"check_sample_weight_equivalence_on_{kind}_data": (
         "A row of weight 2 falls into one minibatch, where two copies of it may fall into two."
     )
+    for kind in ("dense", "sparse")
 }
 
 

@@ -32,8 +32,9 @@ Reasons reasons(const Model& model, const Table& table);
 /// By each column of numbers, in its own units. Zero at a missing value.
 ByColumn derivatives(const Model& model, const Table& table);
 
-/// One value for each column: its mean share of the reasons, on synthetic rows. They add up to 1,
-/// unless the model is a constant.
+/// One value for each column: its share of the importances that the fit measured. They add up to 1,
+/// unless no column earns anything. A model that was saved without them gives its mean shares of
+/// the reasons, on synthetic rows.
 ByColumn column_importances(const Model& model);
 
 }  // namespace growmlp

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,17 @@ struct AsinhTransform {
   bool operator==(const AsinhTransform&) const = default;
 };
 
+/// The few learned numbers that each level stands for, in a column that has many.
+struct LevelTable {
+  /// First those that have numbers of their own. The others share zeros, as a new level does.
+  /// The empty one stands for a missing value, if training had any.
+  std::vector<std::string> levels;
+  /// Each has a value for every level of that first kind.
+  std::vector<std::vector<double>> numbers;
+
+  size_t own_levels() const { return numbers[0].size(); }
+};
+
 /// A number that the network sees, or predicts. It is (value - offset) / spread, after the asinh
 /// transform if it has one. With no spread, or no value, it is zero: the training rows' average.
 struct Variable {
@@ -32,6 +44,8 @@ struct Variable {
     level,
     /// 1 if the column's cell is missing, else 0.
     missing,
+    /// What `table` gives the column's level, with no scaling.
+    looked_up,
   };
 
   /// Of its column, which may give several variables.
@@ -54,7 +68,11 @@ struct Variable {
   /// 1 or -1 if no output ever falls, or ever rises, as the column rises. It records what the
   /// network's signs ensure, so that an export's rounding keeps them.
   int direction = 0;
+  /// For `looked_up`: its column's table, and which of the table's numbers it is.
+  std::shared_ptr<const LevelTable> table{};
+  size_t entry = 0;
 
+  bool reads_labels() const { return kind == Kind::level || kind == Kind::looked_up; }
   double scaled(double value) const {
     const double plain = spread == 0 ? 0 : ((asinh ? (*asinh)(value) : value) - offset) / spread;
     return curve ? (*curve)(plain) : plain;
@@ -146,6 +164,8 @@ struct Schema {
   /// Every height of the inputs' curves, and every knot. Successive curves of one column that have
   /// the same knots hold them once.
   size_t curve_parameters() const;
+  /// Every number that an input can look up.
+  size_t level_parameters() const;
   bool operator==(const Schema&) const = default;
 };
 
@@ -190,6 +210,16 @@ struct CurvePoint {
   std::vector<Residuals> residuals{};
 };
 
+/// The weights and biases that exist, the knots and heights of the inputs' curves, and the levels'
+/// numbers, unless the network is a constant.
+size_t parameters_of(const Schema& schema, const Architecture& shape);
+
+/// The held-out loss that a column is worth: how far it rises when the column is shuffled.
+struct Importance {
+  std::string column;
+  double loss = 0;
+};
+
 struct Model {
   Schema schema;
   Network network;
@@ -202,9 +232,9 @@ struct Model {
   /// From the default method, for growmlp/explain.hpp. A regression has residuals for each target.
   std::vector<Residuals> residuals{};
   std::vector<Relation> relations{};
+  std::vector<Importance> importances{};
 
-  /// The weights and biases that exist, and the knots and heights of the inputs' curves.
-  size_t parameters() const { return network.shape.parameter_count() + schema.curve_parameters(); }
+  size_t parameters() const { return parameters_of(schema, network.shape); }
 };
 
 /// The network of the model's curve that has the least error within a number of parameters, or the

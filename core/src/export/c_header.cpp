@@ -102,9 +102,11 @@ struct ColumnLists {
   static constexpr unsigned kMarksMissing = 2;
   static constexpr unsigned kScaled = 4;
   static constexpr unsigned kAsinh = 8;
+  static constexpr unsigned kLookUp = 16;
 
   /// For each column: its flags, then a category's levels and indicators, or a number's inputs and
-  /// sets of curves, and each set's knots, curves and first input.
+  /// sets of curves, and each set's knots, curves and first input. A column that is looked up has
+  /// its levels, its inputs and the level of a missing value.
   std::vector<size_t> counts;
   std::vector<double> numbers;
   unsigned used = 0;
@@ -113,13 +115,17 @@ struct ColumnLists {
   explicit ColumnLists(const Program& program) {
     if (!program.reads_columns()) return;
     for (const EncodeStep* column : program.columns()) {
+      if (column->look_ups > 0) {
+        add_table(*column);
+        continue;
+      }
       const unsigned flags =
           (column->is_category() ? kCategory : 0) | (column->marks_missing() ? kMarksMissing : 0) |
           (column->numbers > 0 ? kScaled : 0) | (column->variables[0].asinh ? kAsinh : 0);
       used |= flags;
       counts.push_back(flags);
       if (column->is_category())
-        counts.insert(counts.end(), {column->level_names.size(), column->level_variables()});
+        counts.insert(counts.end(), {column->levels().size(), column->level_variables()});
       if (column->numbers > 0) add_number(*column, program.float32);
       for (size_t k = 0; k < column->on.size(); ++k)
         numbers.insert(numbers.end(), {column->off[k], column->on[k]});
@@ -131,6 +137,16 @@ struct ColumnLists {
   }
 
  private:
+  void add_table(const EncodeStep& column) {
+    const size_t levels = column.levels().size();
+    used |= kLookUp;
+    counts.insert(counts.end(),
+                  {kLookUp, levels, column.look_ups, std::min(column.missing_level, levels)});
+    for (size_t level = 0; level < levels; ++level) {
+      for (size_t k = 0; k < column.look_ups; ++k) numbers.push_back(column.looked_up(k, level));
+    }
+  }
+
   void add_number(const EncodeStep& column, bool float32) {
     const ScalingConstants by(column.variables[0], float32);
     numbers.insert(numbers.end(), {by.origin, by.residue, by.scale});
@@ -192,11 +208,23 @@ class HeaderWriter {
       text_.line("        for (int k = 0; k < indicators; ++k, n += 2)");
       text_.line("          *x++ = known ? $_REAL_AT(n + (k == code)) : 0;\n      }}");
     }
+    if ((lists_.used & ColumnLists::kLookUp) != 0) add_look_ups(next);
     if ((lists_.used & ColumnLists::kScaled) != 0) add_numbers(next);
     text_.line("      if (flags & {}) {{ /* The mark of a missing value */",
                ColumnLists::kMarksMissing);
     text_.line("        *x++ = known ? $_REAL_AT(n + missing) : 0;\n        n += 2;\n      }}");
     text_.line("    }}\n  }}");
+  }
+
+  void add_look_ups(const std::string& next) {
+    text_.line("      if (flags & {}) {{ /* A table of levels */", ColumnLists::kLookUp);
+    text_.line("        const int levels = {0};\n        const int width = {0};", next);
+    text_.line("        int code = {};", next);
+    text_.line(
+        "        if (!missing) code = cell >= 0 && cell < ($_real)levels ? (int)cell : levels;");
+    text_.line("        for (int k = 0; k < width; ++k)");
+    text_.line("          *x++ = code < levels ? $_REAL_AT(n + code * width + k) : 0;");
+    text_.line("        n += levels * width;\n      }}");
   }
 
   void add_numbers(const std::string& next) {
@@ -368,6 +396,7 @@ Footprint float_footprint(const Program& program) {
   size_t constants = lists.counts.size() * lists.count_type().second + lists.numbers.size() * real +
                      (program.classifies() ? 0 : 2 * program.schema.targets.size() * real);
   CodeParts code{.categories = (lists.used & ColumnLists::kCategory) != 0,
+                 .look_ups = (lists.used & ColumnLists::kLookUp) != 0,
                  .numbers = (lists.used & ColumnLists::kScaled) != 0,
                  .asinh = (lists.used & ColumnLists::kAsinh) != 0,
                  .curves = lists.has_curves,

@@ -112,9 +112,12 @@ void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
   const double largest = float32_ ? FLT_MAX : DBL_MAX;
   std::vector<double> ends;
   for (const EncodeStep* column : columns) {
-    const Bounds own = column->is_category()
-                           ? Bounds{0, static_cast<double>(column->level_names.size() - 1)}
-                           : ordinary_range(column->variables[0]);
+    // A header cannot tell the levels that it leaves out from new ones.
+    const bool has_all = column->levels().size() == column->known_levels().size();
+    const Bounds own =
+        column->is_category()
+            ? Bounds{has_all ? 0.0 : -1.0, static_cast<double>(column->levels().size()) - 1}
+            : ordinary_range(column->variables[0]);
     for (const double end : {own.low, own.high}) ends.push_back(std::clamp(end, -largest, largest));
   }
   line(
@@ -130,13 +133,13 @@ void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
 void CText::add_levels(const std::vector<const EncodeStep*>& columns) {
   line("static inline const char *$_level_name(int column, int index) {{");
   // Most columns have the same other spellings: the marks of a missing value.
-  std::map<decltype(other_spellings({}, {})), std::vector<std::string>> conditions;
+  std::map<decltype(other_spellings(*columns[0], {})), std::vector<std::string>> conditions;
   for (const EncodeStep* column : columns) {
     if (!column->is_category()) continue;
     line("  if (column == {}) {{", column->position);
-    add_lookup(column->level_names);
+    add_lookup({column->levels().begin(), column->levels().end()});
     line("  }}");
-    conditions[other_spellings(column->level_names, missing_marks_)].push_back(
+    conditions[other_spellings(*column, missing_marks_)].push_back(
         fmt::format("column == {}", column->position));
   }
   line("  return 0;\n}}");

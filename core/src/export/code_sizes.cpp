@@ -30,6 +30,7 @@ size_t integer_code(const CodeParts& parts, bool wide) {
        {100, 100, parts.logarithmic},
        {60, 60, parts.bounded},
        {145, 142, parts.categories},
+       {150, 150, parts.look_ups},
        {115, 110, parts.numbers},
        {172, 178, parts.asinh},
        {169, 142, parts.curves},
@@ -54,11 +55,12 @@ size_t floating_code(const CodeParts& parts, bool wide) {
                    has_hidden(parts, Activation::radial) || has_hidden(parts, Activation::gelu);
   const bool libm = exp || has_hidden(parts, Activation::sine) || parts.asinh;
   const bool compares = libm || parts.bounded || parts.mark_tests > 0 || parts.curves ||
-                        parts.categories || parts.layers.size() > 1;
+                        parts.categories || parts.look_ups || parts.layers.size() > 1;
   return total_of({{2070, 4720, true},
                    {70, 110, parts.bounded},
                    {30 + 24 * parts.mark_tests, 40 + 32 * parts.mark_tests, parts.mark_tests > 0},
                    {124, 173, parts.categories},
+                   {160, 200, parts.look_ups},
                    {61, 54, parts.numbers},
                    {1227, 1944, parts.asinh},
                    {273, 400, parts.curves},
@@ -70,7 +72,7 @@ size_t floating_code(const CodeParts& parts, bool wide) {
                    {629, 1963, libm || parts.curves},
                    {271, 610, parts.numbers || exp},
                    {688, 1065, compares},
-                   {141, 315, libm || parts.categories},
+                   {141, 315, libm || parts.categories || parts.look_ups},
                    {210 * parts.layers.size(), 88 * parts.layers.size(), true}},
                   wide);
 }

@@ -8,6 +8,7 @@ namespace growmlp::exporting {
 /// The parts that a header has.
 struct CodeParts {
   bool categories = false;
+  bool look_ups = false;
   bool numbers = false;
   bool asinh = false;
   bool curves = false;

@@ -59,7 +59,8 @@ void warn_of_coarse_columns(const Schema& schema, const WarningHandler& warn) {
 
 /// About how many numbers an export holds outside its layers.
 size_t scaling_numbers(const Program& program) {
-  size_t count = program.schema.curve_parameters() + 2 * program.schema.targets.size();
+  size_t count = program.schema.curve_parameters() + program.schema.level_parameters() +
+                 2 * program.schema.targets.size();
   for (const EncodeStep* column : program.columns())
     count += 3 * (column->on.size() + (column->numbers > 0 ? 1 : 0));
   return count;

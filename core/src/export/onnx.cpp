@@ -26,7 +26,7 @@ struct Indicators {
   /// Adds indicator k of the step, whose cells are this column of the tensor.
   void add(const EncodeStep& step, size_t column, size_t k) {
     columns.push_back(column);
-    codes.push_back(k == step.level_variables() ? step.level_names.size() : k);
+    codes.push_back(k == step.level_variables() ? step.levels().size() : k);
     on.push_back(step.on[k]);
     off.push_back(step.off[k]);
     inputs.push_back(step.first + step.numbers + k);
@@ -172,24 +172,39 @@ class OnnxWriter {
     add_block(onnx_curves(graph_, columns(scaled, sources), curves_), inputs);
   }
 
+  /// A new level's code of -1 takes the last row, which is zeros.
+  void add_look_ups(const EncodeStep& step, const Tensor& codes) {
+    std::vector<double> table;
+    for (size_t level = 0; level <= step.levels().size(); ++level) {
+      for (size_t k = 0; k < step.look_ups; ++k) table.push_back(step.looked_up(k, level));
+    }
+    Integers inputs(step.look_ups);
+    std::iota(inputs.begin(), inputs.end(), step.first);
+    const Tensor rows =
+        graph_.node("Gather", {graph_.reals(table, step.levels().size() + 1), codes});
+    add_block(graph_.node("Squeeze", {rows, graph_.integers({1})}), inputs);
+  }
+
   void add_categories(const Columns& steps) {
     const Tensor cells = declare("categories", Type::text, steps);
     std::vector<Tensor> coded;
     Indicators all;
     for (const EncodeStep* step : steps) {
-      std::vector<std::string> keys = step->level_names;
+      std::vector<std::string> keys(step->levels().begin(), step->levels().end());
       Integers codes(keys.size());
       std::iota(codes.begin(), codes.end(), 0);
-      for (const auto& [text, level] :
-           other_spellings(step->level_names, program_.schema.missing_marks)) {
-        if (!level && !step->marks_missing()) continue;
+      for (const auto& [text, level] : other_spellings(*step, program_.schema.missing_marks)) {
+        if (!level && !step->marks_missing() && step->missing_level >= step->levels().size())
+          continue;
         keys.push_back(text);
-        codes.push_back(level.value_or(step->level_names.size()));
+        codes.push_back(level.value_or(std::min(step->missing_level, step->levels().size())));
       }
       for (size_t k = 0; k < step->on.size(); ++k) all.add(*step, coded.size(), k);
       coded.push_back(
           graph_.codes(columns(cells, {static_cast<std::int64_t>(coded.size())}), keys, codes));
+      if (step->look_ups > 0) add_look_ups(*step, coded.back());
     }
+    if (all.inputs.empty()) return;
     const Tensor codes = columns(joined(coded), all.columns);
     const Tensor known =
         graph_.node("Where", {graph_.node("Equal", {codes, graph_.integers(all.codes)}),

@@ -6,14 +6,19 @@
 namespace growmlp::exporting {
 namespace {
 
+double any_level(const EncodeStep& column, Random& random) {
+  return column.levels().empty() ? -1 : static_cast<double>(random.below(column.levels().size()));
+}
+
 double typical_cell(const EncodeStep& column, Random& random) {
+  if (column.look_ups > 0) return any_level(column, random);
   // An indicator's offset is the share of the rows where it holds.
   if (column.marks_missing() && random.uniform() < column.variables.back().offset) return NAN;
   if (column.is_category()) {
     double left =
         random.uniform() * (1 - (column.marks_missing() ? column.variables.back().offset : 0));
     size_t level = 0;
-    while (level + 1 < column.level_names.size() && (left -= column.variables[level].offset) > 0)
+    while (level + 1 < column.levels().size() && (left -= column.variables[level].offset) > 0)
       ++level;
     return static_cast<double>(level);
   }
@@ -51,9 +56,15 @@ double indicator_value(const ColumnEncoding& column, size_t k, double cell) {
   const bool known = missing
                          ? column.marks_missing()
                          : !column.is_category() ||
-                               (cell >= 0 && cell < static_cast<double>(column.level_names.size()));
+                               (cell >= 0 && cell < static_cast<double>(column.levels().size()));
   const bool holds = k < column.level_variables() ? cell == static_cast<double>(k) : missing;
   return !known ? 0 : holds ? column.on[k] : column.off[k];
+}
+
+double looked_up_value(const ColumnEncoding& column, size_t k, double cell) {
+  if (std::isnan(cell)) return column.looked_up(k, column.missing_level);
+  const bool known = cell >= 0 && cell < static_cast<double>(column.levels().size());
+  return known ? column.looked_up(k, static_cast<size_t>(cell)) : 0;
 }
 
 std::vector<Row> even_rows(const Program& program, size_t count, Random random) {
@@ -61,9 +72,8 @@ std::vector<Row> even_rows(const Program& program, size_t count, Random random) 
   for (const EncodeStep* column : program.columns()) {
     const auto [least, most] = range_of(column->variables[0]);
     for (Row& row : rows) {
-      row.push_back(column->is_category()
-                        ? static_cast<double>(random.below(column->level_names.size()))
-                        : random.uniform(least, most));
+      row.push_back(column->is_category() ? any_level(*column, random)
+                                          : random.uniform(least, most));
     }
   }
   return rows;
@@ -85,7 +95,7 @@ Table table_of(const Program& program, std::span<const Row> rows) {
     for (const Row& row : rows) {
       const double cell = numbers.emplace_back(row[column->position]);
       if (column->is_category())
-        texts.push_back(std::isnan(cell) ? "" : column->level_names[static_cast<size_t>(cell)]);
+        texts.push_back(cell >= 0 ? column->levels()[static_cast<size_t>(cell)] : "");
     }
     column->is_category() ? table.add_text_column(column->name(), texts)
                           : table.add_column(column->name(), numbers);

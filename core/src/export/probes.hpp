@@ -13,6 +13,9 @@ double unscaled(const Variable& variable, double scaled);
 /// The scaled value of the column's k-th indicator. A negative cell is a new level.
 double indicator_value(const ColumnEncoding& column, size_t k, double cell);
 
+/// The k-th number that the column looks up for such a cell.
+double looked_up_value(const ColumnEncoding& column, size_t k, double cell);
+
 /// Every value in the training range, and every level, is as likely as any other.
 std::vector<Row> even_rows(const Program& program, size_t count, Random random);
 /// Each column by itself is distributed about as in training, with its missing values.

@@ -26,6 +26,8 @@ class Simulation {
       signals_[column.first] =
           std::isnan(cell) ? 0 : ScalingConstants(column.variables[0], program_.float32)(cell);
     }
+    for (size_t k = 0; k < column.look_ups; ++k)
+      signals_[column.first + k] = Real(looked_up_value(column, k, cell));
     for (size_t k = 0; k < column.on.size(); ++k)
       signals_[column.first + column.numbers + k] = Real(indicator_value(column, k, cell));
   }

@@ -64,6 +64,7 @@ Variable with_best_transform(const Variable& raw, const std::vector<double>& sor
 Schema with_asinh_transforms(Schema schema, const MemoryRows& rows) {
   std::vector<double> values(rows.rows());
   for (size_t input = 0; input < rows.inputs(); ++input) {
+    if (schema.inputs[input].kind != Variable::Kind::number) continue;
     for (size_t row = 0; row < rows.rows(); ++row) values[row] = rows.inputs_of(row)[input];
     if (!(tails_of(values).kurtosis > kHeavyKurtosis)) continue;
     std::ranges::sort(values);

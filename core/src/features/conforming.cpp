@@ -15,12 +15,14 @@ namespace {
 /// For a table that has none.
 std::vector<std::string> names_by_position(const Schema& schema, const Table& table) {
   const size_t width = table.cells().given_columns();
-  std::vector<std::string> inputs = source_columns(schema, schema.input_columns());
-  const auto place = [&](const std::string& name) {
-    return std::ranges::find(schema.columns, name);
-  };
-  std::ranges::stable_sort(inputs, {}, place);
   if (width == schema.columns.size()) return schema.columns;
+  std::map<std::string, size_t> places;
+  for (const std::string& name : schema.columns) places.emplace(name, places.size());
+  const auto place = [&](const std::string& name) {
+    return places.contains(name) ? places.at(name) : SIZE_MAX;
+  };
+  std::vector<std::string> inputs = source_columns(schema, schema.input_columns());
+  std::ranges::stable_sort(inputs, {}, place);
   std::vector<std::string> untargeted = schema.columns;
   for (const Variable& target : schema.targets) std::erase(untargeted, target.name);
   std::vector<std::string> offered =
@@ -28,9 +30,8 @@ std::vector<std::string> names_by_position(const Schema& schema, const Table& ta
   std::ranges::stable_sort(offered, {}, place);
   std::vector<std::string> used = schema.columns;
   std::erase_if(used, [&](const std::string& name) {
-    return std::ranges::count(offered, name) +
-               std::ranges::count(schema.targets, name, &Variable::name) ==
-           0;
+    return !std::ranges::binary_search(offered, place(name), {}, place) &&
+           std::ranges::count(schema.targets, name, &Variable::name) == 0;
   });
   // As many ignored columns as targets would make these two layouts alike.
   if (used.size() == untargeted.size() && used.size() == width && used != untargeted) {

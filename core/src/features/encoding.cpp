@@ -88,7 +88,9 @@ void TableRows::read(size_t first, size_t count, const RowTile& tile) const {
 void TableRows::read_block(size_t first, size_t count, const RowTile& tile) const {
   const Cells& cells = table_.cells();
   for (const InputGroup& group : groups_) {
-    if (group.levels) {
+    if (group.look_ups > 0) {
+      read_look_ups(group, first, count, tile);
+    } else if (group.index) {
       read_levels(group, first, count, tile);
     } else {
       read_numbers(group, first, count, tile);
@@ -146,7 +148,7 @@ void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,
   std::array<size_t, Cells::kBlockRows> levels{};
   table_.cells().read(group.column, first, std::span(cells).first(count));
   for (size_t i = 0; i < count; ++i) {
-    levels[i] = (*group.levels)(cells[i]);
+    levels[i] = (*group.index)(cells[i]);
     if (levels[i] == LabelIndex::kMissing && !group.marks_missing())
       levels[i] = LabelIndex::kUnknown;
   }
@@ -157,6 +159,22 @@ void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,
     double* values = tile.inputs + (group.first + v) * tile.stride;
     for (size_t i = 0; i < count; ++i)
       values[i] = levels[i] == LabelIndex::kUnknown ? 0 : levels[i] == own ? on : off;
+  }
+}
+
+void TableRows::read_look_ups(const InputGroup& group, size_t first, size_t count,
+                              const RowTile& tile) const {
+  double* const inputs = tile.inputs + group.first * tile.stride;
+  for (size_t k = 0; k < group.held_out_columns.size(); ++k)
+    table_.cells().read_numbers(group.held_out_columns[k], first,
+                                {inputs + k * tile.stride, count});
+  if (!group.index) return;
+  std::array<Cell, Cells::kBlockRows> cells;
+  table_.cells().read(group.column, first, std::span(cells).first(count));
+  for (size_t i = 0; i < count; ++i) {
+    const size_t level = group.level_of(cells[i]);
+    for (size_t k = 0; k < group.look_ups; ++k)
+      inputs[k * tile.stride + i] = group.looked_up(k, level);
   }
 }
 

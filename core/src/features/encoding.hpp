@@ -41,6 +41,8 @@ class TableRows final : public RowSource {
   void scale(const Variable& variable, size_t column, size_t first, std::span<double> values) const;
   void read_numbers(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
   void read_levels(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
+  void read_look_ups(const InputGroup& group, size_t first, size_t count,
+                     const RowTile& tile) const;
   void read_classes(size_t first, size_t count, const RowTile& tile) const;
 
   const Schema& schema_;

@@ -17,11 +17,11 @@ constexpr size_t kFewNumbers = 10;
 bool is_na(std::string_view text) { return ascii_lower(text) == "na"; }
 
 /// Whether a text column is useless for predicting new rows.
-bool is_identifier(const Tallies& levels, const Table& table, size_t column) {
+bool is_identifier(const Tallies& levels, const Table& table, size_t column, size_t most_levels) {
   size_t rows = 0;
   for (const auto& [text, tally] : levels) rows += is_na(text) ? 0 : tally.rows;
   size_t distinct = levels.size();
-  if (distinct > kMostLevels) {
+  if (distinct > most_levels) {
     // The tally stopped early.
     const Texts& texts = *table.cells().column(column).texts;
     rows = table.rows();
@@ -46,37 +46,28 @@ void leave_out(const Table& table, size_t column, std::string_view reason,
   }
 }
 
-std::vector<Variable> category(const Table& table, size_t column, bool as_typed, bool kept,
-                               const WarningHandler& warn) {
-  const std::string& name = table.name(column);
-  // Where empty cells stand for missing values, NA may mean something else, such as Namibia.
-  bool has_empty = false;
-  Tallies levels =
-      tally_texts(table, column, kMostLevels, [&](Text::Kind kind, const std::string& text) {
-        has_empty = has_empty || text.empty();
-        return as_typed ? !text.empty() : kind != Text::Kind::missing || is_na(text);
-      });
-  if (!as_typed && !has_empty)
-    std::erase_if(levels, [](const auto& level) { return is_na(level.first); });
-  if (!as_typed && !kept && is_identifier(levels, table, column)) {
-    leave_out(table, column,
-              fmt::format("looks like an identifier: most of its cells differ, such as {}. "
-                          "--keep would keep it",
-                          quote(levels[0].first)),
-              warn);
-    return {};
-  }
-  if (levels.size() > kMostLevels) {
-    throw InputError(fmt::format(
-        "{}, column {}: it has over {} levels. Merge some, or leave it out with --ignore.",
-        table.source(), quote(name), kMostLevels));
-  }
-  levels = joined_spellings(levels);
-  warn_of_lookalikes(table, column, levels, warn);
-  std::vector<Variable> variables;
+/// An input for each level costs rows x levels, and overfits unless each has many rows.
+bool has_many(size_t levels, size_t rows) {
+  constexpr size_t kAlwaysFew = 16;
+  constexpr size_t kAlwaysMany = 64;
+  constexpr size_t kAmpleRowsPerLevel = 200;
+  return levels > std::clamp(rows / kAmpleRowsPerLevel, kAlwaysFew, kAlwaysMany);
+}
+
+std::vector<Variable> level_variables(const Table& table, const std::string& name,
+                                      const Tallies& levels, bool looks_up) {
   size_t missing = table.rows();
+  for (const auto& [text, tally] : levels) missing -= tally.rows;
+  if (looks_up && has_many(levels.size(), table.rows())) {
+    LevelTable unlearned{{}, {{}}};
+    for (const auto& [text, tally] : levels) unlearned.levels.push_back(text);
+    if (missing > 0) unlearned.levels.emplace_back();
+    return {{.name = name,
+             .kind = Variable::Kind::looked_up,
+             .table = std::make_shared<const LevelTable>(std::move(unlearned))}};
+  }
+  std::vector<Variable> variables;
   for (const auto& [text, tally] : levels) {
-    missing -= tally.rows;
     if (levels.size() == 2 && !variables.empty()) {
       variables[0].other_level = text;
     } else {
@@ -87,6 +78,39 @@ std::vector<Variable> category(const Table& table, size_t column, bool as_typed,
   if (missing > 0 && !levels.empty())
     variables.push_back(indicator(name, Variable::Kind::missing, missing, table));
   return variables;
+}
+
+std::vector<Variable> category(const Table& table, size_t column, bool as_typed, bool kept,
+                               bool looks_up, const WarningHandler& warn) {
+  const std::string& name = table.name(column);
+  const size_t most_levels = looks_up ? kMostLevels : kMostIndicators;
+  // Where empty cells stand for missing values, NA may mean something else, such as Namibia.
+  bool has_empty = false;
+  Tallies levels =
+      tally_texts(table, column, most_levels, [&](Text::Kind kind, const std::string& text) {
+        has_empty = has_empty || text.empty();
+        return as_typed ? !text.empty() : kind != Text::Kind::missing || is_na(text);
+      });
+  if (!as_typed && !has_empty)
+    std::erase_if(levels, [](const auto& level) { return is_na(level.first); });
+  if (!as_typed && !kept && is_identifier(levels, table, column, most_levels)) {
+    leave_out(table, column,
+              fmt::format("looks like an identifier: most of its cells differ, such as {}. "
+                          "--keep would keep it",
+                          quote(levels[0].first)),
+              warn);
+    return {};
+  }
+  const auto& texts = table.cells().column(column).texts;
+  if (levels.size() > most_levels || (texts && texts->overflowed())) {
+    throw InputError(fmt::format(
+        "{}, column {}: it has over {} levels. Merge some, or leave it out with --ignore.{}",
+        table.source(), quote(name), most_levels,
+        looks_up ? "" : " The default fit takes more, unless it is given a teacher."));
+  }
+  levels = joined_spellings(levels);
+  warn_of_lookalikes(table, column, levels, warn);
+  return level_variables(table, name, levels, looks_up);
 }
 
 }  // namespace
@@ -115,7 +139,8 @@ void refuse_stray_words(const Table& table, size_t column, const ColumnStatistic
 }
 
 std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> columns,
-                                   const Roles& roles, const WarningHandler& warn) {
+                                   const Roles& roles, bool looks_up_levels,
+                                   const WarningHandler& warn) {
   const std::vector<ColumnStatistics> all_statistics = column_statistics(table, columns);
   std::vector<std::vector<Variable>> each(columns.size());
   std::vector<size_t> numeric;
@@ -126,8 +151,8 @@ std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> c
       warn_of_spreadsheet_errors(table, columns[c], warn);
     if (as_typed || all_statistics[c].words > 0) {
       if (!as_typed) refuse_stray_words(table, columns[c], all_statistics[c]);
-      each[c] =
-          category(table, columns[c], as_typed, is_among(table, columns[c], roles.kept), warn);
+      each[c] = category(table, columns[c], as_typed, is_among(table, columns[c], roles.kept),
+                         looks_up_levels, warn);
     } else if (all_statistics[c].numbers == 0) {
       leave_out(table, columns[c], "has no values", warn);
     } else {

@@ -7,7 +7,8 @@ namespace growmlp {
 
 /// The variables that these columns give, in order. A column of no use gives none, and a warning.
 std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> columns,
-                                   const Roles& roles, const WarningHandler& warn);
+                                   const Roles& roles, bool looks_up_levels,
+                                   const WarningHandler& warn);
 
 bool is_among(const Table& table, size_t column, std::span<const std::string> names);
 

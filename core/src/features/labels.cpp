@@ -25,10 +25,10 @@ class UniqueKeys {
     const auto found = labels_.find(key);
     return found == labels_.end() ? LabelIndex::kUnknown : found->second;
   }
-  const std::map<Key, size_t>& all() const { return labels_; }
+  const std::unordered_map<Key, size_t>& all() const { return labels_; }
 
  private:
-  std::map<Key, size_t> labels_;
+  std::unordered_map<Key, size_t> labels_;
 };
 
 /// The labels, by each key that may find them.
@@ -49,7 +49,7 @@ struct LabelKeys {
       normal.add(normal_form(labels[index]), index);
       folded.add(case_folded(labels[index]), index);
       const auto value = parse_number(labels[index], {});
-      has_words = has_words || !value;
+      has_words = has_words || (!value && !labels[index].empty());
       if (value || are_truths)
         values.add(value ? *value : truth_value(labels[index]) == true ? 1 : 0, index);
     }

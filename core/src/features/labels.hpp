@@ -21,7 +21,7 @@ class LabelIndex {
 
  private:
   std::vector<size_t> by_text_;
-  std::map<double, size_t> by_plain_value_;
+  std::unordered_map<double, size_t> by_plain_value_;
 };
 
 /// Joins the texts that differ only in normal form, or that are one truth value, under the

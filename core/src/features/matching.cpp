@@ -26,13 +26,13 @@ struct Surprises {
 
 void inspect_block(const Table& table, const InputGroup& group, size_t first, size_t count,
                    Surprises& found) {
-  if (group.levels) {
+  if (group.index) {
     std::array<Cell, Cells::kBlockRows> cells;
     table.cells().read(group.column, first, std::span(cells).first(count));
     for (size_t i = 0; i < count; ++i) {
-      const size_t level = (*group.levels)(cells[i]);
+      const size_t level = (*group.index)(cells[i]);
       if (level == LabelIndex::kUnknown) found.new_level.count(first + i);
-      if (level == LabelIndex::kMissing && !group.marks_missing()) found.missing.count(first + i);
+      if (level == LabelIndex::kMissing && !group.knows_missing()) found.missing.count(first + i);
     }
     return;
   }
@@ -75,12 +75,21 @@ Table rows_with_targets(const Schema& schema, const Table& table, const WarningH
   return table.cells().with_rows(std::move(stored));
 }
 
+std::string held_out_name(const Variable& looked_up) {
+  return looked_up.name + '\0' + std::to_string(looked_up.entry);
+}
+
 std::vector<InputGroup> group_inputs(const Schema& schema, const Table& table) {
   std::vector<InputGroup> groups;
   for (ColumnEncoding& encoding : column_encodings(schema.inputs)) {
     const size_t column = table.find(encoding.name());
     InputGroup& group = groups.emplace_back(InputGroup{std::move(encoding), column});
-    if (group.is_category()) group.levels.emplace(group.level_names, table.cells().column(column));
+    for (const Variable& variable : group.variables.first(group.look_ups)) {
+      if (const auto own = table.cells().position(held_out_name(variable)))
+        group.held_out_columns.push_back(*own);
+    }
+    if (group.is_category() && group.held_out_columns.empty())
+      group.index.emplace(group.known_levels(), table.cells().column(column));
   }
   return groups;
 }

@@ -17,9 +17,22 @@ void inspect_inputs(const Schema& schema, const Table& table, const WarningHandl
 /// A column's encoding, and where a table holds that column.
 struct InputGroup : ColumnEncoding {
   size_t column = 0;
-  /// For a category: finds a cell among `level_names`.
-  std::optional<LabelIndex> levels{};
+  /// For a category: finds a cell among its known levels.
+  std::optional<LabelIndex> index{};
+  /// In place of that, the columns that hold what it looks up, if the table has them.
+  std::vector<size_t> held_out_columns{};
+
+  /// The level that a cell looks up, or one past them all.
+  size_t level_of(Cell cell) const {
+    const size_t level = (*index)(cell);
+    return level == LabelIndex::kMissing ? missing_level : level;
+  }
 };
+
+/// A fit must not judge a level's numbers by the rows that they were learned from. So its tables
+/// have a derived column of this name, which no user can give, with each row's number as learned
+/// without that row.
+std::string held_out_name(const Variable& looked_up);
 
 std::vector<InputGroup> group_inputs(const Schema& schema, const Table& table);
 

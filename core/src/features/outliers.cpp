@@ -231,8 +231,7 @@ std::vector<ColumnMark> find_new_marks(const Schema& schema, const Table& table,
                                        const WarningHandler& warn) {
   roles.task = schema.task;
   for (const Variable& input : schema.inputs) {
-    if (input.kind == Variable::Kind::level ||
-        table.find(input.name) >= table.cells().given_columns())
+    if (input.reads_labels() || table.find(input.name) >= table.cells().given_columns())
       roles.kept.push_back(input.name);
   }
   return find_marks(table, positions_of(table, schema.input_columns()),

@@ -15,7 +15,8 @@ ColumnEncoding encoding_of(size_t first, std::span<const Variable> variables) {
     const Variable& variable = variables[v];
     if (v > 0 && !may_follow(variables[v - 1], variable)) {
       throw InputError("The model's inputs from column " + quote(variable.name) +
-                       " must be levels, or a number and curves with one scaling, and then perhaps "
+                       " must be levels, numbers of one table, or a number and curves with one "
+                       "scaling, and then perhaps "
                        "the mark of a missing value.");
     }
     if (variable.kind == Variable::Kind::number) {
@@ -26,11 +27,20 @@ ColumnEncoding encoding_of(size_t first, std::span<const Variable> variables) {
       column.curves.back().heights.emplace_back(variable.curve->heights);
       continue;
     }
+    if (variable.kind == Variable::Kind::looked_up) {
+      ++column.look_ups;
+      continue;
+    }
     column.on.push_back(variable.scaled(1));
     column.off.push_back(variable.scaled(0));
-    if (variable.kind == Variable::Kind::level) column.level_names.push_back(variable.level);
+    if (variable.kind == Variable::Kind::level) column.indicated_levels.push_back(variable.level);
   }
-  if (const auto& other = variables[0].other_level) column.level_names.push_back(*other);
+  if (const auto& other = variables[0].other_level) column.indicated_levels.push_back(*other);
+  if (column.look_ups > 0) {
+    const std::span<const std::string> known = column.known_levels();
+    if (const auto empty = std::ranges::find(known, ""); empty != known.end())
+      column.missing_level = empty - known.begin();
+  }
   std::ranges::reverse(column.curves);
   return column;
 }
@@ -46,8 +56,10 @@ Bounds ordinary_range(const Variable& variable) {
 
 bool may_follow(const Variable& before, const Variable& input) {
   using Kind = Variable::Kind;
-  if (input.kind == Kind::missing) return before.kind != Kind::missing;
+  if (input.kind == Kind::missing) return before.kind == Kind::number || before.kind == Kind::level;
   if (input.kind != before.kind) return false;
+  if (input.kind == Kind::looked_up)
+    return input.table == before.table && input.entry > before.entry;
   return input.kind == Kind::level ||
          (input.curve && input.asinh == before.asinh && input.offset == before.offset &&
           input.spread == before.spread);

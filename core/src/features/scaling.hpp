@@ -15,7 +15,8 @@ struct CurveSet {
 };
 
 /// The inputs that one column gives, which stand together in a schema: its numbers or its levels'
-/// indicators, then perhaps the indicator of a missing value. The schema must outlive it.
+/// indicators, then perhaps the indicator of a missing value, or else the numbers that it looks up.
+/// The schema must outlive it.
 struct ColumnEncoding {
   /// The position of the first among the network's inputs.
   size_t first = 0;
@@ -26,14 +27,32 @@ struct ColumnEncoding {
   /// The scaled cell is put in the column's first input, where each set reads it. They are listed
   /// last first, since the set that starts there overwrites it.
   std::vector<CurveSet> curves{};
-  /// A category's levels. The index of a level is that of its indicator, if it has one.
-  std::vector<std::string> level_names{};
+  /// How many of the variables are looked up.
+  size_t look_ups = 0;
+  /// The level that they look up for a missing value, if there is one.
+  size_t missing_level = SIZE_MAX;
+  /// The index of a level is that of its indicator, if it has one.
+  std::vector<std::string> indicated_levels{};
   /// The scaled value of each indicator when it holds, and when it does not.
   std::vector<double> on{};
   std::vector<double> off{};
 
   const std::string& name() const { return variables[0].name; }
-  bool is_category() const { return !level_names.empty(); }
+  bool is_category() const { return variables[0].reads_labels(); }
+  /// All that training had.
+  std::span<const std::string> known_levels() const {
+    return look_ups > 0 ? variables[0].table->levels : indicated_levels;
+  }
+  /// The first of those, which the network tells from a new one. Only these are exported.
+  std::span<const std::string> levels() const {
+    return look_ups > 0 ? known_levels().first(variables[0].table->own_levels()) : known_levels();
+  }
+  /// The k-th number that a level looks up. Any index past those levels gives zero.
+  double looked_up(size_t k, size_t level) const {
+    const std::vector<double>& own = variables[k].table->numbers[variables[k].entry];
+    return level < own.size() ? own[level] : 0;
+  }
+  bool knows_missing() const { return marks_missing() || missing_level != SIZE_MAX; }
   bool marks_missing() const { return variables.back().kind == Variable::Kind::missing; }
   size_t level_variables() const { return on.size() - (marks_missing() ? 1 : 0); }
 };

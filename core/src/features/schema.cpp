@@ -164,6 +164,17 @@ size_t Schema::curve_parameters() const {
   return count;
 }
 
+size_t Schema::level_parameters() const {
+  size_t count = 0;
+  for (const Variable& input : inputs) count += input.table ? input.table->own_levels() : 0;
+  return count;
+}
+
+size_t parameters_of(const Schema& schema, const Architecture& shape) {
+  return shape.parameter_count() + schema.curve_parameters() +
+         (shape.output().reads() > 0 ? schema.level_parameters() : 0);
+}
+
 std::vector<std::string> Schema::input_columns() const {
   std::vector<std::string> names;
   for (const Variable& input : inputs) {
@@ -228,7 +239,7 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
   warn_of_copies(schema, labelled, inputs, warn);
   const Table derived =
       derive_dates(labelled, inputs, roles, policy.derives_date_fields, schema, warn);
-  schema.inputs = infer_inputs(derived, inputs, roles, warn);
+  schema.inputs = infer_inputs(derived, inputs, roles, policy.looks_up_levels, warn);
   if (schema.inputs.empty())
     throw InputError(table.source() + ": no input column is left to learn from.");
   return schema;

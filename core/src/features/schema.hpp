@@ -7,6 +7,8 @@ namespace growmlp {
 /// What a method decides about the columns, beside the user's Roles.
 struct SchemaPolicy {
   bool derives_date_fields = true;
+  /// A column of many levels gets a table of them, whose numbers the method must then learn.
+  bool looks_up_levels = false;
 };
 
 Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& policy,

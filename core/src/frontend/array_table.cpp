@@ -1,7 +1,9 @@
 #include "frontend/array_table.hpp"
 
 #include <cmath>
+#include <utility>
 
+#include "growmlp/error.hpp"
 #include "table/cells.hpp"
 
 namespace growmlp {
@@ -23,6 +25,18 @@ void ArrayTable::add_numbers(const std::string& name, const ArrayColumn<double>&
 
 void ArrayTable::add_numbers(const std::string& name, const ArrayColumn<float>& values) {
   cells_->add(name, borrowed(values, Column::Type::float32), values.size);
+}
+
+void ArrayTable::add_sparse(const std::string& name, size_t rows,
+                            const ArrayColumn<std::int64_t>& places,
+                            const ArrayColumn<double>& values) {
+  if (rows > UINT32_MAX) throw InputError("A sparse matrix may have at most 4 billion rows.");
+  const auto cells = std::make_shared<SparseCells>();
+  for (std::ptrdiff_t k = 0; std::cmp_less(k, values.size); ++k) {
+    cells->rows.push_back(places.first[k * places.stride]);
+    cells->values.push_back(values.first[k * values.stride]);
+  }
+  cells_->add(name, {.type = Column::Type::float64, .sparse = cells}, rows);
 }
 
 void ArrayTable::add_texts(const std::string& name, const std::vector<std::string>& texts,

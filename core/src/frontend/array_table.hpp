@@ -25,6 +25,9 @@ class ArrayTable {
 
   void add_numbers(const std::string& name, const ArrayColumn<double>& values);
   void add_numbers(const std::string& name, const ArrayColumn<float>& values);
+  /// Zeros, but for these values in these rising rows, which are copied.
+  void add_sparse(const std::string& name, size_t rows, const ArrayColumn<std::int64_t>& places,
+                  const ArrayColumn<double>& values);
   /// Each code is an index into `texts`, or is negative for a missing value.
   void add_texts(const std::string& name, const std::vector<std::string>& texts,
                  const ArrayColumn<std::int64_t>& codes);

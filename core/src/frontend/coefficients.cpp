@@ -13,6 +13,8 @@ std::string term_of(const Variable& input) {
   if (input.kind == Variable::Kind::level)
     return fmt::format("{:?} is {:?}", input.name, input.level);
   if (input.kind == Variable::Kind::missing) return fmt::format("{:?} is missing", input.name);
+  if (input.table)
+    return fmt::format("number {} of the level of {:?}", input.entry + 1, input.name);
   if (!input.asinh) return fmt::format("{:?}", input.name);
   return fmt::format("asinh(({:?} - {:.6g}) / {:.6g})", input.name, input.asinh->centre,
                      input.asinh->width);

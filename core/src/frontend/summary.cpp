@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "features/conforming.hpp"
 #include "frontend/values.hpp"
 
 namespace growmlp {
@@ -20,12 +21,19 @@ nlohmann::ordered_json to_json(const GrowthStep& step) {
 
 }  // namespace
 
+std::vector<std::string> columns_read(const Model& model) {
+  // A constant names one column, by which prediction counts the rows.
+  if (model.parameters() == model.schema.outputs()) return {};
+  return source_columns(model.schema, model.schema.input_columns());
+}
+
 std::string summary_json(const Fitted& fitted, const std::optional<Score>& test) {
   const auto& [model, report] = fitted;
   nlohmann::ordered_json json{{"task", choice_name(model.schema.task)},
                               {"rows", report.rows},
                               {"hidden", model.network.shape.hidden_sizes()},
                               {"parameters", model.parameters()},
+                              {"columns", columns_read(model)},
                               {"device", report.device},
                               {"seconds", report.seconds},
                               {"stop_reason", name_of(report.stop_reason)},

@@ -4,6 +4,9 @@
 
 namespace growmlp {
 
+/// The table's columns on which a prediction depends.
+std::vector<std::string> columns_read(const Model& model);
+
 /// What `fit --json` prints.
 std::string summary_json(const Fitted& fitted, const std::optional<Score>& test = {});
 

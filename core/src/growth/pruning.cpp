@@ -213,6 +213,17 @@ void prune_weights(CurvedNetwork& network, std::span<const double> saliency, siz
   set_mask(network.network, keeping(kept));
 }
 
+void keep_inputs(CurvedNetwork& network, const std::vector<bool>& inputs) {
+  if (std::ranges::count(inputs, false) == 0) return;
+  const PlacedLayer& layer = network.network.shape.layers()[0];
+  Flags mask = full_mask(network.network.shape);
+  for (size_t k = 0; k < layer.reads(); ++k) {
+    if (inputs[k < inputs.size() ? k : network.curves[k - inputs.size()].input]) continue;
+    for (size_t unit = 0; unit < layer.units; ++unit) mask[layer.row(unit) + 1 + k] = 0;
+  }
+  set_mask(network.network, std::move(mask));
+}
+
 void prune_curves(CurvedNetwork& network, std::span<const double> saliency, size_t budget,
                   const InputDistributions& distributions) {
   const std::vector<size_t> ranked = ranked_weights(network.network.shape, saliency);

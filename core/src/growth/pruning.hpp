@@ -12,6 +12,9 @@ size_t live_parameters(const CurvedNetwork& network);
 /// Masks the least salient weights, until at most `budget` parameters are live or no weight is.
 void prune_weights(CurvedNetwork& network, std::span<const double> saliency, size_t budget);
 
+/// Masks the weights that read an input with no flag, or a curve of one.
+void keep_inputs(CurvedNetwork& network, const std::vector<bool>& inputs);
+
 /// Takes the curves' share of a cut to `budget` parameters: removes the knots and curves that cost
 /// less for each parameter than the weights that would stay. Those are left for `prune_weights`.
 void prune_curves(CurvedNetwork& network, std::span<const double> saliency, size_t budget,

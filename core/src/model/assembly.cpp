@@ -27,6 +27,13 @@ bool is_read(const Architecture& shape, size_t signal) {
 std::vector<Source> column_sources(const Schema& schema, const CurvedNetwork& network, size_t first,
                                    size_t end) {
   const Architecture& shape = network.network.shape;
+  if (schema.inputs[first].table) {
+    std::vector<Source> read;
+    for (size_t input = first; input < end; ++input) {
+      if (is_read(shape, input)) read.push_back({schema.inputs[input], input});
+    }
+    return read;
+  }
   std::vector<Source> sources{{schema.inputs[first], first}};
   for (size_t c = 0; c < network.curves.size(); ++c) {
     if (network.curves[c].input != first || !is_read(shape, schema.inputs.size() + c)) continue;
@@ -64,7 +71,7 @@ Model assemble_model(const Schema& schema, const CurvedNetwork& network) {
   Model model{schema, {}};
   model.schema.inputs.clear();
   for (const Source& source : sources) model.schema.inputs.push_back(source.variable);
-  if (model.schema.input_columns() != schema.input_columns())
+  if (schema.offered_columns.empty() && model.schema.input_columns() != schema.input_columns())
     model.schema.offered_columns = schema.input_columns();
   const auto& [shape, old] = network.network;
   const PlacedLayer& layer = shape.layers()[0];

@@ -58,7 +58,10 @@ Json scaling_to_json(const Variable& variable) {
   return {{"name", variable.name}, {"offset", variable.offset}, {"spread", variable.spread}};
 }
 
-Json to_json(const std::vector<Variable>& inputs) {
+/// A file holds each table of levels once, and inputs name it by its place.
+using LevelTables = std::vector<std::shared_ptr<const LevelTable>>;
+
+Json to_json(const std::vector<Variable>& inputs, LevelTables& tables) {
   Json list = Json::array();
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Variable& input = inputs[index];
@@ -72,6 +75,11 @@ Json to_json(const std::vector<Variable>& inputs) {
       item["level"] = input.level;
       if (input.other_level) item["other_level"] = *input.other_level;
     }
+    if (input.table) {
+      if (std::ranges::count(tables, input.table) == 0) tables.push_back(input.table);
+      item["table"] = std::ranges::find(tables, input.table) - tables.begin();
+      item["entry"] = input.entry;
+    }
     if (!input.curve) continue;
     if (index == 0 || !share_knots(inputs[index - 1], input))
       item["curve"]["knots"] = input.curve->knots;
@@ -80,12 +88,13 @@ Json to_json(const std::vector<Variable>& inputs) {
   return list;
 }
 
-Json curve_to_json(const Model& model) {
+Json curve_to_json(const Model& model, LevelTables& tables) {
   Json points = Json::array();
   for (const auto& [hidden, parameters, error, kept, residuals] : model.curve) {
     Json& point =
         points.emplace_back(Json{{"hidden", hidden}, {"parameters", parameters}, {"error", error}});
-    if (kept && kept->inputs != model.schema.inputs) point["inputs"] = to_json(kept->inputs);
+    if (kept && kept->inputs != model.schema.inputs)
+      point["inputs"] = to_json(kept->inputs, tables);
     if (kept) point["layers"] = layers_to_json(kept->network);
     if (!residuals.empty()) point["residuals"] = residuals_to_json(residuals);
   }
@@ -122,8 +131,37 @@ Curve read_curve(const Field& field, const Variable* before) {
   return curve;
 }
 
-Variable read_input(const Field& item) {
+LevelTables read_level_tables(const Field& root) {
+  LevelTables tables;
+  if (!root.has("level_tables")) return tables;
+  for (const Field& item : root["level_tables"].items()) {
+    LevelTable table;
+    for (const Field& level : item["levels"].items()) table.levels.push_back(level.text());
+    const std::unordered_set<std::string_view> distinct(table.levels.begin(), table.levels.end());
+    item["levels"].require(!distinct.empty() && distinct.size() == table.levels.size(),
+                           "one or more texts that all differ");
+    for (const Field& list : item["numbers"].items()) {
+      const size_t count = table.numbers.emplace_back(list.numbers()).size();
+      list.require(count == table.own_levels() && count <= table.levels.size(),
+                   "as long as the first list, and no longer than the levels");
+    }
+    item["numbers"].require(!table.numbers.empty(), "one or more lists");
+    tables.push_back(std::make_shared<const LevelTable>(std::move(table)));
+  }
+  return tables;
+}
+
+Variable read_input(const Field& item, const LevelTables& tables) {
   Variable input = read_variable(item);
+  if (item.has("table")) {
+    item.require(input.offset == 0 && input.spread == 1, "unscaled, to be looked up");
+    item["table"].require(item["table"].count() < tables.size(), "one of the level_tables");
+    input.kind = Variable::Kind::looked_up;
+    input.table = tables[item["table"].count()];
+    input.entry = item["entry"].count();
+    item["entry"].require(input.entry < input.table->numbers.size(), "one of its table's lists");
+    return input;
+  }
   if (item.has("taming")) {
     const Field width = item["taming"]["width"];
     width.require(width.number() > 0, "above zero");
@@ -145,10 +183,11 @@ Variable read_input(const Field& item) {
 }
 
 /// `names` gains the columns' names, which it must not have yet.
-std::vector<Variable> read_inputs(const Field& list, std::set<std::string>& names) {
+std::vector<Variable> read_inputs(const Field& list, const LevelTables& tables,
+                                  std::set<std::string>& names) {
   std::vector<Variable> inputs;
   for (const Field& item : list.items()) {
-    Variable input = read_input(item);
+    Variable input = read_input(item, tables);
     const Variable* before =
         inputs.empty() || inputs.back().name != input.name ? nullptr : &inputs.back();
     if (item.has("curve")) {
@@ -159,7 +198,8 @@ std::vector<Variable> read_inputs(const Field& list, std::set<std::string>& name
       item["name"].require(names.insert(input.name).second, "unlike the other names");
     } else {
       item.require(may_follow(*before, input),
-                   "another level of its column, another curve after the same scaling, or its "
+                   "another level of its column, a later entry of its table, another curve after "
+                   "the same scaling, or its "
                    "mark of a missing value");
     }
     inputs.push_back(std::move(input));
@@ -186,13 +226,13 @@ Loss read_loss(const Field& root) {
   return static_cast<Loss>(entry - losses.begin());
 }
 
-Schema read_schema(const Field& root) {
+Schema read_schema(const Field& root, const LevelTables& tables) {
   Schema schema;
   const std::string task = root["task"].text();
   root["task"].require(task == "classify" || task == "regress", "classify or regress");
   schema.task = task == "classify" ? Task::classify : Task::regress;
   std::set<std::string> names;
-  schema.inputs = read_inputs(root["inputs"], names);
+  schema.inputs = read_inputs(root["inputs"], tables, names);
   for (const Field& item : root["targets"].items()) {
     schema.targets.push_back(read_variable(item));
     item["name"].require(names.insert(schema.targets.back().name).second, "unlike the other names");
@@ -214,11 +254,12 @@ Schema read_schema(const Field& root) {
       schema.date_fields.push_back(read_date_field(item));
   }
   if (root.has("offered_columns")) {
+    const std::multiset<std::string> columns(schema.columns.begin(), schema.columns.end());
     for (const Field& name : root["offered_columns"].items()) {
       schema.offered_columns.push_back(name.text());
       name.require(
           schema.columns.empty() ||
-              std::ranges::count(schema.columns, name.text()) +
+              static_cast<std::ptrdiff_t>(columns.count(name.text())) +
                       std::ranges::count(schema.date_fields, name.text(), &DateField::name) ==
                   1,
           "one of the columns");
@@ -244,14 +285,15 @@ Schema read_schema(const Field& root) {
   return schema;
 }
 
-CurvePoint read_point(const Field& field, const Schema& schema, LayersReader& layers) {
+CurvePoint read_point(const Field& field, const Schema& schema, const LevelTables& tables,
+                      LayersReader& layers) {
   CurvePoint point{{}, field["parameters"].count(), field["error"].number()};
   for (const Field& units : field["hidden"].items()) point.hidden.push_back(units.count());
   if (field.has("inputs") || field.has("layers")) {
     std::set<std::string> names;
     for (const Variable& target : schema.targets) names.insert(target.name);
     std::vector<Variable> inputs =
-        field.has("inputs") ? read_inputs(field["inputs"], names) : schema.inputs;
+        field.has("inputs") ? read_inputs(field["inputs"], tables, names) : schema.inputs;
     Network network = layers.read(field["layers"], inputs.size(), schema.outputs());
     point.kept = {std::move(inputs), std::move(network)};
   }
@@ -277,7 +319,8 @@ void limit_copies_of_inputs(const Field& curve, const Schema& schema) {
 }
 
 Model read_model(const Field& root) {
-  Model model{read_schema(root), {}, root["sharpness"].number()};
+  const LevelTables tables = read_level_tables(root);
+  Model model{read_schema(root, tables), {}, root["sharpness"].number()};
   const Schema& schema = model.schema;
   root["sharpness"].require(model.inverse_temperature > 0, "above zero");
   LayersReader layers;
@@ -286,10 +329,11 @@ Model read_model(const Field& root) {
     model.axes.push_back(read_unit(axis, model.network.shape.output().reads()));
   model.residuals = read_residuals(root, schema, schema.inputs.size());
   model.relations = read_relations(root);
+  model.importances = read_importances(root);
   if (!root.has("curve")) return model;
   limit_copies_of_inputs(root["curve"], schema);
   for (const Field& point : root["curve"].items())
-    model.curve.push_back(read_point(point, schema, layers));
+    model.curve.push_back(read_point(point, schema, tables, layers));
   return model;
 }
 
@@ -300,19 +344,24 @@ std::string model_to_text(const Model& model) {
   const FileFormat format = model_format();
   Json targets = Json::array();
   for (const Variable& target : schema.targets) targets.push_back(scaling_to_json(target));
+  LevelTables tables;
   try {
     Json root{{"format", format.name},
               {"version", format.version()},
               {"task", schema.task == Task::classify ? "classify" : "regress"},
               {"columns", schema.columns},
               {"offered_columns", schema.offered_columns},
-              {"inputs", to_json(schema.inputs)},
+              {"inputs", to_json(schema.inputs, tables)},
               {"targets", std::move(targets)},
               {"classes", schema.classes},
               {"sharpness", model.inverse_temperature},
               {"layers", layers_to_json(model.network)},
               {"axes", model.axes},
-              {"curve", curve_to_json(model)}};
+              {"curve", curve_to_json(model, tables)}};
+    for (const auto& table : tables)
+      root["level_tables"].push_back({{"levels", table->levels}, {"numbers", table->numbers}});
+    for (const auto& [column, loss] : model.importances)
+      root["importances"].push_back({{"column", column}, {"loss", loss}});
     if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
     for (const auto& [column, value] : schema.column_marks)
       root["column_marks"].push_back({{"column", column}, {"value", value}});

@@ -66,7 +66,10 @@ Predictions finish(const SoftmaxStep& step, std::span<const double> outputs, con
 void for_each_block(const Model& model, const Table& table,
                     const std::function<void(const Table&)>& visit) {
   constexpr size_t kNumbers = 2'000'000;
-  const size_t rows = kNumbers / model.network.shape.signal_count() + 100;
+  size_t rows = kNumbers / model.network.shape.signal_count() + 100;
+  // Each block indexes the levels anew.
+  for (const Variable& input : model.schema.inputs)
+    rows = std::max(rows, input.table ? 4 * input.table->levels.size() : 0);
   for (size_t first = 0; first < table.rows(); first += rows)
     visit(table.slice(first, std::min(rows, table.rows() - first)));
 }

@@ -20,6 +20,7 @@ Model smaller_model(const Model& model, size_t max_parameters) {
   smaller.schema.inputs = best->kept->inputs;
   smaller.residuals = best->residuals;
   smaller.relations = model.relations;
+  smaller.importances = model.importances;
   std::vector<std::string>& offered = smaller.schema.offered_columns;
   if (offered.empty()) offered = model.schema.input_columns();
   if (offered == smaller.schema.input_columns()) offered.clear();

@@ -51,6 +51,16 @@ std::vector<Residuals> read_residuals(const Field& object, const Schema& schema,
   return all;
 }
 
+std::vector<Importance> read_importances(const Field& object) {
+  std::vector<Importance> importances;
+  if (!object.has("importances")) return importances;
+  for (const Field& item : object["importances"].items()) {
+    importances.push_back({item["column"].text(), item["loss"].number()});
+    item["loss"].require(importances.back().loss >= 0, "zero or more");
+  }
+  return importances;
+}
+
 std::vector<Relation> read_relations(const Field& object) {
   std::vector<Relation> relations;
   if (!object.has("relations")) return relations;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "engine/losses.hpp"
 #include "features/encoding.hpp"
@@ -39,15 +38,12 @@ std::string column_effects(const Model& model, const Table& table) {
   const Table drawn = table.select(rows);
   const Reasons all = reasons(model, drawn);
   const std::vector<size_t> classes = predict(model, drawn).classes;
-  const std::vector<double> importances = column_importances(model).values;
-  std::vector<size_t> order(importances.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](size_t c) { return importances[c]; });
+  const ByColumn importances = column_importances(model);
   std::string plots;
   size_t count = 0;
-  for (const size_t c : order) {
+  for (const size_t c : most_important_first(importances)) {
     const auto input = std::ranges::find(schema.inputs, all.columns[c], &Variable::name);
-    if (importances[c] == 0 || input == schema.inputs.end() ||
+    if (importances.values[c] == 0 || input == schema.inputs.end() ||
         input->kind != Variable::Kind::number || ++count > kMostPlots)
       continue;
     std::vector<double> shares(rows.size());

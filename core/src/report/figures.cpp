@@ -97,7 +97,7 @@ std::string confusion_matrix(const Schema& schema, const Score& score) {
 
 bool has_two_inputs(const Schema& schema) {
   return schema.input_columns().size() == 2 &&
-         std::ranges::count(schema.inputs, Variable::Kind::level, &Variable::kind) == 0;
+         std::ranges::none_of(schema.inputs, &Variable::reads_labels);
 }
 
 Canvas prediction_map(const Model& model, const Table& table) {

@@ -1,6 +1,7 @@
 // Each is HTML or SVG. A table here has the model's names, and a target in every row.
 #pragma once
 
+#include "growmlp/explain.hpp"
 #include "growmlp/fit.hpp"
 #include "report/canvas.hpp"
 
@@ -23,8 +24,8 @@ bool has_two_inputs(const Schema& schema);
 /// The prediction over both, under the table's rows.
 Canvas prediction_map(const Model& model, const Table& table);
 
-/// For each input column, how far the mean loss rises when its cells are shuffled.
-std::vector<double> importances(const Model& model, const Table& table);
-std::string importance_bars(std::span<const std::string> names, std::span<const double> rises);
+/// The places of the columns.
+std::vector<size_t> most_important_first(const ByColumn& importances);
+std::string importance_bars(const ByColumn& importances);
 
 }  // namespace growmlp::report

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/activation.hpp"
+#include "features/conforming.hpp"
 #include "report/figures.hpp"
 
 namespace growmlp::report {
@@ -24,6 +25,18 @@ std::string input_name(const Variable& input) {
   if (input.kind == Variable::Kind::level) return input.name + "=" + input.level;
   if (input.curve) return "curve of " + input.name;
   return input.kind == Variable::Kind::missing ? input.name + " missing" : input.name;
+}
+
+std::vector<size_t> inputs_by_importance(const Model& model) {
+  const Schema& schema = model.schema;
+  const ByColumn importances = column_importances(model);
+  std::vector<double> shares;
+  for (const Variable& input : schema.inputs) {
+    const std::string column = source_columns(schema, {&input.name, 1})[0];
+    shares.push_back(importances.values[std::ranges::find(importances.columns, column) -
+                                        importances.columns.begin()]);
+  }
+  return most_important_first({{}, shares});
 }
 
 struct Node {
@@ -65,6 +78,7 @@ std::string network_drawing(const Model& model) {
   std::vector<PlacedLayer> columns{{{shape.inputs()}}};
   std::ranges::copy_if(shape.layers(), std::back_inserter(columns),
                        [](const Layer& layer) { return layer.units > 0; });
+  const std::vector<size_t> inputs = inputs_by_importance(model);
   std::vector<Node> nodes;
   std::string links;
   std::string marks;
@@ -75,14 +89,15 @@ std::string network_drawing(const Model& model) {
     const size_t drawn = std::min(layer.units, kMostDrawn);
     for (size_t unit = 0; unit < drawn; ++unit) {
       const Node node{
-          layer.first_signal + unit, x,
+          index == 0 ? inputs[unit] : layer.first_signal + unit, x,
           kDrawingHeight * (static_cast<double>(unit) + 0.5) / static_cast<double>(drawn)};
       if (index > 0) links += links_to(node, model.network, layer, nodes);
       nodes.push_back(node);
       marks += fmt::format(R"(<circle cx="{:.0f}" cy="{:.0f}" r="5" fill="white" stroke="#333"/>)",
                            x, node.y);
       if (index == 0)
-        marks += label(x - 10, node.y + 4, "end", shortened(input_name(schema.inputs[unit])));
+        marks +=
+            label(x - 10, node.y + 4, "end", shortened(input_name(schema.inputs[node.signal])));
       if (index + 1 < columns.size()) continue;
       marks += label(x + 10, node.y + 4, "start",
                      shortened(schema.task == Task::regress

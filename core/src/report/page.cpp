@@ -51,6 +51,15 @@ std::string facts(const Fitted& fitted, const std::string& shown) {
   return html;
 }
 
+std::string importance_section(const Model& model) {
+  return section("Input importance",
+                 model.importances.empty()
+                     ? "Each column's mean share of the predictions."
+                     : "Each column's share of the rise in loss when it is shuffled, as the fit "
+                       "measured it. Columns that are alike share theirs.",
+                 report::importance_bars(column_importances(model)));
+}
+
 std::string effects_section(const Model& model, const Table& rows) {
   return section("Effects",
                  "Each column's share of each row's prediction. Spread at one value comes from the "
@@ -99,11 +108,7 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
                         confusion_matrix(schema, scored))
               : section("Predicted against actual", "A perfect model would lie on the line.",
                         predicted_against_actual(model, drawn));
-  sections += section(
-      "Input importance",
-      fmt::format("The rise in {} when a column is shuffled. Columns that are alike share theirs.",
-                  classes ? "log loss" : "squared error, in target variances,"),
-      importance_bars(schema.input_columns(), importances(model, drawn)));
+  sections += importance_section(model);
   if (!classes) {
     sections +=
         section("Residuals in row order", "A trend or waves mean that the rows drift: see --order.",
@@ -124,11 +129,8 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
 
 void write_report(const Fitted& fitted, const std::filesystem::path& path) {
   const Model& model = fitted.model;
-  const auto [columns, shares] = column_importances(model);
   const std::string sections =
-      section("Input importance", "Each column's mean share of the predictions.",
-              report::importance_bars(columns, shares)) +
-      effects_section(model, synthetic_table(model));
+      importance_section(model) + effects_section(model, synthetic_table(model));
   write_page(fitted, "rows that are made up from each column's range", sections, path);
 }
 

@@ -7,9 +7,11 @@ namespace growmlp {
 
 inline constexpr std::size_t kMostColumns = 100'000;
 inline constexpr std::size_t kMostClasses = 1'000;
-inline constexpr std::size_t kMostLevels = 2'000;
+/// Of a column whose levels are each an input, and of one whose levels are looked up.
+inline constexpr std::size_t kMostIndicators = 2'000;
+inline constexpr std::size_t kMostLevels = 1'000'000;
 /// In one column. Later ones are known only to be words, which suffices to leave the column out.
-inline constexpr std::size_t kMostTexts = 1'000'000;
+inline constexpr std::size_t kMostTexts = kMostLevels + 100;
 inline constexpr std::size_t kLongestRecord = 16'000'000;
 /// A compressed file may expand to so many times its size, or else to so many bytes.
 inline constexpr std::size_t kMostExpansion = 200;

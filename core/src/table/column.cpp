@@ -66,6 +66,14 @@ void gather_as(const std::byte* from, size_t stride, size_t count, Wanted* to) {
   }
 }
 
+template <class Wanted>
+void spread_out(const SparseCells& cells, size_t row, size_t count, Wanted* to) {
+  std::fill_n(to, count, Wanted(0.0));
+  for (size_t k = std::ranges::lower_bound(cells.rows, row) - cells.rows.begin();
+       k < cells.rows.size() && cells.rows[k] < row + count; ++k)
+    to[cells.rows[k] - row] = Wanted(cells.values[k]);
+}
+
 }  // namespace
 
 Text read_text(std::string_view typed, Notation notation) {
@@ -110,7 +118,7 @@ Cell Texts::encode_other(std::string_view typed) {
   if (!read.unit.empty() && read.unit != unit_)
     read = {read.typed, Text::Kind::word, NAN, read.unit};
   // An older model may have amounts as its levels, so that many keep their spelling.
-  if (read.kind == Text::Kind::number && size() >= std::max(most_spellings_, kMostLevels))
+  if (read.kind == Text::Kind::number && size() >= std::max(most_spellings_, kMostIndicators))
     return Cell(read.number);
   if (overflowed()) return Cell::of_text(kMostTexts);
   if (size() == kMostTexts) read = read_text(kUnkeptWord);
@@ -138,15 +146,21 @@ Recoding Column::present_recoding() const {
 void Column::gather(size_t row, size_t count, Cell* cells) const {
   const std::byte* from = first + row * stride;
   if (type == Type::float32) gather_as<float>(from, stride, count, cells);
-  if (type == Type::float64) gather_as<double>(from, stride, count, cells);
+  if (type == Type::float64) {
+    sparse ? spread_out(*sparse, row, count, cells) : gather_as<double>(from, stride, count, cells);
+  }
   if (type == Type::cell) gather_as<Cell>(from, stride, count, cells);
   if (recoding) std::transform(cells, cells + count, cells, std::cref(*recoding));
 }
 
 bool Column::gather_numbers(size_t row, size_t count, double* numbers) const {
   const std::byte* from = first + row * stride;
-  (type == Type::float32 ? gather_as<float, double> : gather_as<double, double>)(from, stride,
-                                                                                 count, numbers);
+  if (sparse) {
+    spread_out(*sparse, row, count, numbers);
+  } else {
+    (type == Type::float32 ? gather_as<float, double> : gather_as<double, double>)(from, stride,
+                                                                                   count, numbers);
+  }
   for (size_t i = 0; recoding && i < count; ++i) {
     numbers[i] =
         (*recoding)(type == Type::cell ? std::bit_cast<Cell>(numbers[i]) : Cell(numbers[i]))

@@ -100,6 +100,13 @@ struct Recoding {
   Cell operator()(Cell cell) const;
 };
 
+/// The cells of a column that are not zero.
+struct SparseCells {
+  /// In rising order.
+  std::vector<std::uint32_t> rows;
+  std::vector<double> values;
+};
+
 /// Where a column's cells lie.
 struct Column {
   enum class Type : std::uint8_t { float32, float64, cell };
@@ -111,6 +118,8 @@ struct Column {
   std::shared_ptr<const Recoding> recoding{};
   /// The file says that its cells are labels.
   bool is_category = false;
+  /// If set, it has the numbers, and the type is float64.
+  std::shared_ptr<const SparseCells> sparse{};
 
   /// One that changes nothing more than this column's own.
   Recoding present_recoding() const;

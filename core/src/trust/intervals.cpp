@@ -11,6 +11,7 @@
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 #include "model/steps.hpp"
+#include "trees/boosting.hpp"
 #include "trust/relations.hpp"
 #include "trust/signals.hpp"
 
@@ -24,121 +25,38 @@ constexpr size_t kMostQuantiles = 199;
 /// Far outside, an interval grows by this many times its usual width for each training range.
 constexpr double kWidening = 3;
 
-/// A signal, cut into bins of about equally many rows.
-struct BinnedSignal {
-  static constexpr size_t kBins = 20;
+/// Of an error under a Laplace distribution, whose scale's logarithm is the output.
+double laplace_loss(std::span<const float> level, std::span<const float> error, float* slope,
+                    float* curvature) {
+  const float ratio = error[0] * std::exp(-level[0]);
+  *slope = 1 - ratio;
+  // More than the expected curvature of 1 where an error is large, so that no step overshoots.
+  *curvature = (1 + ratio) / 2;
+  return ratio + level[0];
+}
 
-  size_t signal;
-  std::vector<double> thresholds;
-  std::vector<std::uint8_t> bins;
-
-  BinnedSignal(size_t index, const std::vector<float>& values) : signal(index) {
-    constexpr size_t kSample = 400;
-    std::vector<float> sample;
-    for (size_t row = 0; row < values.size(); row += values.size() / kSample + 1)
-      sample.push_back(values[row]);
-    std::ranges::sort(sample);
-    for (size_t bin = 1; bin < kBins; ++bin) {
-      // Halfway to the next value, so that rounding cannot carry a common one across.
-      const float own = sample[bin * sample.size() / kBins];
-      const auto next = std::ranges::upper_bound(sample, own);
-      if (next != sample.end() && (thresholds.empty() || own > thresholds.back()))
-        thresholds.push_back((double{own} + *next) / 2);
-    }
-    for (const float value : values)
-      bins.push_back(std::ranges::lower_bound(thresholds, value) - thresholds.begin());
-  }
-};
-
-/// Boosts stumps for the logarithm of the errors' mean size, on every other row. It keeps as many
-/// as suit the rows between.
-class NoiseBooster {
- public:
-  NoiseBooster(std::span<const double> errors, size_t parity)
-      : parity_(parity), ratios_(errors.begin(), errors.end()), levels_(errors.size()) {}
-
-  /// The best stump on this signal, and its gain in the likelihood of Laplace errors.
-  std::pair<double, Stump> best_stump(const BinnedSignal& each) const {
-    constexpr double kFewestOnASide = 12;
-    constexpr double kShrinkage = 0.3;
-    std::array<double, BinnedSignal::kBins> sums{};
-    std::array<double, BinnedSignal::kBins> counts{};
-    for (size_t row = parity_; row < ratios_.size(); row += 2) {
-      sums[each.bins[row]] += ratios_[row];
-      ++counts[each.bins[row]];
-    }
-    std::partial_sum(sums.begin(), sums.end(), sums.begin());
-    std::partial_sum(counts.begin(), counts.end(), counts.begin());
-    const double mean = sums.back() / counts.back();
-    std::pair<double, Stump> best{};
-    for (size_t bin = 0; bin < each.thresholds.size(); ++bin) {
-      const double rest = counts.back() - counts[bin];
-      if (std::min(counts[bin], rest) < kFewestOnASide) continue;
-      const double below = std::log(sums[bin] / counts[bin] / mean);
-      const double above = std::log((sums.back() - sums[bin]) / rest / mean);
-      const double gain = -counts[bin] * below - rest * above;
-      if (gain > best.first)
-        best = {gain, {each.signal, each.thresholds[bin], kShrinkage * below, kShrinkage * above}};
-    }
-    return best;
-  }
-
-  /// Returns the stumps, and adds half of each row's level to `levels`.
-  std::vector<Stump> run(std::span<const BinnedSignal> signals, std::span<double> levels) {
-    constexpr size_t kMostStumps = 40;
-    constexpr size_t kPatience = 6;
-    std::vector<Stump> stumps;
-    size_t kept = 0;
-    std::vector<double> kept_levels(levels.size());
-    for (double least = other_loss(); stumps.size() < std::min(kMostStumps, kept + kPatience);) {
-      std::pair<double, Stump> best{};
-      const BinnedSignal* chosen = nullptr;
-      for (const BinnedSignal& each : signals) {
-        if (const auto own = best_stump(each); own.first > best.first)
-          std::tie(best, chosen) = std::pair(own, &each);
-      }
-      if (chosen == nullptr) break;
-      take(stumps.emplace_back(best.second), *chosen);
-      if (!(other_loss() < least)) continue;
-      least = other_loss();
-      kept = stumps.size();
-      kept_levels = levels_;
-    }
-    for (size_t row = 0; row < levels.size(); ++row) levels[row] += kept_levels[row] / 2;
-    stumps.resize(kept);
-    return stumps;
-  }
-
- private:
-  void take(const Stump& stump, const BinnedSignal& each) {
-    const auto last_below =
-        std::ranges::find(each.thresholds, stump.threshold) - each.thresholds.begin();
-    const std::array steps{stump.below, stump.above};
-    const std::array factors{std::exp(-stump.below), std::exp(-stump.above)};
-    for (size_t row = 0; row < ratios_.size(); ++row) {
-      const size_t side = each.bins[row] > last_below ? 1 : 0;
-      levels_[row] += steps[side];
-      ratios_[row] *= factors[side];
+/// Boosts stumps for the logarithm of the errors' mean size, on each half of the rows. A row gets
+/// the mean of both halves' levels.
+std::vector<Stump> noise_stumps(const RowSource& rows) {
+  constexpr size_t kBins = 20;
+  constexpr Boosting kBoosting{.splits = {.depth = 1, .ridge = 12, .input_share = 1},
+                               .first_rate = 0.3,
+                               .rate = 0.3,
+                               .row_share = 1,
+                               .most_trees = 40,
+                               .trees_per_round = 1,
+                               .patience = 6};
+  std::vector<Stump> stumps;
+  for (const Forest& forest : boost(BinnedRows(rows, kBins, Random(0)), std::array{~1U, ~2U},
+                                    laplace_loss, {0}, kBoosting, 1, Random(0))
+                                  .forests) {
+    for (const auto& [splits, leaves] : forest.trees) {
+      if (!splits.empty())
+        stumps.push_back({splits[0].input, splits[0].threshold, leaves[0] / 2, leaves[1] / 2});
     }
   }
-
-  /// At the best common factor.
-  double other_loss() const {
-    double ratios = 0;
-    double levels = 0;
-    double count = 0;
-    for (size_t row = 1 - parity_; row < ratios_.size(); row += 2, ++count) {
-      ratios += ratios_[row];
-      levels += levels_[row];
-    }
-    return std::log(ratios / count) + levels / count;
-  }
-
-  size_t parity_;
-  /// Each row's error over its level, and that level's logarithm.
-  std::vector<double> ratios_;
-  std::vector<double> levels_;
-};
+  return stumps;
+}
 
 std::vector<double> quantiles_of(std::vector<double> scores) {
   std::ranges::sort(scores);
@@ -170,7 +88,7 @@ std::vector<double> distances_outside(const Model& model, const Table& table) {
     const double most = range.second;
     named.cells().for_each(group.column, [&](size_t row, Cell cell) {
       const double value = named.cells().column(group.column).number(cell);
-      double own = group.levels && (*group.levels)(cell) == LabelIndex::kUnknown ? kUnfamiliar : 0;
+      double own = group.index && (*group.index)(cell) == LabelIndex::kUnknown ? kUnfamiliar : 0;
       if (most > least && (value < least || value > most))
         own = std::max(least - value, value - most) / (most - least);
       distances[row] = std::hypot(distances[row], own);
@@ -188,34 +106,24 @@ std::vector<double> distances_outside(const Model& model, const Table& table) {
   return distances;
 }
 
-Residuals residuals_of(std::vector<BinnedSignal> signals, std::span<const double> errors) {
-  constexpr size_t kMostSignals = 10;
+Residuals residuals_of(const MemoryRows& rows, std::span<const double> outputs,
+                       std::span<const double> errors) {
   // Without a floor, rows that are fitted exactly would draw the level towards zero for ever.
-  const double floor =
-      std::reduce(errors.begin(), errors.end()) / static_cast<double>(50 * errors.size());
-  std::vector<double> floored(errors.begin(), errors.end());
-  for (double& error : floored) error += floor;
-  Residuals result;
-  std::vector<double> levels(errors.size());
-  for (size_t parity = 0; parity < 2 && floor > 0; ++parity) {
-    NoiseBooster booster(floored, parity);
-    std::vector<std::pair<double, size_t>> gains;
-    gains.reserve(signals.size());
-    for (size_t k = 0; k < signals.size(); ++k)
-      gains.emplace_back(-booster.best_stump(signals[k]).first, k);
-    std::ranges::sort(gains);
-    std::vector<BinnedSignal> telling;
-    for (size_t k = 0; k < std::min(kMostSignals, gains.size()); ++k)
-      telling.push_back(signals[gains[k].second]);
-    // A row gets the mean of both halves' levels.
-    for (const Stump& stump : booster.run(telling, levels))
-      result.stumps.push_back({stump.signal, stump.threshold, stump.below / 2, stump.above / 2});
+  constexpr double kFloor = 0.02;
+  const double mean =
+      std::reduce(errors.begin(), errors.end()) / static_cast<double>(errors.size());
+  MemoryRows signals(rows.inputs() + 1, 1);
+  std::vector<double> own;
+  for (size_t row = 0; row < rows.rows() && mean > 0; ++row) {
+    own.assign(rows.inputs_of(row).begin(), rows.inputs_of(row).end());
+    own.push_back(outputs[row]);
+    signals.add(own, std::array{(errors[row] / mean + kFloor) / (1 + kFloor)}, 1, row % 2);
   }
+  Residuals result{mean > 0 ? noise_stumps(signals) : std::vector<Stump>(), {}, kWidening};
   std::vector<double> scores(errors.size());
   for (size_t row = 0; row < scores.size(); ++row)
-    scores[row] = errors[row] * std::exp(-levels[row]);
+    scores[row] = errors[row] / noise_level(result, rows.inputs_of(row), outputs[row]);
   result.quantiles = quantiles_of(std::move(scores));
-  result.widening = kWidening;
   return result;
 }
 
@@ -234,27 +142,17 @@ std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
   const Architecture& shape = model.network.shape;
   const size_t width = shape.output().units;
   const std::vector<double> outputs = outputs_for(model, rows);
-  std::vector<std::vector<float>> inputs(shape.inputs());
-  for_each_row(TableRows(model.schema, rows, TableRows::Targets::zero),
-               [&](auto own, auto, double, size_t) {
-                 for (size_t k = 0; k < inputs.size(); ++k)
-                   inputs[k].push_back(static_cast<float>(own[k]));
-               });
-  std::vector<BinnedSignal> signals;
-  signals.reserve(inputs.size());
-  for (size_t k = 0; k < inputs.size(); ++k) signals.emplace_back(k, inputs[k]);
+  const MemoryRows inputs = in_memory(TableRows(model.schema, rows, TableRows::Targets::zero));
   std::vector<Residuals> all;
   for (size_t c = 0; c < width; ++c) {
-    std::vector<float> own(rows.rows());
+    std::vector<double> own(rows.rows());
     std::vector<double> errors(rows.rows());
     for (size_t row = 0; row < own.size(); ++row) {
-      own[row] = static_cast<float>(outputs[row * width + c]);
+      own[row] = outputs[row * width + c];
       errors[row] = std::abs(residuals[row * width + c]);
       if (!std::isfinite(errors[row] + own[row])) return {};
     }
-    signals.emplace_back(shape.inputs(), own);
-    all.push_back(residuals_of(signals, errors));
-    signals.pop_back();
+    all.push_back(residuals_of(inputs, own, errors));
   }
   return all;
 }

@@ -12,11 +12,11 @@ std::vector<std::uint8_t> outside_training(const Model& model, const Table& tabl
     const Bounds range = ordinary_range(group.variables[0]);
     named.cells().for_each(group.column, [&](size_t row, Cell cell) {
       const double value = column.number(cell);
-      const size_t level = group.levels ? (*group.levels)(cell) : 0;
-      const bool missing = group.levels ? level == LabelIndex::kMissing : std::isnan(value);
+      const size_t level = group.index ? (*group.index)(cell) : 0;
+      const bool missing = group.index ? level == LabelIndex::kMissing : std::isnan(value);
       const bool strange =
-          group.levels ? level == LabelIndex::kUnknown : value < range.low || value > range.high;
-      flags[row] |= strange || (missing && !group.marks_missing()) ? 1U : 0U;
+          group.index ? level == LabelIndex::kUnknown : value < range.low || value > range.high;
+      flags[row] |= strange || (missing && !group.knows_missing()) ? 1U : 0U;
     });
   }
   for (const Relation& relation : model.relations) {

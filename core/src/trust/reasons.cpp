@@ -1,6 +1,7 @@
 // One backward pass gives both. With each activation's slope it gives derivatives. With its secant
 // from the baseline it gives shares that add up exactly: the rescale rule of DeepLIFT.
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "engine/network.hpp"
@@ -153,6 +154,24 @@ double scaled_slope(const Variable& variable, double cell) {
   return plain * (heights[right] - heights[right - 1]) / (knots[right] - knots[right - 1]);
 }
 
+ByColumn mean_reasons(const Model& model) {
+  const Reasons all = reasons(model, synthetic_table(model));
+  ByColumn result{all.columns, std::vector<double>(all.columns.size())};
+  const size_t width = all.columns.size();
+  // Each target counts alike, whatever its unit.
+  std::vector<double> totals(model.schema.targets.size());
+  for (size_t i = 0; i < all.values.size(); ++i)
+    totals[i / width % totals.size()] += std::abs(all.values[i]);
+  const auto varying = static_cast<double>(totals.size() - std::ranges::count(totals, 0.0));
+  for (size_t i = 0; i < all.values.size(); ++i) {
+    if (all.values[i] != 0) {
+      result.values[i % width] +=
+          std::abs(all.values[i]) / totals[i / width % totals.size()] / varying;
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Reasons reasons(const Model& model, const Table& table) {
@@ -177,7 +196,7 @@ ByColumn derivatives(const Model& model, const Table& table) {
   const Table named = conformed(model.schema, table);
   ByColumn result{offered_to(model.schema), {}};
   for (const Variable& input : model.schema.inputs) {
-    if (input.kind == Variable::Kind::level) std::erase(result.columns, input.name);
+    if (input.reads_labels()) std::erase(result.columns, input.name);
   }
   for (const DateField& field : model.schema.date_fields) std::erase(result.columns, field.column);
   const std::vector<size_t> places = places_of_inputs(model.schema, result.columns);
@@ -204,20 +223,16 @@ ByColumn derivatives(const Model& model, const Table& table) {
 }
 
 ByColumn column_importances(const Model& model) {
-  const Reasons all = reasons(model, synthetic_table(model));
-  ByColumn result{all.columns, std::vector<double>(all.columns.size())};
-  const size_t width = all.columns.size();
-  // Each target counts alike, whatever its unit.
-  std::vector<double> totals(model.schema.targets.size());
-  for (size_t i = 0; i < all.values.size(); ++i)
-    totals[i / width % totals.size()] += std::abs(all.values[i]);
-  const auto varying = static_cast<double>(totals.size() - std::ranges::count(totals, 0.0));
-  for (size_t i = 0; i < all.values.size(); ++i) {
-    if (all.values[i] != 0) {
-      result.values[i % width] +=
-          std::abs(all.values[i]) / totals[i / width % totals.size()] / varying;
-    }
+  if (model.importances.empty()) return mean_reasons(model);
+  ByColumn result{offered_to(model.schema), {}};
+  const std::vector<std::string> read = source_columns(model.schema, model.schema.input_columns());
+  std::map<std::string_view, double> losses;
+  double total = 0;
+  for (const auto& [column, loss] : model.importances) {
+    if (std::ranges::count(read, column) > 0) total += losses[column] = loss;
   }
+  for (const std::string& column : result.columns)
+    result.values.push_back(total > 0 ? losses[column] / total : 0);
   return result;
 }
 

@@ -112,6 +112,9 @@ std::optional<std::string> find_identifier(const Schema& schema, const Table& ta
   std::vector<size_t> shuffled(sample.rows());
   std::iota(shuffled.begin(), shuffled.end(), 0);
   Random(0).shuffle(std::span(shuffled));
+  // Names that go with other names only show a hierarchy, as of managers and their departments.
+  Schema measured = schema;
+  std::erase_if(measured.inputs, [](const Variable& input) { return input.table != nullptr; });
   std::vector<RankedColumn> inputs;
   const RankedColumn target(sample, schema.targets[0].name, schema.task == Task::classify);
   std::optional<std::string> best;
@@ -125,7 +128,7 @@ std::optional<std::string> find_identifier(const Schema& schema, const Table& ta
     if (same.size() < std::max(kFewestPairs, sample.rows() * sample.rows() / table.rows() / 4) ||
         distance_ratio(target, same, next) > 0.8)
       continue;
-    if (inputs.empty()) inputs = ranked_inputs(schema, sample, kMostComparedColumns);
+    if (inputs.empty()) inputs = ranked_inputs(measured, sample, kMostComparedColumns);
     // A few levels, such as species, will recur in new rows, unless their rows are near copies.
     if (distance_ratio(inputs, same, next, column.name) <
         (column.distinct < kManyGroups ? 0.03 : 0.4))

@@ -18,6 +18,7 @@ constexpr unsigned kOctaveEntries = 8;
 /// What the words of a column can count.
 constexpr size_t kMostLevels = 8191;
 constexpr size_t kMostSets = 15;
+constexpr size_t kMostLookUps = 255;
 
 [[noreturn]] void refuse(const EncodeStep& step, std::string_view cause) {
   throw InputError("Integers cannot hold column " + quote(step.name()) + ": " + std::string(cause) +
@@ -51,7 +52,8 @@ std::uint16_t asinh_entry(size_t index) {
 
 IntegerColumns::IntegerColumns(const Program& program) : bytes_(program.type == NumberType::int8) {
   for (const EncodeStep* step : program.columns()) {
-    columns_.push_back(step->is_category()
+    columns_.push_back(step->look_ups > 0 ? plan_look_ups(*step)
+                       : step->is_category()
                            ? plan_category(*step)
                            : plan_number(*step, program.elapsed_field(*step) != nullptr));
     columns_.back().marks_missing = step->marks_missing();
@@ -83,6 +85,10 @@ void IntegerColumns::equalise(const Network& network) {
     return damping;
   };
   for (IntegerColumn& column : columns_) {
+    if (column.width > 0) {
+      column.damping = damp(column.width);
+      continue;
+    }
     if (column.plain) column.damping = damp(1);
     for (IntegerCurves& curves : column.curves) curves.damping = damp(curves.count);
     next += column.levels > 0 ? column.shares.size() : column.marks_missing ? 1 : 0;
@@ -95,11 +101,31 @@ void IntegerColumns::add_indicator_scale(const EncodeStep& step, size_t k) {
 
 IntegerColumn IntegerColumns::plan_category(const EncodeStep& step) {
   if (step.on.size() > kMostLevels) refuse(step, "it has over 8191 levels");
-  IntegerColumn column{.levels = step.level_names.size()};
+  IntegerColumn column{.levels = step.levels().size()};
   for (size_t k = 0; k < step.on.size(); ++k) {
     add_indicator_scale(step, k);
     const double share = std::clamp(step.variables[k].offset, 0.0, 1.0);
     column.shares.push_back(saturated(share * kHolds / (bytes_ ? 256 : 1)));
+  }
+  return column;
+}
+
+IntegerColumn IntegerColumns::plan_look_ups(const EncodeStep& step) {
+  const size_t levels = step.levels().size();
+  if (step.look_ups > kMostLookUps) refuse(step, "it looks up over 255 numbers");
+  IntegerColumn column{.levels = levels,
+                       .width = step.look_ups,
+                       .missing_level = std::min(step.missing_level, levels),
+                       .table = std::vector<std::int32_t>(levels * step.look_ups)};
+  for (size_t k = 0; k < column.width; ++k) {
+    double reach = 0;
+    for (size_t level = 0; level < levels; ++level)
+      reach = std::max(reach, std::abs(step.looked_up(k, level)));
+    // Each number fills its type.
+    const double unit = reach / (bytes_ ? INT8_MAX : INT16_MAX);
+    for (size_t level = 0; level < levels && unit > 0; ++level)
+      column.table[level * column.width + k] = saturated(step.looked_up(k, level) / unit);
+    scales_.push_back({unit / (bytes_ ? 256 : 1), 0});
   }
   return column;
 }
@@ -243,11 +269,24 @@ void IntegerColumns::add_indicators(const IntegerColumn& column, std::int32_t in
   }
 }
 
+void IntegerColumns::add_look_ups(const IntegerColumn& column, std::int32_t input,
+                                  std::vector<std::int32_t>& signals) const {
+  const size_t level = input == kMissingInput ? column.missing_level : static_cast<size_t>(input);
+  for (size_t k = 0; k < column.width; ++k) {
+    const std::int32_t number = level < column.levels ? column.table[level * column.width + k] : 0;
+    signals.push_back(number * (bytes_ ? 256 : 1) >> column.damping);
+  }
+}
+
 std::vector<std::int32_t> IntegerColumns::signals(std::span<const std::int32_t> inputs) const {
   std::vector<std::int32_t> signals;
   for (size_t c = 0; c < columns_.size(); ++c) {
     const IntegerColumn& column = columns_[c];
     const bool missing = inputs[c] == kMissingInput;
+    if (column.width > 0) {
+      add_look_ups(column, inputs[c], signals);
+      continue;
+    }
     if (column.levels > 0) {
       add_indicators(column, inputs[c], signals);
       continue;

@@ -50,6 +50,11 @@ struct IntegerColumn {
   size_t levels = 0;
   std::vector<std::int32_t> shares{};
 
+  // One that is looked up has `width` numbers for each level. A new one gives zeros.
+  size_t width = 0;
+  size_t missing_level = 0;
+  std::vector<std::int32_t> table{};
+
   // A number becomes a position from 0 to `top`: (x - low) >> shift, after any asinh.
   std::optional<IntegerAsinh> asinh{};
   std::int32_t low = 0;
@@ -87,6 +92,7 @@ class IntegerColumns {
 
  private:
   IntegerColumn plan_category(const EncodeStep& step);
+  IntegerColumn plan_look_ups(const EncodeStep& step);
   IntegerColumn plan_number(const EncodeStep& step, bool is_elapsed);
   IntegerCurves plan_curves(const IntegerColumn& column, const Variable& variable,
                             const CurveSet& set);
@@ -97,6 +103,8 @@ class IntegerColumns {
   std::int32_t position(const IntegerColumn& column, std::int32_t input) const;
   void add_indicators(const IntegerColumn& column, std::int32_t input,
                       std::vector<std::int32_t>& signals) const;
+  void add_look_ups(const IntegerColumn& column, std::int32_t input,
+                    std::vector<std::int32_t>& signals) const;
   void look_up(const IntegerCurves& curves, std::int32_t position,
                std::vector<std::int32_t>& signals) const;
 

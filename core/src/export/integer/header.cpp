@@ -107,6 +107,17 @@ constexpr std::string_view kTanh = R"(    const int32_t reach = ((int32_t){} << 
     return z < 0 ? -size : size;
 }})";
 
+constexpr std::string_view kLookUp = R"(    if (kind == 1) { /* A table of levels */
+      const unsigned width = $_WORD(w) >> 3; /* numbers of a level : 13, damping : 3 */
+      const uint32_t levels = (uint32_t)$_LONG(w + 1), level = (uint32_t)(missing ? $_LONG(w + 3) : x);
+      for (unsigned k = 0; k < width; ++k)
+        *s++ = (int16_t)(level < levels ? $_NUMBER(n + level * width + k) * $_STEP >> $_DAMPING($_WORD(w)) : 0);
+      n += levels * width;
+      w += 5;
+      continue;
+    }
+)";
+
 constexpr std::string_view kCategory =
     R"(    if (kind & 1) { /* indicators : 13, one more level : 1, marks missing : 1, category : 1 */
       const uint32_t levels = kind >> 3, count = levels + (kind >> 1 & 1);
@@ -319,6 +330,7 @@ class IntegerWriter {
   void add_columns() {
     text_.line("  for (int i = 0; i < $_INPUTS; ++i) {{\n    int32_t x = inputs[i];");
     text_.line("    const int missing = x == $_MISSING;\n    const unsigned kind = $_WORD(w++);");
+    if (parts_.look_ups) text_.add(kLookUp);
     if (parts_.categories) text_.add(kCategory);
     if (parts_.numbers) {
       text_.line(

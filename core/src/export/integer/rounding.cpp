@@ -37,6 +37,8 @@ std::vector<double> exact_signals(const Program& program,
     const double cell = cells[column->position];
     for (const Variable& variable : column->variables.first(column->numbers))
       signals.push_back(std::isnan(cell) ? 0 : variable.scaled(cell));
+    for (size_t k = 0; k < column->look_ups; ++k)
+      signals.push_back(looked_up_value(*column, k, cell));
     for (size_t k = 0; k < column->on.size(); ++k)
       signals.push_back(indicator_value(*column, k, cell));
   }

@@ -10,6 +10,15 @@ class Packer {
       : network_(network), tables_(tables) {}
 
   void add(const IntegerColumn& column) {
+    if (column.width > 0) {
+      tables_.parts.look_ups = true;
+      // No column of indicators has this word, since it would have none.
+      word(1);
+      word(column.width << 3U | column.damping);
+      two_words(static_cast<std::int32_t>(column.levels));
+      two_words(static_cast<std::int32_t>(column.missing_level));
+      return add_numbers(column.table);
+    }
     const size_t marks = column.marks_missing ? 2 : 0;
     if (column.levels > 0) {
       tables_.parts.categories = true;

@@ -33,6 +33,8 @@ struct Candidate {
     smooth_stack,
     /// Trained in minibatches on the targets.
     recipe,
+    /// Boosted trees, which only ever teach.
+    trees,
     /// Trained in minibatches on a teacher's answers.
     student,
   };
@@ -63,15 +65,27 @@ struct Candidate {
   /// For Kind::recipe. `log_target` is set if its networks learned the target's logarithm.
   const Recipe* recipe = nullptr;
   std::shared_ptr<const LogTarget> log_target{};
+  /// For Kind::trees, in place of the networks.
+  std::vector<std::shared_ptr<const Forest>> forests{};
 
-  bool comes_from_growth() const { return kind != Kind::recipe && kind != Kind::student; }
+  bool comes_from_growth() const { return kind < Kind::recipe; }
+  /// How many networks or forests it has.
+  size_t members() const { return networks.size() + forests.size(); }
+  /// Erases all but these of them.
+  void keep_members(size_t first, size_t count) {
+    const auto keep = [&](auto& all) {
+      all.erase(all.begin(), all.begin() + std::min(first, all.size()));
+      all.resize(std::min(count, all.size()));
+    };
+    keep(networks);
+    keep(forests);
+    best = 0;
+  }
   double loss() const { return held_out.loss; }
   const Network& network() const { return networks[best].network; }
   size_t units() const { return hidden_units(network().shape); }
   /// These two need the curves to be in the schema, as `candidate_of` leaves them.
-  size_t parameters() const {
-    return network().shape.parameter_count() + schema->curve_parameters();
-  }
+  size_t parameters() const { return parameters_of(*schema, network().shape); }
   Model model() const { return {*schema, network()}; }
 
   static size_t hidden_units(const Architecture& shape) {

@@ -17,13 +17,14 @@ Outcome run_pipeline(const AutomaticMethod& method, const Job& job, const Settin
 
   // How the rows depend on each other, and so which are held out. A new way to hold rows out goes
   // here.
-  const Plan plan = make_plan(method, job, settings);
+  const Plan first = make_plan(method, job, settings);
 
-  // Which columns the networks read.
-  const Encodings encodings = screen(context, plan, deadline);
+  // The numbers that levels stand for, and which columns the networks read.
+  Screened screened = screen(context, first, deadline);
+  const auto& [plan, encodings] = screened;
 
   // Candidates with out-of-fold answers, and their best blend. A new kind of candidate goes here.
-  const RaceResult raced = method.teacher ? RaceResult{} : race(context, plan, encodings, deadline);
+  const RaceResult raced = method.teacher ? RaceResult{} : race(context, screened, deadline);
 
   // Something that labels rows: that blend, or the user's own model.
   const std::unique_ptr<Teacher> teacher = make_teacher(context, plan, encodings, raced);
@@ -40,7 +41,7 @@ Outcome run_pipeline(const AutomaticMethod& method, const Job& job, const Settin
   // What to expect of it on new rows.
   Outcome outcome = calibrate(context, plan, std::move(model), selection, raced, *teacher);
   if (outcome.estimates)
-    outcome.estimates->shuffled_error = shuffled_error(context, plan, encodings, raced, deadline);
+    outcome.estimates->shuffled_error = shuffled_error(context, first, screened, raced, deadline);
   checkpoint.write();
   return outcome;
 }

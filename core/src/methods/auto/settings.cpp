@@ -30,7 +30,6 @@ std::vector<Recipe> race_recipes(Effort effort) {
       {.name = "plain-short", .hidden = {64, 64}, .length = 0.35, .batch_rows = 128, .rate = 0.08,
        .decay = 16},
       {.name = "plain-deep", .hidden = {64, 64, 64}, .decay = 10},
-      {.name = "plain-wide", .hidden = {128, 128}, .length = 0.8, .rate = 0.03, .decay = 6},
       brief,
       decayed,
       {.name = "curves-fine", .hidden = {64, 64}, .curves = 4, .bins = 512, .roughness = 1,
@@ -38,9 +37,10 @@ std::vector<Recipe> race_recipes(Effort effort) {
       {.name = "curves-deep", .hidden = {64, 64, 64}, .activation = Activation::relu, .bins = 128,
        .rate = 0.02, .decay = 5, .curve_decay = 4},
       additive,
-      on_logarithms(additive),
-      on_logarithms(decayed)};
+      on_logarithms(additive)};
   if (effort == Effort::thorough) {
+    recipes.push_back({.name = "plain-wide", .hidden = {128, 128}, .length = 0.8, .rate = 0.03, .decay = 6});
+    recipes.push_back(on_logarithms(decayed));
     recipes.push_back({.name = "curves-long", .hidden = {96, 64}, .curves = 4, .bins = 512,
                        .roughness = 1, .length = 1.6, .rate = 0.08, .curve_rate = 6, .decay = 24,
                        .curve_decay = 14, .damping = 0.1});
@@ -81,6 +81,7 @@ Recipe student(const char* name, std::vector<size_t> hidden, size_t curves, size
 void quicken(Settings& settings) {
   settings.training.steps_per_root_row = 18;
   settings.race.held_out_rows = 1500;
+  settings.race.trees.most_trees = 200;
   settings.race.survivors = 1;
   settings.race.refits = 2;
   settings.race.streamed_recipes[0].length = 0.55;
@@ -92,10 +93,8 @@ void quicken(Settings& settings) {
   StudentSettings& students = settings.students;
   students.synthetic_per_row = 10;
   students.most_synthetic = 50'000;
-  students.first.length = 1.4;
-  students.first.bins = 256;
   students.wide.reset();
-  students.pruning.value().length = 0.35;
+  students.pruning.value().length = 0.2;
   students.curve_reach = 1;
 }
 
@@ -110,10 +109,11 @@ void deepen(Settings& settings) {
   students.synthetic_per_row = 40;
   students.most_synthetic = 300'000;
   students.first.length = 3;
-  students.wide_gap = 3;
+  students.first.bins = 512;
   students.wide.value().length = 3;
   settings.choice.negligible_per_root_row /= 4;
   settings.choice.most_negligible /= 4;
+  settings.choice.most_per_doubling /= 8;
 }
 
 }  // namespace
@@ -121,15 +121,19 @@ void deepen(Settings& settings) {
 Settings settings_for(Effort effort) {
   Settings settings{
       .race = {.recipes = race_recipes(effort), .streamed_recipes = streamed_recipes()}};
-  settings.race.screening_recipe = {.name = "clock",
-                                    .hidden = {32, 32},
-                                    .curves = 1,
-                                    .bins = 128,
-                                    .length = 0.2,
-                                    .curve_rate = 2,
-                                    .decay = 6,
-                                    .curve_decay = 3,
-                                    .damping = 0.1};
+  settings.screen.probe = {.name = "probe",
+                           .hidden = {32, 32},
+                           .curves = 1,
+                           .bins = 128,
+                           .length = 0.2,
+                           .curve_rate = 2,
+                           .decay = 6,
+                           .curve_decay = 3,
+                           .damping = 0.1};
+  Recipe& decayed = settings.screen.decayed_probe = settings.screen.probe;
+  decayed.rate = 0.1;
+  decayed.decay = 24;
+  decayed.curve_decay = 12;
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,
@@ -137,13 +141,14 @@ Settings settings_for(Effort effort) {
                                    .decay = 4,
                                    .curve_decay = 2};
   StudentSettings& students = settings.students;
-  students.first = student("student", {64, 64}, 2, 512, 2);
+  students.first = student("student", {64, 64}, 2, 128, 1.4);
   students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);
-  students.wide = student("wide-student", {128, 128}, 2, 512, 2.5);
+  students.wide = student("wide-student", {128, 128}, 2, 256, 2);
   students.fine_tuning = {.name = "fine-tuning", .length = 0.3, .rate = 0.002};
   students.pruning = {.name = "pruning",
-                      .length = 0.5,
-                      .rate = 0.03,
+                      .length = 0.45,
+                      .batch_rows = 512,
+                      .rate = 0.025,
                       .curve_rate = 3,
                       .decay = 0.1,
                       .curve_decay = 0.1};

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "growmlp/methods.hpp"
+#include "trees/boosting.hpp"
 
 namespace growmlp::automatic {
 
@@ -59,24 +60,83 @@ struct TrainingSettings {
   size_t fewest_bins = 32;
 };
 
+struct LevelSettings {
+  /// A level has an effect on each target, or on this many random sums of them, and perhaps slopes.
+  size_t most_effects = 8;
+  size_t most_slopes = 2;
+  /// It also has the logarithm of its count of rows, if that varies by this much over the rows.
+  double least_count_variance = 0.5;
+  /// Its numbers must each add this much to twice the log-likelihood. Otherwise it has none.
+  double least_worth = 0.001;
+  /// The other inputs' effects are set apart from the levels', unless there are too many.
+  size_t rows_per_other_input = 10;
+  size_t most_other_inputs = 400;
+};
+
+struct ScreenSettings {
+  /// With more inputs, a fold first keeps those that are best by themselves: one for so many rows,
+  /// within these bounds.
+  size_t most_inputs = 1500;
+  size_t rows_per_promising_input = 6;
+  size_t fewest_promising = 200;
+  size_t most_promising = 1500;
+  /// A table that streams keeps all its inputs, if it has no more than this.
+  size_t few_inputs = 100;
+
+  size_t most_forward_steps = 64;
+  size_t bins = 32;
+  Boosting scout{.splits = {.depth = 5},
+                 .first_rate = 0.25,
+                 .rate = 0.25,
+                 .most_rows = 6000,
+                 .most_trees = 100,
+                 .trees_per_round = 5,
+                 .patience = 2};
+  /// Each set of columns has what forward selection found, and this share of the trees' gain.
+  std::vector<double> gain_shares{0.98, 0.93, 0.8, 0};
+  /// Judges the sets, and whether a time or an identifier is worth reading.
+  Recipe probe{};
+  /// A second one for all the columns, where the first leaves this share of a constant's loss.
+  Recipe decayed_probe{};
+  double noisy = 0.3;
+  /// Columns go only if that lowers the loss by this many standard errors. Smaller sets are not
+  /// tried after one that raises it by this share.
+  double least_gain = 1;
+  double hopeless = 0.05;
+  /// The probe is ignored if forward selection leaves less than this share of its loss.
+  double coarse_probe = 0.5;
+
+  /// Under this share of the variance, the race may be more precise than the probe was. Columns
+  /// then come back if they explain the second share of its residuals.
+  double precise = 0.1;
+  double least_missed = 0.05;
+  double missed_gain_share = 0.7;
+};
+
 struct RaceSettings {
   std::vector<Recipe> recipes{};
-  /// Shows whether a time or an identifier is worth reading.
-  Recipe screening_recipe{};
+  /// Boosted trees run beside them, and give up once the second factor of their last round's gain
+  /// would leave them behind the networks by the first.
+  Boosting trees{.splits = {.input_share = 0.4}, .row_share = 0.85, .most_trees = 500};
+  double hopeless_trees = 1.25;
+  double rounds_ahead = 20;
+  /// The numbers share out this many bins, but each gets at least the second.
+  size_t tree_bins = 1200;
+  size_t fewest_tree_bins = 32;
   /// Shows what a validation at random would have promised.
   Recipe shuffled_recipe{};
   /// With more inputs than this, the race would take minutes and gigabytes. Growth then works
   /// alone.
   size_t most_inputs = 2500;
   /// Folds are added until this many rows have been held out.
-  size_t held_out_rows = 6000;
+  size_t held_out_rows = 3000;
   /// A recipe drops out once it is this many standard errors behind the leader, or this many others
   /// are ahead of it. One more than that survives the first fold.
   double elimination_errors = 2;
-  size_t survivors = 3;
+  size_t survivors = 2;
   /// Picks of the greedy blend, and networks that its recipes then train on all rows.
   size_t blend_picks = 8;
-  size_t refits = 6;
+  size_t refits = 3;
   /// A larger table is raced on a sample of this many rows. It then streams, through recipes of its
   /// own, and past `most_raced_rows` those alone compete.
   size_t sample_rows = 64'000;
@@ -152,9 +212,9 @@ struct GrowthSettings {
 
 struct StudentSettings {
   /// Synthetic rows: for each real one, at least, and at most.
-  size_t synthetic_per_row = 20;
+  size_t synthetic_per_row = 16;
   size_t fewest_synthetic = 8000;
-  size_t most_synthetic = 150'000;
+  size_t most_synthetic = 100'000;
   Perturbation perturbation{.swap = 0.15, .jitter = 0.02};
   /// The rows that judge students stay closer to the real ones.
   size_t judging_rows = 4000;
@@ -170,11 +230,11 @@ struct StudentSettings {
   Recipe narrow{};
   size_t narrow_limit = 1500;
   std::optional<Recipe> wide{};
-  double wide_gap = 2;
+  double wide_gap = 4;
   Recipe fine_tuning{};
   /// Trains each later student. Weights go during this share of it, and the rest is for recovery.
   std::optional<Recipe> pruning{};
-  double pruning_share = 0.5;
+  double pruning_share = 0.7;
   /// At the user's limit every parameter must count, so that student trains so much longer.
   double length_at_limit = 3;
   /// When all sizes train together, none inherits another's steps, so each trains so much longer.
@@ -183,7 +243,7 @@ struct StudentSettings {
   double quartering_gap = 0.15;
   size_t quartering_parameters = 50'000;
   /// A lineage ends once it is this many negligible gaps behind the best student.
-  double curve_reach = 4;
+  double curve_reach = 3;
   /// Under tighter limits than these, growth alone does as well.
   size_t fewest_parameters = 32;
   size_t fewest_units = 8;
@@ -194,6 +254,13 @@ struct ChoiceSettings {
   /// since more rows can measure less, but never more than the second.
   double negligible_per_root_row = 1.1;
   double most_negligible = 0.02;
+  /// Each doubling of the size must earn this many such shares. A teacher that is far ahead of the
+  /// trees can spare more: this share of its lead, up to that share of its loss. The size counts
+  /// from an allowance, which stands for the code of an export.
+  double negligibles_per_doubling = 0.6;
+  double lead_per_doubling = 0.06;
+  double most_per_doubling = 0.045;
+  double size_allowance = 200;
   /// The best of many rivals is partly lucky. So the constant, the linear model and a narrower
   /// layer are given up only when they are this many standard errors behind.
   double constant_errors = 2.5;
@@ -227,8 +294,8 @@ struct IntervalSettings {
 
 /// The shares of a time limit by which each stage ends.
 struct TimeShares {
-  double columns = 0.1;
-  double narrow_growth = 0.2;
+  double columns = 0.15;
+  double narrow_growth = 0.22;
   double race = 0.55;
   double growth = 0.65;
   double growth_alone = 0.85;
@@ -236,6 +303,8 @@ struct TimeShares {
 
 struct Settings {
   TrainingSettings training{};
+  LevelSettings levels{};
+  ScreenSettings screen{};
   RaceSettings race{};
   GrowthSettings growth{};
   StudentSettings students{};

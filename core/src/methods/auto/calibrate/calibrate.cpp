@@ -123,8 +123,7 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
   // More rows or networks do nothing against drift.
   if (split.validation == Validation::later_rows) return residuals;
   std::vector<Candidate> first_fold(blend.begin(), blend.end());
-  for (Candidate& each : first_fold)
-    each.networks.resize(std::min<size_t>(each.networks.size(), 1));
+  for (Candidate& each : first_fold) each.keep_members(0, 1);
   const Part seen{draw_sample({}, split.parts[1].table, kRows, context.random("seen")).table};
   Predictor near(
       context, {RowSynthesiser(schema, {&seen, 1}, false)
@@ -169,10 +168,11 @@ void add_residuals(Model& model, const CalibrationRows& calibration) {
 Outcome calibrate(const Context& context, const Plan& plan, Model model, const Selection& selection,
                   const RaceResult& raced, const Teacher& teacher) {
   // Every later row would break a relation with the time.
-  Schema measured = plan.schema;
+  Schema measured = *teacher.traits().schema;
   for (const std::string& column : plan.doubtful_columns)
     measured = without_column(measured, column);
   model.relations = find_relations(measured, context.job.table);
+  model.importances = raced.importances;
   const TeacherTraits& traits = teacher.traits();
   const Evaluation& expected = selection.chosen.held_out;
   Outcome outcome{.model = std::move(model),
@@ -191,7 +191,7 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
   outcome.estimates = {expected.error,         raced.linear_error,         expected.log_loss,
                        traits.held_out->error, plan.dependence.validation, plan.dependence.reason};
   if (context.classifies()) return outcome;
-  const Split& split = raced.ran_recipes ? plan.split : plan.growth_split;
+  const Split& split = raced.split(plan);
   std::vector<double> residuals = traits.held_out->residuals;
   if (raced.ran_recipes)
     residuals = final_residuals(context, *traits.schema, split, std::move(residuals), raced.blend);

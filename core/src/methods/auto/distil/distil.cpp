@@ -103,8 +103,12 @@ class Distillation {
   }
 
   size_t limit_for(const CurvedNetwork& network) const {
-    if (!limits_.limits_flash()) return limits_.parameters();
-    return limits_.parameters(assemble_model(transfer_.schema(), compacted(network)));
+    // The levels' numbers are not pruned, and take their part first.
+    if (!limits_.limits_flash() && transfer_.schema().level_parameters() == 0)
+      return limits_.parameters();
+    const Model model = assemble_model(transfer_.schema(), compacted(network));
+    const size_t limit = limits_.parameters(model);
+    return limit == SIZE_MAX ? limit : limit - std::min(limit, model.schema.level_parameters());
   }
 
   /// As the curves go on training, their rounded forms may need a few more knots.
@@ -286,8 +290,7 @@ std::vector<Candidate> distil(const Context& context, const Plan& plan, const Te
   }
   // With no held-out loss to say how noisy the truth is, the constant's gap sets the scale.
   const double negligible_gap =
-      traits.held_out ? negligible_loss(traits.held_out->loss, context.job.table.rows(), choice)
-                      : choice.negligible_imitation * students[0].loss();
+      traits.held_out ? traits.worth_of_halving : choice.negligible_imitation * students[0].loss();
   std::ranges::move(Distillation(context, maker, transfer, teacher, negligible_gap, deadline).run(),
                     std::back_inserter(students));
   return students;

@@ -26,7 +26,7 @@ TransferSet::TransferSet(const Context& context, const Plan& plan, const Teacher
        std::max(settings.fewest_synthetic, settings.synthetic_per_row * job.table.rows())});
   if (job.table.rows() >= std::max(wanted, 2 * split.rows())) {
     // A large table has enough rows of its own, and the held-out ones are new to its teacher too.
-    const Sample sample = draw_sample(schema, job.table, 2 * wanted, context.random("lessons"));
+    const Sample sample = draw_sample(schema, plan.table, 2 * wanted, context.random("transfer"));
     const AutomaticMethod& method = context.method;
     training_.emplace(context,
                       std::vector<Part>{{sample.table, weighting_of(schema, sample, method.weights,
@@ -37,7 +37,7 @@ TransferSet::TransferSet(const Context& context, const Plan& plan, const Teacher
     const RowSynthesiser maker(schema, parts, context.method.teacher.has_value());
     if (settings.perturbation.swap + settings.perturbation.jitter > 0) {
       const bool looks_ahead = split.validation == Validation::later_rows;
-      parts.push_back(maker.make(wanted, settings.perturbation, context.random("lessons"),
+      parts.push_back(maker.make(wanted, settings.perturbation, context.random("transfer"),
                                  looks_ahead ? plan.clocks : std::span<const std::string>()));
     }
     training_.emplace(context, std::move(parts));

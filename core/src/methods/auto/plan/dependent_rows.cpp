@@ -43,15 +43,19 @@ std::vector<std::string> find_clocks(const Plan& plan, const Table& sample) {
 
 }  // namespace
 
-bool may_leave_out(const Job& job, const Schema& schema, const std::string& name) {
-  const auto field = std::ranges::find(schema.date_fields, name, &DateField::name);
-  const size_t source = job.table.find(field == schema.date_fields.end() ? name : field->column);
-  const auto input = std::ranges::find(schema.inputs, name, &Variable::name);
-  return input != schema.inputs.end() && input->direction == 0 &&
-         schema.input_columns().size() > 1 &&
-         std::ranges::none_of(job.options.roles.kept, [&](const std::string& kept) {
-           return job.table.find(kept) == source;
+bool is_kept(const Job& job, const Schema& schema, const Variable& input) {
+  const auto field = std::ranges::find(schema.date_fields, input.name, &DateField::name);
+  const std::string& source = field == schema.date_fields.end() ? input.name : field->column;
+  return input.direction != 0 ||
+         std::ranges::any_of(job.options.roles.kept, [&](const std::string& kept) {
+           return job.table.find(kept) == job.table.find(source);
          });
+}
+
+bool may_leave_out(const Job& job, const Schema& schema, const std::string& name) {
+  const auto input = std::ranges::find(schema.inputs, name, &Variable::name);
+  return input != schema.inputs.end() && schema.input_columns().size() > 1 &&
+         !is_kept(job, schema, *input);
 }
 
 void leave_out(const Job& job, Schema& schema, const std::string& name, std::string_view reason) {

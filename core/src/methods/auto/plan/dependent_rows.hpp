@@ -4,6 +4,9 @@
 
 namespace growmlp::automatic {
 
+/// Whether the user has asked for the input's column, by --keep or by giving it a direction.
+bool is_kept(const Job& job, const Schema& schema, const Variable& input);
+
 /// The first part of a plan: how the rows depend on each other, and which columns are therefore no
 /// inputs. The user's options overrule what it finds. It warns of each column that it leaves out.
 Plan plan_for_dependence(const AutomaticMethod& method, const Job& job);

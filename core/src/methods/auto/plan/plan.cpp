@@ -9,8 +9,13 @@ namespace {
 
 Part weighted_sample(const AutomaticMethod& method, const Job& job, const Settings& settings,
                      const Table& table, std::string_view purpose) {
+  // The screen never holds more inputs than these.
+  Schema held = job.schema;
+  if (!method.teacher)
+    held.inputs.resize(std::min(held.inputs.size(), settings.screen.most_inputs));
+  const size_t capacity = sample_capacity(held, job.options.hardware.memory_budget());
   const Sample sample =
-      draw_sample(job.schema, table, std::min(settings.race.sample_rows, job.capacity()),
+      draw_sample(job.schema, table, std::min(settings.race.sample_rows, capacity),
                   Random(job.options.seed).fork(purpose));
   return {sample.table, weighting_of(job.schema, sample, method.weights, method.balanced)};
 }

@@ -69,7 +69,8 @@ Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOpt
   if (!roles.task && (method.loss == Loss::relative || method.bounds != Bounds{}))
     roles.task = Task::regress;
   const Table weighted = method.weights ? with_weight(table, *method.weights) : table;
-  const SchemaPolicy policy{.derives_date_fields = !method.teacher};
+  const SchemaPolicy policy{.derives_date_fields = !method.teacher,
+                            .looks_up_levels = !method.teacher};
   Schema schema = infer_schema(weighted, roles, policy, options.on_warning);
   const Table labelled = rows_with_targets(schema, conformed(schema, weighted));
   Schema checked = schema;

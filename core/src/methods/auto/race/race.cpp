@@ -1,10 +1,13 @@
 #include "methods/auto/race/race.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "methods/auto/race/blend.hpp"
 #include "methods/auto/race/growth.hpp"
+#include "methods/auto/race/importance.hpp"
 #include "methods/auto/race/recipe_race.hpp"
+#include "methods/auto/screen/levels.hpp"
 #include "methods/auto/select/finish.hpp"
 
 namespace growmlp::automatic {
@@ -70,14 +73,23 @@ std::vector<Candidate> shortlist_of(Candidate first, const Growth& growth,
   return shortlist;
 }
 
-RaceResult result_of_growth_alone(const Context& context, const Growth& growth) {
+std::vector<Importance> importances_of(const Context& context, const Split& split,
+                                       Candidate grown) {
+  grown.share = 1;
+  // Growth has put the temperature into the networks.
+  grown.held_out.inverse_temperature = 1;
+  return held_out_importances(context, split, {&grown, 1});
+}
+
+RaceResult result_of_growth_alone(const Context& context, const Plan& plan, const Growth& growth) {
   const Candidate& choice = admitted_choice(growth, context.limits());
   const Candidate& best = growth.best();
   return {.shortlist = shortlist_of(choice, growth, &choice),
           .needs_students = false,
           .blend = {{best.kind, best.schema, {best.networks[best.best]}, 0, {}, {}, 1}},
           .held_out = best.held_out,
-          .linear_error = growth.linear().held_out.error};
+          .linear_error = growth.linear().held_out.error,
+          .importances = importances_of(context, plan.growth_split, choice)};
 }
 
 RaceResult result_of_constant(const Context& context, const Plan& plan, const Encodings& encodings,
@@ -101,17 +113,17 @@ void drop_outdated_networks(const Context& context, const Plan& plan, std::span<
   for (size_t k = 0; k < blend.size(); ++k) {
     Candidate& member = blend[k];
     if (member.share == 0) continue;
-    std::vector<CurvedNetwork>& networks = member.networks;
     if (member.comes_from_growth()) {
       Candidate unscaled = member;
       unscaled.held_out.inverse_temperature = 1;
-      networks = {{trained_on_all_rows(context, plan.split, unscaled, nullptr, deadline)}};
+      member.networks = {{trained_on_all_rows(context, plan.split, unscaled, nullptr, deadline)}};
+      member.best = 0;
+    } else if (member.members() > folds_run[k]) {
+      member.keep_members(folds_run[k], SIZE_MAX);
     } else {
       // The first fold lacks only the latest rows, so it stays if there is nothing newer.
-      const size_t kept = networks.size() > folds_run[k] ? 0 : 1;
-      networks.erase(networks.begin() + kept, networks.begin() + folds_run[k]);
+      member.keep_members(0, 1);
     }
-    member.best = 0;
   }
 }
 
@@ -181,9 +193,11 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
   }
   result.needs_students = (baseline == nullptr || context.method.max_error) &&
                           !growth_suffices(context, growth, members);
+  result.importances = result.needs_students ? held_out_importances(context, plan.split, members)
+                                             : importances_of(context, plan.split, choice);
   std::vector<size_t> folds_run;
   folds_run.reserve(members.size());
-  for (const Candidate& member : members) folds_run.push_back(member.networks.size());
+  for (const Candidate& member : members) folds_run.push_back(member.members());
   if (result.needs_students && !plan.streams) {
     recipes.refit(members, deadline);
     if (plan.split.validation == Validation::later_rows)
@@ -193,10 +207,8 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
   return result;
 }
 
-}  // namespace
-
-RaceResult race(const Context& context, Plan plan, const Encodings& encodings,
-                const Deadline& deadline) {
+RaceResult race_on(const Context& context, Plan plan, const Encodings& encodings,
+                   const Deadline& deadline) {
   const Settings& settings = context.settings;
   if (!encodings.informative) return result_of_constant(context, plan, encodings, deadline);
   plan.folds = encodings.folds;
@@ -209,36 +221,80 @@ RaceResult race(const Context& context, Plan plan, const Encodings& encodings,
 
   std::optional<RecipeRace> recipes;
   std::vector<Candidate> members;
+  const auto blended_loss = [&] {
+    return blend(members, recipes.value().held_out(), settings.race.blend_picks).loss;
+  };
   if (races && !growth->is_exact() && !growth->is_straight()) {
     const Deadline own = deadline.at_share(settings.time.race);
     if (!own.passed())
       members = recipes.emplace(context, encodings.asinh, plan, stages.hidden_recipes).run(own);
+    // Trees would see only the sample of a table that streams.
+    if (!members.empty() && stages.hidden_recipes &&
+        context.job.table.rows() < settings.race.most_raced_rows &&
+        settings.race.trees.most_trees > 0 && !own.passed())
+      members.push_back(recipes->run_trees(blended_loss(), own));
     context.progress.end_stage(own);
   }
-  const double recipes_loss =
-      members.empty() ? INFINITY
-                      : blend(members, recipes->held_out(), settings.race.blend_picks).loss;
+  const double recipes_loss = members.empty() ? INFINITY : blended_loss();
 
   const Deadline own = deadline.at_share(races ? settings.time.growth : settings.time.growth_alone);
   continue_growth(context, *growth, stages, recipes_loss, own);
   RaceResult result = std::isfinite(recipes_loss) ? result_of_both(context, plan, *growth, *recipes,
                                                                    std::move(members), own)
-                                                  : result_of_growth_alone(context, *growth);
+                                                  : result_of_growth_alone(context, plan, *growth);
   result.growth_limit = growth->limit();
   context.progress.end_stage(own);
   return result;
 }
 
+void allow_for(double optimism, bool classifies, RaceResult& result) {
+  const auto scale = [&](Evaluation& own) {
+    own.error = std::min(own.error * optimism, classifies ? 1 : HUGE_VAL);
+    if (own.log_loss) *own.log_loss *= optimism;
+    for (double& residual : own.residuals) residual *= optimism;
+  };
+  scale(result.held_out);
+  for (Candidate& each : result.shortlist) scale(each.held_out);
+  result.linear_error *= optimism;
+}
+
+}  // namespace
+
+RaceResult race(const Context& context, Screened& screened, const Deadline& deadline) {
+  auto& [plan, encodings] = screened;
+  RaceResult result = race_on(context, plan, encodings, deadline);
+  while (const auto wider = with_missed_columns(context, screened, result.split(plan),
+                                                result.held_out, deadline)) {
+    RaceResult again = race_on(context, plan, *wider, deadline);
+    if (!(again.held_out.loss < result.held_out.loss)) break;
+    result = std::move(again);
+    encodings = *wider;
+  }
+  allow_for(encodings.optimism, context.classifies(), result);
+  return result;
+}
+
 std::optional<double> shuffled_error(const Context& context, const Plan& plan,
-                                     const Encodings& encodings, const RaceResult& raced,
+                                     const Screened& screened, const RaceResult& raced,
                                      const Deadline& deadline) {
   const Validation validation = plan.dependence.validation;
   if (validation == Validation::random || deadline.passed()) return std::nullopt;
   // Such a fit would also read the groups' identifier, and the time.
-  const auto schema = context.method.max_inputs || context.job.schema == *encodings.plain
-                          ? encodings.asinh
-                          : std::make_shared<const Schema>(context.job.schema);
-  const Plan random = shuffled(plan, context.method, context.job, context.settings);
+  const auto names_in = [](const Schema& schema) {
+    const std::vector<std::string> names = schema.input_columns();
+    return std::set(names.begin(), names.end());
+  };
+  const std::set<std::string> planned = names_in(plan.schema);
+  std::set<std::string> kept = names_in(*screened.encodings.plain);
+  kept.insert(plan.doubtful_columns.begin(), plan.doubtful_columns.end());
+  Plan random = shuffled(plan, context.method, context.job, context.settings);
+  random.schema = context.job.schema;
+  std::erase_if(random.schema.inputs, [&](const Variable& input) {
+    return !kept.contains(input.name) &&
+           (planned.contains(input.name) || context.method.max_inputs);
+  });
+  random = with_level_tables(context, std::move(random));
+  const auto schema = with_asinh(random, random.schema);
   Growth growth(context, schema, random.growth_split, 1, deadline);
   if (!raced.ran_recipes) {
     growth.grow_narrow(deadline);

@@ -19,18 +19,23 @@ struct RaceResult {
   bool ran_recipes = false;
 
   double linear_error = NAN;
+  std::vector<Importance> importances{};
   /// Which of the user's limits ended growth, if any did.
   std::optional<StopReason> growth_limit{};
+
+  const Split& split(const Plan& plan) const {
+    return ran_recipes ? plan.split : plan.growth_split;
+  }
 };
 
-/// Grows networks and trains recipes on the plan's folds, and blends the best of them.
-RaceResult race(const Context& context, Plan plan, const Encodings& encodings,
-                const Deadline& deadline);
+/// Grows networks, trains recipes and boosts trees on the plan's folds, and blends the best of
+/// them. It gives the encodings back any columns that its residuals show to be missed.
+RaceResult race(const Context& context, Screened& screened, const Deadline& deadline);
 
 /// What a validation at random would have promised, from the linear model and one network on one
 /// fold. Empty if the plan's validation is that.
 std::optional<double> shuffled_error(const Context& context, const Plan& plan,
-                                     const Encodings& encodings, const RaceResult& raced,
+                                     const Screened& screened, const RaceResult& raced,
                                      const Deadline& deadline);
 
 }  // namespace growmlp::automatic

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "growth/pruning.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "validation/windows.hpp"
 
@@ -61,13 +62,45 @@ std::vector<Candidate> RecipeRace::run(const Deadline& deadline) {
   return all;
 }
 
-Candidate RecipeRace::run_alone(const Recipe& recipe, const Deadline& deadline) {
+Boosted RecipeRace::boost_trees(std::span<const std::uint32_t> folds, size_t most_trees,
+                                double rival_loss, const Deadline& deadline) const {
+  const RaceSettings& settings = context_.settings.race;
+  const LossEntry& loss = loss_of(*schema_);
+  Boosting boosting = settings.trees;
+  boosting.most_trees = most_trees;
+  const size_t numbers = std::max<size_t>(maker_.distributions().curvable().size(), 1);
+  const size_t bins =
+      std::clamp<size_t>(settings.tree_bins / numbers, settings.fewest_tree_bins, 256);
+  return boost(BinnedRows(rows_, bins, context_.random("bins")), folds, tree_loss(loss.objective),
+               loss.best_constant(rows_), boosting, context_.job.threads(),
+               context_.random("trees"), [&](double least, double gain) {
+                 return deadline.passed() ||
+                        least - settings.rounds_ahead * gain > settings.hopeless_trees * rival_loss;
+               });
+}
+
+Candidate RecipeRace::run_trees(double rival_loss, const Deadline& deadline) {
+  Candidate candidate{.kind = Candidate::Kind::trees, .schema = schema_};
+  Boosted boosted = boost_trees(std::span(plan_.split.folds).first(plan_.folds),
+                                context_.settings.race.trees.most_trees, rival_loss, deadline);
+  for (size_t f = 0; f < plan_.folds; ++f) {
+    std::ranges::copy(predictors_[f].outputs(*schema_, boosted.forests[f]),
+                      std::back_inserter(candidate.outputs));
+    candidate.forests.push_back(std::make_shared<const Forest>(std::move(boosted.forests[f])));
+  }
+  candidate.held_out = held_out_.evaluate(candidate.outputs);
+  return candidate;
+}
+
+Candidate RecipeRace::run_alone(const Recipe& recipe, const Deadline& deadline,
+                                std::span<const std::vector<bool>> inputs) {
   Candidate candidate = untrained(recipe);
   std::vector<Trainee> members;
   members.reserve(plan_.folds);
   for (size_t f = 0; f < plan_.folds; ++f) {
     members.push_back(
         new_member(candidate, context_.random("alone").fork(f), plan_.split.folds[f]));
+    if (!inputs.empty()) keep_inputs(members.back().learned, inputs[f]);
   }
   train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
   for (Trainee& member : members) add_fold(candidate, std::move(member.learned));
@@ -139,6 +172,13 @@ void RecipeRace::refit(std::span<Candidate> blend, const Deadline& deadline) {
   double shares = 0;
   for (const Candidate& candidate : blend) shares += candidate.share;
   for (Candidate& candidate : blend) {
+    if (candidate.kind == Candidate::Kind::trees && candidate.share > 0 &&
+        (plan_.folds < 3 || plan_.split.validation == Validation::later_rows)) {
+      Boosted boosted = boost_trees({&plan_.split.final_parts, 1},
+                                    candidate.forests[0]->trees.size(), INFINITY, deadline);
+      if (!deadline.passed())
+        candidate.forests.push_back(std::make_shared<const Forest>(std::move(boosted.forests[0])));
+    }
     if (candidate.kind != Candidate::Kind::recipe) continue;
     const auto count = static_cast<size_t>(
         std::lround(candidate.share / shares * static_cast<double>(context_.settings.race.refits)));
@@ -172,7 +212,7 @@ std::vector<Candidate> RecipeRace::run_on_table(const Deadline& deadline) {
   const size_t row_bytes = sizeof(double) * (rows_.inputs() + rows_.targets() + 3);
   const bool whole =
       all <= std::min<size_t>(job.backend.accelerator_bytes() / row_bytes, INT32_MAX);
-  Windows windows(job.table, held_out, whole ? all : plan_.split.rows(),
+  Windows windows(plan_.table, held_out, whole ? all : plan_.split.rows(),
                   context_.random("windows"));
   const Weighting weighting =
       weighting_of(*schema_, {job.table}, context_.method.weights, context_.method.balanced);

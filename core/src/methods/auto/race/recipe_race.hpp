@@ -17,17 +17,23 @@ class RecipeRace {
 
   /// Returns those that dropped out too, with the folds that they ran.
   std::vector<Candidate> run(const Deadline& deadline);
-  /// One recipe, on every fold.
-  Candidate run_alone(const Recipe& recipe, const Deadline& deadline);
+  /// One recipe, on every fold. If there are flags, each fold reads only the inputs that have one.
+  Candidate run_alone(const Recipe& recipe, const Deadline& deadline,
+                      std::span<const std::vector<bool>> inputs = {});
+  /// Boosted trees, on every fold. They give up once they cannot come near the rival's loss.
+  Candidate run_trees(double rival_loss, const Deadline& deadline);
   /// A candidate of growth's, judged on this race's held-out rows.
   Candidate on_own_rows(const Candidate& grown);
-  /// Gives each recipe that has a share of the blend more networks, trained on all rows.
+  /// Gives each recipe that has a share of the blend more networks, trained on all rows. Trees get
+  /// one more forest, if they have few or the rows are in time.
   void refit(std::span<Candidate> blend, const Deadline& deadline);
 
  private:
   std::vector<Candidate> run_folds(const Deadline& deadline);
   /// Where the split is only a sample: more recipes on the whole table, a window of rows at a time.
   std::vector<Candidate> run_on_table(const Deadline& deadline);
+  Boosted boost_trees(std::span<const std::uint32_t> folds, size_t most_trees, double rival_loss,
+                      const Deadline& deadline) const;
   bool suits(const Recipe& recipe) const;
   Candidate untrained(const Recipe& recipe) const;
   Trainee new_member(const Candidate& candidate, const Random& random, std::uint32_t parts) const;

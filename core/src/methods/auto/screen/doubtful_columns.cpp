@@ -14,8 +14,8 @@ Evaluation quick_evaluation(const Context& context, const Plan& plan, const Sche
   const auto schema = std::make_shared<const Schema>(columns);
   Growth growth(context, schema, plan.split, plan.folds, deadline);
   const Candidate linear = growth.on_folds(growth.linear(), plan.folds, deadline);
-  const Candidate network = RecipeRace(context, schema, plan, true)
-                                .run_alone(context.settings.race.screening_recipe, deadline);
+  const Candidate network =
+      RecipeRace(context, schema, plan, true).run_alone(context.settings.screen.probe, deadline);
   return (network.loss() < linear.loss() ? network : linear).held_out;
 }
 

@@ -57,7 +57,7 @@ class LastTraining {
 };
 
 /// In whole passes over a table that is too large to hold.
-Network finish_on_table(const Context& context, const Candidate& candidate,
+Network finish_on_table(const Context& context, const Table& table, const Candidate& candidate,
                         const Deadline& deadline) {
   const Schema& schema = *candidate.schema;
   // In rounds, each a step of the checkpoint, until one gains little.
@@ -66,7 +66,6 @@ Network finish_on_table(const Context& context, const Candidate& candidate,
   constexpr double kLeastGain = 0.02;
   // Even one pass could take long.
   if (deadline.passed()) return candidate.network();
-  const Table& table = context.job.table;
   const AutomaticMethod& method = context.method;
   const TableRows rows(schema, table, TableRows::Targets::read,
                        weighting_of(schema, {table}, method.weights, method.balanced));
@@ -122,7 +121,7 @@ Model finish(const Context& context, const Plan& plan, const Selection& selectio
   const Candidate& chosen = selection.chosen;
   Model model = chosen.model();
   if (chosen.comes_from_growth()) {
-    model.network = plan.streams ? finish_on_table(context, chosen, deadline)
+    model.network = plan.streams ? finish_on_table(context, plan.table, chosen, deadline)
                                  : trained_on_all_rows(
                                        context, plan.split, chosen,
                                        teacher.traits().is_ensemble ? &teacher : nullptr, deadline);

@@ -17,8 +17,12 @@ std::pair<bool, double> rank_of(const Candidate& candidate) {
 
 /// With no time for students, a recipe's own network is the best that there is.
 void add_recipes(std::vector<Candidate>& candidates, std::span<const Candidate> blend) {
+  size_t all_rows = 0;
+  for (const Candidate& each : blend) all_rows = std::max(all_rows, each.outputs.size());
   for (const Candidate& each : blend) {
-    if (each.kind != Candidate::Kind::recipe || each.share == 0 || each.log_target) continue;
+    // One that dropped out was judged on fewer rows.
+    if (each.kind != Candidate::Kind::recipe || each.outputs.size() < all_rows || each.log_target)
+      continue;
     Model model = assemble_model(*each.schema, each.networks[0]);
     model.network = with_outputs_scaled(model.network, each.held_out.inverse_temperature);
     candidates.push_back(candidate_of(each.kind, std::move(model), each.held_out));
@@ -37,19 +41,18 @@ double keep_admitted(std::vector<Candidate>& candidates, const Limits& limits) {
   return least;
 }
 
-/// How much more loss is accepted for a smaller network.
-double choice_tolerance(const Context& context, std::span<const Candidate> candidates,
-                        const TeacherTraits& teacher, bool limit_binds) {
+Exchange exchange_for(const Context& context, std::span<const Candidate> candidates,
+                      const TeacherTraits& teacher, bool limit_binds) {
   const ChoiceSettings& settings = context.settings.choice;
   // Nothing says how noisy the truth is, so the constant's gap and the least one set the scale.
   if (!teacher.held_out) {
-    return settings.negligible_imitation * candidates[0].loss() +
-           settings.imitation_slack *
-               std::ranges::min_element(candidates, {}, &Candidate::loss)->loss();
+    return {settings.negligible_imitation * candidates[0].loss() +
+            settings.imitation_slack *
+                std::ranges::min_element(candidates, {}, &Candidate::loss)->loss()};
   }
   // A user whose limit binds has said how small is small enough, and wants the best within it.
-  if (limit_binds || !teacher.is_ensemble) return 0;
-  return negligible_loss(teacher.held_out->loss, context.job.table.rows(), settings);
+  if (limit_binds || !teacher.is_ensemble) return {};
+  return {0, teacher.worth_of_halving, settings.size_allowance};
 }
 
 void warn_of_result(const Context& context, const Selection& selection, bool met_max_error) {
@@ -68,18 +71,20 @@ void warn_of_result(const Context& context, const Selection& selection, bool met
 
 }  // namespace
 
-const Candidate& choose(std::span<const Candidate> candidates, double tolerance,
+const Candidate& choose(std::span<const Candidate> candidates, const Exchange& exchange,
                         std::optional<double> max_error) {
   const auto meets_error = [&](const Candidate& each) {
     return max_error && each.held_out.error <= *max_error;
   };
   const bool reachable = std::ranges::any_of(candidates, meets_error);
-  const Candidate& leader = *std::ranges::min_element(
-      candidates, {}, [](const Candidate& each) { return std::pair(each.standing, each.loss()); });
+  const Candidate& leader = *std::ranges::min_element(candidates, {}, [&](const Candidate& each) {
+    return std::pair(each.standing, exchange.cost(each));
+  });
   return *std::ranges::min_element(candidates, {}, [&](const Candidate& each) {
     const bool good_enough =
         reachable ? meets_error(each)
-                  : each.standing == leader.standing && each.loss() <= leader.loss() + tolerance;
+                  : each.standing == leader.standing &&
+                        exchange.cost(each) <= exchange.cost(leader) + exchange.tolerance;
     return std::tuple(!good_enough, each.parameters(), rank_of(each));
   });
 }
@@ -107,9 +112,9 @@ Selection select(const Context& context, std::vector<Candidate> candidates, cons
   const bool cut_short = context.progress.was_cut_short();
   if (cut_short && raced.needs_students) add_recipes(candidates, raced.blend);
   const double least_too_large = keep_admitted(candidates, context.limits());
-  const double tolerance =
-      choice_tolerance(context, candidates, teacher.traits(), std::isfinite(least_too_large));
-  const Candidate& chosen = choose(candidates, tolerance, method.max_error);
+  const Exchange exchange =
+      exchange_for(context, candidates, teacher.traits(), std::isfinite(least_too_large));
+  const Candidate& chosen = choose(candidates, exchange, method.max_error);
 
   const bool met = method.max_error && chosen.held_out.error <= *method.max_error;
   const double negligible =

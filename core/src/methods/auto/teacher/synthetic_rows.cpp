@@ -15,12 +15,20 @@ RowSynthesiser::RowSynthesiser(const Schema& schema, std::span<const Part> real,
   });
   std::vector<std::string> names = all_columns ? schema.columns : schema.input_columns();
   for (const Variable& target : schema.targets) std::erase(names, target.name);
+  // What a level looks up goes with it, as it was learned without its row.
+  for (const Variable& input : schema.inputs) {
+    if (input.table && real[0].table.cells().position(held_out_name(input))) {
+      const auto own = std::ranges::find(names, input.name);
+      names.insert(own + 1, held_out_name(input));
+    }
+  }
   for (const std::string& name : names) {
     const size_t index = real[0].table.find(name);
     const Column& stored = real[0].table.cells().column(index);
     SourceColumn& column = columns_.emplace_back(SourceColumn{name, stored.texts, {}});
     for (const Part& part : real)
       part.table.cells().for_each(index, [&](size_t, Cell cell) { column.cells.push_back(cell); });
+    column.follows = name.find('\0') != std::string::npos;
     const auto input = std::ranges::find(schema.inputs, name, &Variable::name);
     if (input == schema.inputs.end() || input->kind != Variable::Kind::number) continue;
     std::vector<std::pair<double, std::uint32_t>> order;
@@ -81,13 +89,14 @@ Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random
                        std::pow(random.uniform(), 2)});
   }
   Cells made("the synthetic rows");
+  std::vector<size_t> sources(count);
   for (const SourceColumn& column : columns_) {
     const auto cells = std::make_shared<std::vector<Cell>>();
     cells->reserve(count);
     const auto last = static_cast<double>(column.sorted.size()) - 1;
     for (const auto& [own, partner, strength] : origins) {
-      const bool swapped = random.uniform() < perturbation.swap * strength;
-      const size_t row = swapped ? partner : own;
+      size_t& row = sources[cells->size()];
+      if (!column.follows) row = random.uniform() < perturbation.swap * strength ? partner : own;
       Cell& cell = cells->emplace_back(column.cells[row]);
       if (last < 1 || std::isnan(cell.number()) || !column.continuous) continue;
       double rank = column.ranks[row];
@@ -105,10 +114,9 @@ Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random
       const double beyond = kFarthestAhead * random.fork("ahead").fork(row).uniform();
       (*cells)[row] = Cell(std::lerp(column.sorted.front(), column.sorted.back(), 1 + beyond));
     }
-    made.add(column.name,
-             {std::as_bytes(std::span(*cells)).data(), sizeof(Cell), Column::Type::cell, cells,
-              column.texts},
-             count);
+    const Column stored{std::as_bytes(std::span(*cells)).data(), sizeof(Cell), Column::Type::cell,
+                        cells, column.texts};
+    column.follows ? made.add_derived(column.name, stored) : made.add(column.name, stored, count);
   }
   return {Table(std::move(made)), {}, TableRows::Targets::zero};
 }

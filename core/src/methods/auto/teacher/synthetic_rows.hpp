@@ -28,6 +28,8 @@ class RowSynthesiser {
     /// Whether numbers between its own are likely too.
     bool continuous = false;
     bool whole = true;
+    /// Whether it is derived from the column before it, and so comes from the same row.
+    bool follows = false;
   };
 
   size_t nearest(size_t row, size_t partner_candidates, Random& random) const;

@@ -7,18 +7,34 @@
 namespace growmlp::automatic {
 namespace {
 
+/// In logarithms of the losses. Zero if no trees ran.
+double lead_over_trees(const RaceResult& raced) {
+  const auto trees = std::ranges::find(raced.blend, Candidate::Kind::trees, &Candidate::kind);
+  if (trees == raced.blend.end()) return 0;
+  const PairedComparison pair(trees->held_out, raced.held_out);
+  return std::log(pair.first / pair.second);
+}
+
 class BlendTeacher final : public Teacher {
  public:
   BlendTeacher(const Context& context, const Plan& plan, const Encodings& encodings,
                const RaceResult& raced)
       : raced_(raced),
         traits_{encodings.asinh, plan.split.parts, 0, raced.held_out, raced.ran_recipes} {
+    const ChoiceSettings& choice = context.settings.choice;
+    const double loss = raced.held_out.loss;
+    traits_.worth_of_halving = std::fmax(
+        choice.negligibles_per_doubling * negligible_loss(loss, context.job.table.rows(), choice),
+        loss *
+            std::min(choice.lead_per_doubling * lead_over_trees(raced), choice.most_per_doubling));
     const auto is_recipe = [](const Candidate& each) {
       return each.kind == Candidate::Kind::recipe;
     };
     for (const Candidate& each : raced.blend) {
       if (each.share > 0 && is_recipe(each))
         traits_.bins = std::max(traits_.bins, each.recipe->bins);
+      if (each.share > 0 && each.kind == Candidate::Kind::trees)
+        traits_.bins = std::max<size_t>(traits_.bins, 256);
     }
     const bool constrained = std::ranges::any_of(traits_.schema->inputs, &Variable::direction);
     if (context.job.table.rows() <= context.settings.students.most_rows || constrained) return;

@@ -28,6 +28,8 @@ struct TeacherTraits {
   /// One of its networks, if that has learned from more rows than a new student could. The students
   /// are then pruned from it.
   const CurvedNetwork* ancestor = nullptr;
+  /// The loss that is accepted for a student of half the size. Zero without `held_out`.
+  double worth_of_halving = 0;
 };
 
 /// Something that labels rows, for smaller networks to imitate.

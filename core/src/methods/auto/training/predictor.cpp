@@ -15,13 +15,20 @@ std::vector<double> Predictor::weights() const {
   return all;
 }
 
+const RowSource& Predictor::rows(const Schema& schema) {
+  Loaded& own = loaded_[&schema];
+  if (!own.rows) own.rows = std::make_unique<JoinedRows>(schema, parts_);
+  return *own.rows;
+}
+
 Engine& Predictor::engine(const Schema& schema) {
   Loaded& own = loaded_[&schema];
-  if (!own.engine) {
-    own.rows = std::make_unique<JoinedRows>(schema, parts_);
-    own.engine = context_.job.backend.load(*own.rows, nullptr);
-  }
+  if (!own.engine) own.engine = context_.job.backend.load(rows(schema), nullptr);
   return *own.engine;
+}
+
+std::vector<double> Predictor::outputs(const Schema& schema, const Forest& forest) {
+  return forest.outputs(rows(schema), context_.job.threads());
 }
 
 std::vector<double> Predictor::outputs(const Schema& schema, const CurvedNetwork& network) {
@@ -43,13 +50,14 @@ std::vector<double> Predictor::outputs(std::span<const Candidate> blend) {
   std::vector<double> sums;
   for (const Candidate& member : blend) {
     if (member.share == 0) continue;
-    const double factor = member.share * member.held_out.inverse_temperature /
-                          static_cast<double>(member.networks.size());
-    for (const CurvedNetwork& network : member.networks) {
-      const std::vector<double> own = outputs(member, network);
+    const double factor =
+        member.share * member.held_out.inverse_temperature / static_cast<double>(member.members());
+    const auto add = [&](const std::vector<double>& own) {
       sums.resize(own.size());
       for (size_t i = 0; i < own.size(); ++i) sums[i] += factor * own[i];
-    }
+    };
+    for (const CurvedNetwork& network : member.networks) add(outputs(member, network));
+    for (const auto& forest : member.forests) add(outputs(*member.schema, *forest));
   }
   return sums;
 }

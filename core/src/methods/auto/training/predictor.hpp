@@ -27,10 +27,13 @@ class Predictor {
   std::vector<double> outputs(const Schema& schema, const CurvedNetwork& network);
   /// Of one of a candidate's networks: scaled targets, or logits.
   std::vector<double> outputs(const Candidate& candidate, const CurvedNetwork& network);
+  std::vector<double> outputs(const Schema& schema, const Forest& forest);
   /// Of candidates that are blended by their shares: scaled targets, or calibrated logits.
   std::vector<double> outputs(std::span<const Candidate> blend);
 
  private:
+  const RowSource& rows(const Schema& schema);
+
   const Context& context_;
   std::vector<Part> parts_;
   std::map<const Schema*, Loaded> loaded_;

@@ -1,0 +1,90 @@
+#include "trees/forest.hpp"
+
+#include <array>
+
+#include "engine/threads.hpp"
+#include "engine/tile_reader.hpp"
+
+namespace growmlp {
+namespace {
+
+constexpr size_t kTileRows = 256;
+
+/// A forest whose splits compare bytes, of which a vector holds four times as many as of floats.
+struct BinnedForest {
+  /// For each input, those that any split has. There are fewer than 256.
+  std::vector<std::vector<float>> thresholds;
+  /// For each split in order, its threshold's place among those.
+  std::vector<std::uint8_t> bins;
+
+  BinnedForest(std::span<const Tree> trees, size_t inputs) : thresholds(inputs) {
+    for (const Tree& tree : trees) {
+      for (const auto& [input, threshold] : tree.splits) {
+        const auto place = std::ranges::lower_bound(thresholds[input], threshold);
+        if (place == thresholds[input].end() || *place != threshold)
+          thresholds[input].insert(place, threshold);
+      }
+    }
+    for (const Tree& tree : trees) {
+      for (const auto& [input, threshold] : tree.splits)
+        bins.push_back(bin_of(thresholds[input], threshold));
+    }
+  }
+};
+
+/// `inputs` holds kTileRows bins for each input, and `sums` the outputs of each row.
+void add_tree(const Tree& tree, const std::uint8_t* last_below, const std::uint8_t* inputs,
+              size_t width, float* sums) {
+  std::array<std::uint8_t, kTileRows> leaves{};
+  for (size_t depth = 0; depth < tree.splits.size(); ++depth) {
+    const std::uint8_t* bins = inputs + tree.splits[depth].input * kTileRows;
+    const std::uint8_t last = last_below[depth];
+    const auto bit = static_cast<std::uint8_t>(1U << depth);
+    for (size_t row = 0; row < kTileRows; ++row) leaves[row] |= bins[row] > last ? bit : 0;
+  }
+  const float* values = tree.leaves.data();
+  if (width == 1) {
+#pragma omp simd
+    for (size_t row = 0; row < kTileRows; ++row) sums[row] += values[leaves[row]];
+    return;
+  }
+  for (size_t row = 0; row < kTileRows; ++row) {
+    const float* leaf = values + leaves[row] * width;
+#pragma omp simd
+    for (size_t c = 0; c < width; ++c) sums[row * width + c] += leaf[c];
+  }
+}
+
+}  // namespace
+
+std::vector<double> Forest::outputs(const RowSource& rows, size_t threads) const {
+  const size_t width = start.size();
+  const size_t tiles = (rows.rows() + kTileRows - 1) / kTileRows;
+  const size_t runs = std::min(threads, tiles);
+  const BinnedForest binned(trees, rows.inputs());
+  std::vector<double> all(rows.rows() * width);
+  parallel_for(threads, runs, [&](size_t run, size_t /*thread*/) {
+    TileReader tile(rows, kTileRows);
+    std::vector<std::uint8_t> inputs(rows.inputs() * kTileRows);
+    std::vector<float> sums;
+    for (size_t first = run * kTileRows; first < rows.rows(); first += runs * kTileRows) {
+      const size_t count = tile.read(first);
+      for (size_t k = 0; k < rows.inputs(); ++k) {
+        for (size_t row = 0; row < count && !binned.thresholds[k].empty(); ++row)
+          inputs[k * kTileRows + row] =
+              bin_of(binned.thresholds[k], as_float32(tile.column(k)[row]));
+      }
+      sums.assign(kTileRows * width, 0);
+      const std::uint8_t* last_below = binned.bins.data();
+      for (const Tree& tree : trees) {
+        add_tree(tree, last_below, inputs.data(), width, sums.data());
+        last_below += tree.splits.size();
+      }
+      for (size_t i = 0; i < count * width; ++i)
+        all[first * width + i] = start[i % width] + sums[i];
+    }
+  });
+  return all;
+}
+
+}  // namespace growmlp
