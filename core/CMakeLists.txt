@@ -12,7 +12,7 @@ take_sources(unicode_sources "support/unicode")
 string(JOIN "|" cold_pattern
   "devices/|export/[^/]*$|frontend/|report/|features/table_criterion"
   "model/(model_file|migrations)|support/json_file"
-  "methods/auto/(auto|limits|pipeline|plan/|screen/(screen|column_sets|doubtful|limited)|race/|select/|calibrate/|training/checkpoint)")
+  "methods/auto/(auto|limits|pipeline|plan/|screen/(screen|best|column_sets|doubtful|limited)|race/|select/|calibrate/|training/checkpoint)")
 take_sources(cold_sources "${cold_pattern}")
 
 # What the back ends build on: networks, rows, threads and the Engine contract.

@@ -27,6 +27,8 @@ Switch of_every_recipe(const char* name, void (*change)(Recipe&)) {
 std::vector<Switch> switches() {
   std::vector<Switch> all{
       {"taking-turns", [](Settings& s) { s.together = true; }},
+      {"screen", [](Settings& s) { s.screen.gain_shares.clear(); }},
+      {"trees", [](Settings& s) { s.race.trees.most_trees = 0; }},
       {"growth", [](Settings& s) { s.growth.grows_layers = false; }},
       {"smooth-stack", [](Settings& s) { s.growth.most_smooth_numbers = 0; }},
       of_every_recipe("curves", [](Recipe& r) { r.bins = 0; }),

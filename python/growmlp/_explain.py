@@ -17,7 +17,7 @@ Reals = NDArray[np.float64]
 class ExplainedGrowMLP(GrowMLP):
     @property
     def feature_importances_(self) -> Reals:
-        """Each column's mean share of the reasons. They add up to 1, but for a constant model."""
+        """Each column's share of the held-out loss that all are worth. A constant has zeros."""
         check_is_fitted(self)
         shares: Reals = self._by_feature(*_core.importances(self._model))[0]
         return shares

@@ -94,7 +94,18 @@ PAST_A_LIMIT = {
 @pytest.mark.parametrize("message", PAST_A_LIMIT)
 def test_past_a_limit_the_refusal_needs_little_memory(sh, message):
     (sh.folder / "t.csv").write_text(PAST_A_LIMIT[message]())
-    assert message in sh.refusal("fit", "t.csv", **limited(resource.RLIMIT_AS, 500_000_000))
+    # Only the default fit looks levels up.
+    method = ["--method", "iro" if "levels" in message else "auto"]
+    assert message in sh.refusal(
+        "fit", "t.csv", *method, **limited(resource.RLIMIT_AS, 500_000_000)
+    )
+
+
+def test_over_a_million_levels_are_refused(sh):
+    (sh.folder / "t.csv").write_text(
+        "x,y\n" + "".join(f"c{i},{i % 7}.5\n" for i in range(1_000_001))
+    )
+    assert "over 1000000 levels" in sh.refusal("fit", "t.csv", "--keep", "x")
 
 
 def test_too_large_a_model_file_is_refused(sh):

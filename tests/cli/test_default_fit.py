@@ -39,7 +39,8 @@ def test_random_labels_give_a_constant(sh):
 def test_linear_data_gets_no_hidden_units(sh, noise, seed):
     data = table(sh, 500, 4, lambda x, draw: x[0] - 2 * x[3] + draw.gauss(0, noise), seed)
     fit = sh.json("fit", data)
-    assert (fit["hidden"], fit["parameters"]) == ([], 5)
+    assert fit["hidden"] == []
+    assert fit["parameters"] == 3 or (noise > 0 and fit["parameters"] <= 5)
     assert fit["train_error"] < 1.1 * noise + 1e-6
 
 

@@ -109,7 +109,8 @@ def test_awkward_columns_fit_down_to_the_noise(sh, kind):
 
 
 def test_a_constant_column_that_varies_later_changes_nothing(sh):
-    sh.run("fit", sh.write("t.csv", ["xky", *[[i, 3, i * i] for i in range(40)]]), "-o", "m.json")
+    table = sh.write("t.csv", ["xky", *[[i, 3, i * i] for i in range(40)]])
+    sh.run("fit", table, "--keep", "k", "-o", "m.json")
     values, warnings = predicted(sh, ["xk", [5, 3], [5, 1e12]])
     assert values[0] == values[1]
     assert "are predicted as if it were not" in warnings

@@ -74,7 +74,7 @@ TEST(Plan, RunsFewerFoldsOnMoreRowsAndStreamsPastTheSample) {
     return std::pair(plan.folds, plan.streams);
   };
   EXPECT_EQ(plan_for(500), std::pair(size_t{5}, false));
-  EXPECT_EQ(plan_for(15'000), std::pair(size_t{2}, false));
+  EXPECT_EQ(plan_for(8000), std::pair(size_t{2}, false));
   EXPECT_EQ(plan_for(70'000), std::pair(size_t{1}, true));
 }
 

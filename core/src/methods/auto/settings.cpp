@@ -81,7 +81,8 @@ Recipe student(const char* name, std::vector<size_t> hidden, size_t curves, size
 void quicken(Settings& settings) {
   settings.training.steps_per_root_row = 18;
   settings.race.held_out_rows = 1500;
-  settings.race.trees.most_trees = 200;
+  settings.race.trees.most_trees = 150;
+  settings.screen.gain_shares = {0.95, 0};
   settings.race.survivors = 1;
   settings.race.refits = 2;
   settings.race.streamed_recipes[0].length = 0.55;
@@ -94,7 +95,8 @@ void quicken(Settings& settings) {
   students.synthetic_per_row = 10;
   students.most_synthetic = 50'000;
   students.wide.reset();
-  students.pruning.value().length = 0.2;
+  students.pruning.value().length = 0.35;
+  students.pruning.value().batch_rows = 256;
   students.curve_reach = 1;
 }
 
@@ -134,6 +136,7 @@ Settings settings_for(Effort effort) {
   decayed.rate = 0.1;
   decayed.decay = 24;
   decayed.curve_decay = 12;
+  settings.screen.deep_probe = {.name = "deep-probe", .hidden = {64, 64, 32}, .decay = 10};
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,
@@ -146,7 +149,7 @@ Settings settings_for(Effort effort) {
   students.wide = student("wide-student", {128, 128}, 2, 256, 2);
   students.fine_tuning = {.name = "fine-tuning", .length = 0.3, .rate = 0.002};
   students.pruning = {.name = "pruning",
-                      .length = 0.45,
+                      .length = 0.55,
                       .batch_rows = 512,
                       .rate = 0.025,
                       .curve_rate = 3,

@@ -68,6 +68,8 @@ struct LevelSettings {
   double least_count_variance = 0.5;
   /// Its numbers must each add this much to twice the log-likelihood. Otherwise it has none.
   double least_worth = 0.001;
+  /// In all the tables. A model file must be able to hold them.
+  size_t most_numbers = 4'000'000;
   /// The other inputs' effects are set apart from the levels', unless there are too many.
   size_t rows_per_other_input = 10;
   size_t most_other_inputs = 400;
@@ -105,6 +107,10 @@ struct ScreenSettings {
   double hopeless = 0.05;
   /// The probe is ignored if forward selection leaves less than this share of its loss.
   double coarse_probe = 0.5;
+  /// An input of a fold's line matters if it explains this share of what was left.
+  double telling_share = 0.2;
+  /// Runs on all of a few inputs and one fold, before any is left out.
+  Recipe deep_probe{};
 
   /// Under this share of the variance, the race may be more precise than the probe was. Columns
   /// then come back if they explain the second share of its residuals.
@@ -230,11 +236,14 @@ struct StudentSettings {
   Recipe narrow{};
   size_t narrow_limit = 1500;
   std::optional<Recipe> wide{};
-  double wide_gap = 4;
+  double wide_gap = 6;
   Recipe fine_tuning{};
   /// Trains each later student. Weights go during this share of it, and the rest is for recovery.
   std::optional<Recipe> pruning{};
   double pruning_share = 0.7;
+  /// A student of at most so many parameters must move further, and its rate is so much higher.
+  size_t few_parameters = 512;
+  double rate_for_few = 1.7;
   /// At the user's limit every parameter must count, so that student trains so much longer.
   double length_at_limit = 3;
   /// When all sizes train together, none inherits another's steps, so each trains so much longer.
@@ -243,7 +252,7 @@ struct StudentSettings {
   double quartering_gap = 0.15;
   size_t quartering_parameters = 50'000;
   /// A lineage ends once it is this many negligible gaps behind the best student.
-  double curve_reach = 3;
+  double curve_reach = 4;
   /// Under tighter limits than these, growth alone does as well.
   size_t fewest_parameters = 32;
   size_t fewest_units = 8;
@@ -254,12 +263,13 @@ struct ChoiceSettings {
   /// since more rows can measure less, but never more than the second.
   double negligible_per_root_row = 1.1;
   double most_negligible = 0.02;
-  /// Each doubling of the size must earn this many such shares. A teacher that is far ahead of the
-  /// trees can spare more: this share of its lead, up to that share of its loss. The size counts
-  /// from an allowance, which stands for the code of an export.
-  double negligibles_per_doubling = 0.6;
-  double lead_per_doubling = 0.06;
-  double most_per_doubling = 0.045;
+  /// Each doubling of the size must earn this many such shares. A teacher whose lead over the trees
+  /// is more than safe can spare more: a share of the rest, up to a share of its loss. The size
+  /// counts from an allowance, which stands for the code of an export.
+  double negligibles_per_doubling = 0.4;
+  double safe_lead = 0.15;
+  double lead_per_doubling = 0.1;
+  double most_per_doubling = 0.05;
   double size_allowance = 200;
   /// The best of many rivals is partly lucky. So the constant, the linear model and a narrower
   /// layer are given up only when they are this many standard errors behind.

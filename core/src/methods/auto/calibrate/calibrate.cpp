@@ -168,7 +168,7 @@ void add_residuals(Model& model, const CalibrationRows& calibration) {
 Outcome calibrate(const Context& context, const Plan& plan, Model model, const Selection& selection,
                   const RaceResult& raced, const Teacher& teacher) {
   // Every later row would break a relation with the time.
-  Schema measured = *teacher.traits().schema;
+  Schema measured = plan.schema;
   for (const std::string& column : plan.doubtful_columns)
     measured = without_column(measured, column);
   model.relations = find_relations(measured, context.job.table);

@@ -239,6 +239,7 @@ class Distillation {
     prune_curves(network, parent.saliency, budget, maker_.distributions());
     Recipe recipe = *settings_.pruning;
     if (constrained_) recipe.curve_rate = 0;
+    if (budget <= settings_.few_parameters) recipe.rate *= settings_.rate_for_few;
     recipe.length *= length * (budget == student.limit ? settings_.length_at_limit : 1);
     Trainee& member = members_.emplace_back(
         maker_.make(recipe, rows_, context_.random(recipe.name).fork(stream), compacted(network)));

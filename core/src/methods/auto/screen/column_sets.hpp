@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "growth/forward_selection.hpp"
 #include "methods/auto/context.hpp"
 #include "methods/auto/plan/plan.hpp"
@@ -8,6 +10,8 @@ namespace growmlp::automatic {
 
 /// A flag for each input of a schema.
 using InputFlags = std::vector<bool>;
+
+inline size_t size_of(const InputFlags& flags) { return std::ranges::count(flags, true); }
 
 /// The inputs that one rule keeps: as each fold's training rows choose, and as all the rows do.
 struct ColumnSet {

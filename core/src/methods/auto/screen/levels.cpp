@@ -151,7 +151,8 @@ Plan with_level_tables(const Context& context, Plan plan) {
     if (limit != SIZE_MAX || square - mean * mean < settings.least_count_variance)
       whole[j].numbers.pop_back();
   }
-  const double price = price_within(whole, limit / 2, settings.least_worth);
+  const double price =
+      price_within(whole, std::min(limit / 2, settings.most_numbers), settings.least_worth);
 
   Cells cells = plan.table.cells();
   for (size_t j = 0; j < whole.size(); ++j) {

@@ -4,7 +4,7 @@
 
 #include "engine/tile_reader.hpp"
 #include "features/asinh_transform.hpp"
-#include "methods/auto/race/recipe_race.hpp"
+#include "methods/auto/screen/best_columns.hpp"
 #include "methods/auto/screen/column_sets.hpp"
 #include "methods/auto/screen/doubtful_columns.hpp"
 #include "methods/auto/screen/levels.hpp"
@@ -12,103 +12,6 @@
 
 namespace growmlp::automatic {
 namespace {
-
-size_t size_of(const InputFlags& flags) { return std::ranges::count(flags, true); }
-
-Evaluation constant_on_held_out_rows(const Plan& plan) {
-  const Schema none = with_inputs(plan.schema, InputFlags(plan.schema.inputs.size()));
-  const JoinedRows rows(none, plan.split.parts);
-  const HeldOutRows held_out(none, rows, plan.folds, plan.split.validation);
-  const std::vector<double> constant = loss_of(none).best_constant(rows);
-  std::vector<double> outputs;
-  for (size_t row = 0; row < held_out.rows(); ++row)
-    outputs.insert(outputs.end(), constant.begin(), constant.end());
-  return held_out.evaluate(outputs);
-}
-
-ColumnSet shared_by_all_folds(const ColumnSet& set) {
-  return {std::vector(set.by_fold.size(), set.whole), set.whole};
-}
-
-/// The share of the variance that forward selection leaves.
-double unexplained(const Scouting& scouting) {
-  double left = 1;
-  for (const ChosenInput& chosen : scouting.chosen.back()) left *= 1 - chosen.share;
-  return left;
-}
-
-/// Of the sets that the scouts propose, from the widest down, the one with the least held-out loss.
-Encodings best_columns(const Context& context, const Plan& plan, const ColumnSet& widest,
-                       const Deadline& deadline) {
-  const ScreenSettings& settings = context.settings.screen;
-  const auto schema = with_asinh(plan, plan.schema);
-  const Scouting scouting = scout(context, in_memory(JoinedRows(*schema, plan.split.parts)),
-                                  *schema, std::span(plan.split.folds).first(plan.folds), deadline);
-  std::vector<ColumnSet> sets{widest};
-  for (const double share : settings.gain_shares) {
-    ColumnSet set = set_at(context, *schema, scouting, share);
-    const size_t size = size_of(set.whole);
-    if (size > 0 && size < size_of(sets.back().whole)) sets.push_back(std::move(set));
-  }
-  const bool narrowed = size_of(widest.whole) < schema->inputs.size();
-  Encodings encodings{std::make_shared<const Schema>(plan.schema), schema, plan.folds};
-  if ((sets.size() == 1 && !narrowed) || deadline.passed()) return encodings;
-
-  const Evaluation constant = constant_on_held_out_rows(plan);
-  const auto is_informative = [&](const Evaluation& own) {
-    return PairedComparison(constant, own).behind_by(context.settings.choice.linear_errors);
-  };
-  // Sets that are probed in one frame start from the same weights and batches, so that little else
-  // tells them apart. A far smaller one is quicker in a frame of its own.
-  const auto probe = [&](const ColumnSet& set, const ColumnSet& framing, const Recipe& recipe) {
-    InputFlags frame = framing.united();
-    if (3 * size_of(frame) > frame.size() || frame.size() <= settings.few_inputs)
-      frame.assign(frame.size(), true);
-    return RecipeRace(context, std::make_shared<const Schema>(with_inputs(*schema, frame)), plan,
-                      true)
-        .run_alone(recipe, deadline, set.within(frame).by_fold)
-        .held_out;
-  };
-  const ColumnSet* chosen = sets.data();
-  Evaluation on_all = probe(widest, widest, settings.probe);
-  // Decay also guards against idle columns, and a probe with too little would gain from any cut.
-  if (on_all.loss > settings.noisy * constant.loss && !narrowed) {
-    const Evaluation decayed = probe(widest, widest, settings.decayed_probe);
-    if (decayed.loss < on_all.loss) on_all = decayed;
-  }
-  Evaluation best = on_all;
-  for (const ColumnSet& set : std::span(sets).subspan(1)) {
-    const Evaluation own = probe(set, set, settings.probe);
-    if (deadline.passed() || own.loss > (1 + settings.hopeless) * best.loss) break;
-    if (own.loss < best.loss && is_informative(own) &&
-        PairedComparison(on_all, own).behind_by(settings.least_gain))
-      std::tie(chosen, best) = std::pair(&set, own);
-  }
-  // A probe that is far behind a straight line is no judge. The line's columns then stand if every
-  // fold found the same ones, which a spectrum's near copies are not.
-  const ColumnSet straight = set_at(context, *schema, scouting, 0);
-  if (!context.classifies() &&
-      unexplained(scouting) * static_cast<double>(schema->outputs()) <
-          settings.coarse_probe * best.loss &&
-      size_of(straight.whole) > 0 && !narrowed) {
-    if (straight == shared_by_all_folds(straight)) {
-      chosen = &straight;
-    } else if (best.loss > settings.coarse_probe * on_all.loss) {
-      chosen = sets.data();
-    }
-  }
-  if (chosen == sets.data() && !narrowed) return encodings;
-  encodings.plain = std::make_shared<const Schema>(with_inputs(plan.schema, chosen->whole));
-  encodings.asinh = std::make_shared<const Schema>(with_inputs(*schema, chosen->whole));
-  encodings.informative = chosen != sets.data() || is_informative(best);
-  if (const ColumnSet shared = shared_by_all_folds(*chosen); shared != *chosen) {
-    const Evaluation flattered = probe(shared, *chosen, settings.probe);
-    const double ratio =
-        context.classifies() ? best.loss / flattered.loss : best.error / flattered.error;
-    if (std::isfinite(ratio)) encodings.optimism = std::max(ratio, 1.0);
-  }
-  return encodings;
-}
 
 /// The choices of `set`, which were made in `before`, for the inputs that the plan has now.
 ColumnSet carried_over(const ColumnSet& set, const Schema& before, const Plan& plan) {

@@ -25,8 +25,8 @@ class BlendTeacher final : public Teacher {
     const double loss = raced.held_out.loss;
     traits_.worth_of_halving = std::fmax(
         choice.negligibles_per_doubling * negligible_loss(loss, context.job.table.rows(), choice),
-        loss *
-            std::min(choice.lead_per_doubling * lead_over_trees(raced), choice.most_per_doubling));
+        loss * std::min(choice.lead_per_doubling * (lead_over_trees(raced) - choice.safe_lead),
+                        choice.most_per_doubling));
     const auto is_recipe = [](const Candidate& each) {
       return each.kind == Candidate::Kind::recipe;
     };
