@@ -11,8 +11,8 @@ take_sources(reading_sources "table/reading/")
 take_sources(unicode_sources "support/unicode")
 string(JOIN "|" cold_pattern
   "devices/|export/[^/]*$|frontend/|report/|features/table_criterion"
-  "model/(model_file|migrations)|support/json_file"
-  "methods/auto/(auto|limits|pipeline|plan/|screen/(screen|best|column_sets|doubtful|limited)|race/|select/|calibrate/|training/checkpoint)")
+  "model/(assembly|describe|layers_json|migrations|model_file|smaller_model|trust_json)"
+  "support/json_file|methods/auto/")
 take_sources(cold_sources "${cold_pattern}")
 
 # What the back ends build on: networks, rows, threads and the Engine contract.
@@ -25,6 +25,9 @@ compile_by_folder(growmlp_base)
 add_library(growmlp STATIC ${sources})
 add_library(growmlp_cold OBJECT ${cold_sources})
 optimise_lightly(growmlp_cold)
+# It needs vectorised loops, but gains nothing from the rest of -O3, which is slow to compile.
+target_compile_options(growmlp PRIVATE
+  "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O2;-ftree-vectorize>")
 foreach(target growmlp growmlp_cold)
   target_link_libraries(${target}
     PUBLIC growmlp_base
