@@ -1,4 +1,4 @@
-"""A folder of NAME.train.csv and NAME.test.csv, whose targets are the columns named target*."""
+"""A folder of NAME.train.csv and NAME.test.csv. Targets are named target*, or else come last."""
 
 import json
 import os
@@ -68,7 +68,8 @@ def find_tables(folder: Path, numbered_classes: list[str]) -> list[Table]:
     for train in sorted(folder.glob("*.train.csv")):
         name = train.name.removesuffix(".train.csv")
         test = train.with_name(f"{name}.test.csv")
-        targets = read(test).filter(regex="^target")
+        rows = read(test)
+        targets = rows[[name for name in rows if name.startswith("target")] or rows.columns[-1:]]
         text = not pd.api.types.is_numeric_dtype(targets.iloc[:, 0])
         classifies = text or name in numbered_classes
         tables.append(Table(name, train, test, tuple(targets), classifies, len(targets)))

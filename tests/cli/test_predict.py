@@ -36,7 +36,16 @@ def test_an_unknown_class_is_an_error_and_a_warning(sh):
 
 @pytest.mark.parametrize(
     "name",
-    ["v1-classes", "v1-coded", "v1-regression", "v2-dates", "v2-sparse", "v2-trust", "v3-trust"],
+    [
+        "v1-classes",
+        "v1-coded",
+        "v1-regression",
+        "v2-dates",
+        "v2-sparse",
+        "v2-trust",
+        "v3-levels",
+        "v3-trust",
+    ],
 )
 def test_models_of_every_format_version_predict_as_they_did(sh, name):
     folder = sh.root / "tests/models"

@@ -37,7 +37,8 @@ std::string describe_size(const Model& model) {
     text += fmt::format(", pruned to {} of {} weights", kept, kept + pruned);
   }
   if (model.schema.curve_parameters() > 0) text += ", with curves";
-  if (model.schema.level_parameters() > 0) text += ", with tables of levels";
+  if (model.schema.level_parameters() > 0 && shape.output().reads() > 0)
+    text += ", with tables of levels";
   return fmt::format("{}, {} parameters", text, model.parameters());
 }
 
