@@ -165,9 +165,10 @@ void TableRows::read_levels(const InputGroup& group, size_t first, size_t count,
 void TableRows::read_look_ups(const InputGroup& group, size_t first, size_t count,
                               const RowTile& tile) const {
   double* const inputs = tile.inputs + group.first * tile.stride;
-  for (size_t k = 0; k < group.held_out_columns.size(); ++k)
+  for (size_t k = 0; k < group.held_out_columns.size(); ++k) {
     table_.cells().read_numbers(group.held_out_columns[k], first,
                                 {inputs + k * tile.stride, count});
+  }
   if (!group.index) return;
   std::array<Cell, Cells::kBlockRows> cells;
   table_.cells().read(group.column, first, std::span(cells).first(count));

@@ -95,9 +95,10 @@ std::string network_drawing(const Model& model) {
       nodes.push_back(node);
       marks += fmt::format(R"(<circle cx="{:.0f}" cy="{:.0f}" r="5" fill="white" stroke="#333"/>)",
                            x, node.y);
-      if (index == 0)
+      if (index == 0) {
         marks +=
             label(x - 10, node.y + 4, "end", shortened(input_name(schema.inputs[node.signal])));
+      }
       if (index + 1 < columns.size()) continue;
       marks += label(x + 10, node.y + 4, "start",
                      shortened(schema.task == Task::regress

@@ -70,9 +70,10 @@ std::vector<double> Forest::outputs(const RowSource& rows, size_t threads) const
     for (size_t first = run * kTileRows; first < rows.rows(); first += runs * kTileRows) {
       const size_t count = tile.read(first);
       for (size_t k = 0; k < rows.inputs(); ++k) {
-        for (size_t row = 0; row < count && !binned.thresholds[k].empty(); ++row)
+        for (size_t row = 0; row < count && !binned.thresholds[k].empty(); ++row) {
           inputs[k * kTileRows + row] =
               bin_of(binned.thresholds[k], as_float32(tile.column(k)[row]));
+        }
       }
       sums.assign(kTileRows * width, 0);
       const std::uint8_t* last_below = binned.bins.data();

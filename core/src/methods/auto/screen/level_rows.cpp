@@ -97,6 +97,7 @@ LevelRows::LevelRows(const Context& context, const Plan& plan)
   for (const LookedUpColumn& column : columns)
     terms.push_back({codes.emplace_back(backdrop.of_rows(column.codes)), column.levels()});
   std::vector<AdditiveFit> fits;
+  fits.reserve(targets.size());
   for (const std::vector<float>& target : targets) {
     fits.push_back(fit_level_effects(terms, backdrop.of_rows(target), backdrop.of_rows(weights),
                                      std::vector<double>(backdrop.rows.size()), logistic));
@@ -135,9 +136,10 @@ LevelShares::LevelShares(const Context& context, const Plan& plan) : of_row(plan
     const size_t periods = split.folds.size();
     const size_t length = split.parts[0].table.rows() * table.rows() / split.rows();
     const size_t earliest = table.rows() - periods * length;
-    for (size_t row = 0; row < table.rows(); ++row)
+    for (size_t row = 0; row < table.rows(); ++row) {
       of_row[row] =
           row < earliest ? periods + row * kShares / earliest : (table.rows() - 1 - row) / length;
+    }
     for (size_t share = 0; share < periods + kShares; ++share)
       sources.push_back(kAllParts << std::min(share, periods) & ~(1U << share));
     return;

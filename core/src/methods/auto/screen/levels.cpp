@@ -75,7 +75,8 @@ double price_within(std::span<const Learned> all, size_t most_numbers, double le
   std::ranges::sort(levels, std::greater{});
   size_t count = 0;
   for (const auto& [worth, numbers] : levels) {
-    if ((count += numbers) > most_numbers) return std::max(worth, least);
+    count += numbers;
+    if (count > most_numbers) return std::max(worth, least);
   }
   return least;
 }
