@@ -237,6 +237,8 @@ struct StudentSettings {
   size_t narrow_limit = 1500;
   std::optional<Recipe> wide{};
   double wide_gap = 6;
+  /// It always does if the first is this share of the teacher's loss behind.
+  double wide_share = 0.12;
   Recipe fine_tuning{};
   /// Trains each later student. Weights go during this share of it, and the rest is for recovery.
   std::optional<Recipe> pruning{};

@@ -98,7 +98,10 @@ class Distillation {
     const Size& best =
         *std::ranges::min_element(students_, {}, [](const Size& s) { return s.gap; });
     const std::vector<size_t>& hidden = settings_.wide->hidden;
-    return best.gap > settings_.wide_gap * negligible_gap_ && best.parameters < best.limit &&
+    const std::optional<Evaluation>& own = teacher_.traits().held_out;
+    const double enough = std::min(settings_.wide_gap * negligible_gap_,
+                                   own ? settings_.wide_share * own->loss : INFINITY);
+    return best.gap > enough && best.parameters < best.limit &&
            within_unit_limit(hidden, context_) == hidden;
   }
 
