@@ -82,11 +82,6 @@ std::vector<Importance> held_out_importances(const Context& context, const Split
     rows.resize(std::min(rows.size(), wanted));
     const Part judged{part.table.select(rows), part.weighting};
     const HeldOutRows held_out(schema, JoinedRows(schema, {&judged, 1}), 1);
-    const auto loss_on = [&](const Cells& cells) {
-      const Part unlabelled{Table(cells), {}, TableRows::Targets::zero};
-      return held_out.loss(Predictor(context, {unlabelled}).outputs(own)) *
-             static_cast<double>(rows.size());
-    };
     Cells cells(part.table.source());
     // It only sets the number of rows, under a name that no user can give.
     cells.add("", gathered(part.table, 0, rows), rows.size());
@@ -94,14 +89,24 @@ std::vector<Importance> held_out_importances(const Context& context, const Split
       for (const std::string& name : names)
         cells.add_derived(name, gathered(part.table, part.table.find(name), rows));
     }
-    const double whole = loss_on(cells);
-    for (size_t& row : rows) row = random.below(donors.rows());
+    std::vector<Part> copies{{Table(cells), {}, TableRows::Targets::zero}};
     double* rise = rises.data();
+    for (size_t& row : rows) row = random.below(donors.rows());
     for (const auto& [column, names] : columns) {
       Cells shuffled = cells;
       for (const std::string& name : names)
         shuffled.add_derived(name, gathered(donors, donors.find(name), rows));
-      *rise++ += loss_on(shuffled) - whole;
+      copies.push_back({Table(std::move(shuffled)), {}, TableRows::Targets::zero});
+      // Many copies go through a back end together, since each call waits for it.
+      if (copies.size() < kMaxParts && column != columns.rbegin()->first) continue;
+      const std::vector<double> outputs = Predictor(context, copies).outputs(own);
+      const size_t length = outputs.size() / copies.size();
+      const double whole = held_out.loss(std::span(outputs).first(length));
+      for (size_t first = length; first < outputs.size(); first += length) {
+        *rise++ += (held_out.loss(std::span(outputs).subspan(first, length)) - whole) *
+                   static_cast<double>(rows.size());
+      }
+      copies.erase(copies.begin() + 1, copies.end());
     }
     rows_read += static_cast<double>(rows.size());
   }
