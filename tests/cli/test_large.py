@@ -169,10 +169,11 @@ def test_checkpoints_of_every_format_version_open_whole_and_steer_nothing(sh, ve
     assert sh.run(*fit, "c.json", "-o", "m.json").stderr == ""
     resumed = json.loads(saved.read_text())
     assert (resumed["version"], resumed["steps"][: len(steps)]) == (3, steps)
-    own, unbroken = (
-        np.array(sh.csv("predict", m, fit[1])[1:], float) for m in ("m.json", "unbroken.json")
-    )
-    # This version's steps are used again, and another processor rounded them.
-    assert own == pytest.approx(unbroken, abs=1e-4 if version == 3 else 0, rel=0)
+    models = ("m.json", "unbroken.json")
+    if version < 3:
+        assert len({(sh.folder / model).read_text() for model in models}) == 1
+    own, unbroken = (np.array(sh.csv("predict", m, fit[1])[1:], float) for m in models)
+    # Version 3's steps are used again, and another processor rounded them.
+    assert own == pytest.approx(unbroken, abs=1e-4, rel=0)
     assert sh.json("score", "m.json", folder / "v1-checkpoint.csv")["error"] < 0.2
     assert "was made with --seed 0" in sh.refusal(*fit, "c.json", "--seed", 1)

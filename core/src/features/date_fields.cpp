@@ -95,7 +95,7 @@ std::optional<Column> column_of_gap(const Cells& cells, const DateField& gap,
   const Runs& rows = cells.stored_rows();
   rows.for_each(0, rows.size(),
                 [&](size_t first, size_t count) { stored = std::max(stored, first + count); });
-  const auto days = std::make_shared<std::vector<double>>(stored);
+  std::vector<double> days(stored);
   for (const auto& end : {std::pair(gap.column, 1.0), std::pair(gap.since, -1.0)}) {
     const auto elapsed = std::ranges::find_if(fields, [&](const DateField& field) {
       return field.part == Part::elapsed && field.column == end.first;
@@ -103,14 +103,13 @@ std::optional<Column> column_of_gap(const Cells& cells, const DateField& gap,
     const auto index = elapsed == fields.end() ? std::nullopt : cells.position(elapsed->name);
     if (!index) return std::nullopt;
     cells.for_each(*index, [&](size_t row, Cell cell) {
-      (*days)[rows[row]] += end.second * (cells.column(*index).number(cell) + elapsed->origin);
+      days[rows[row]] += end.second * (cells.column(*index).number(cell) + elapsed->origin);
     });
   }
   // Rounding must not make a fixed gap seem to vary.
   constexpr double kSecondsInDay = 86'400;
-  for (double& value : *days) value = std::round(value * kSecondsInDay) / kSecondsInDay;
-  return Column{std::as_bytes(std::span(*days)).data(), sizeof(double), Column::Type::float64,
-                days};
+  for (double& value : days) value = std::round(value * kSecondsInDay) / kSecondsInDay;
+  return column_of(std::move(days), Column::Type::float64);
 }
 
 std::vector<DateField> fields_of_column(const Table& table, size_t column,

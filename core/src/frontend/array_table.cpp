@@ -43,14 +43,13 @@ void ArrayTable::add_texts(const std::string& name, const std::vector<std::strin
                            const ArrayColumn<std::int64_t>& codes) {
   Table distinct(cells_->source());
   distinct.add_text_column(name, texts);
-  const auto coded = std::make_shared<std::vector<Cell>>(codes.size);
+  std::vector<Cell> coded(codes.size);
   for (size_t row = 0; row < codes.size; ++row) {
     const std::int64_t code = codes.first[static_cast<std::ptrdiff_t>(row) * codes.stride];
-    (*coded)[row] = code < 0 ? Cell(NAN) : distinct.cells().at(0, code);
+    coded[row] = code < 0 ? Cell(NAN) : distinct.cells().at(0, code);
   }
   cells_->add(name,
-              {std::as_bytes(std::span(*coded)).data(), sizeof(Cell), Column::Type::cell, coded,
-               distinct.cells().column(0).texts},
+              column_of(std::move(coded), Column::Type::cell, distinct.cells().column(0).texts),
               codes.size);
 }
 

@@ -4,6 +4,7 @@
 #include "features/encoding.hpp"
 #include "growmlp/explain.hpp"
 #include "report/figures.hpp"
+#include "support/ranking.hpp"
 #include "trust/signals.hpp"
 
 namespace growmlp::report {
@@ -41,7 +42,7 @@ std::string column_effects(const Model& model, const Table& table) {
   const ByColumn importances = column_importances(model);
   std::string plots;
   size_t count = 0;
-  for (const size_t c : most_important_first(importances)) {
+  for (const size_t c : largest_first(importances.values)) {
     const auto input = std::ranges::find(schema.inputs, all.columns[c], &Variable::name);
     if (importances.values[c] == 0 || input == schema.inputs.end() ||
         input->kind != Variable::Kind::number || ++count > kMostPlots)

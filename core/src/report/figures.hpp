@@ -24,8 +24,6 @@ bool has_two_inputs(const Schema& schema);
 /// The prediction over both, under the table's rows.
 Canvas prediction_map(const Model& model, const Table& table);
 
-/// The places of the columns.
-std::vector<size_t> most_important_first(const ByColumn& importances);
 std::string importance_bars(const ByColumn& importances);
 
 }  // namespace growmlp::report

@@ -1,24 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "growmlp/explain.hpp"
 #include "report/figures.hpp"
+#include "support/ranking.hpp"
 
 namespace growmlp::report {
-
-std::vector<size_t> most_important_first(const ByColumn& importances) {
-  std::vector<size_t> order(importances.values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](size_t c) { return importances.values[c]; });
-  return order;
-}
 
 std::string importance_bars(const ByColumn& importances) {
   constexpr size_t kMostBars = 15;
   const auto& [names, shares] = importances;
-  const std::vector<size_t> order = most_important_first(importances);
+  const std::vector<size_t> order = largest_first(shares);
   std::string html = "<table class=\"bars\">";
   for (const size_t c : std::span(order).first(std::min(order.size(), kMostBars))) {
     html += fmt::format("<tr><th>{}<td><span style=\"width:{:.0f}px\"></span> {:.1f}%\n",

@@ -5,6 +5,7 @@
 #include "engine/activation.hpp"
 #include "features/conforming.hpp"
 #include "report/figures.hpp"
+#include "support/ranking.hpp"
 
 namespace growmlp::report {
 namespace {
@@ -36,7 +37,7 @@ std::vector<size_t> inputs_by_importance(const Model& model) {
     shares.push_back(importances.values[std::ranges::find(importances.columns, column) -
                                         importances.columns.begin()]);
   }
-  return most_important_first({{}, shares});
+  return largest_first(shares);
 }
 
 struct Node {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -140,5 +141,13 @@ struct Column {
   }
   std::string text(Cell cell) const;
 };
+
+/// A column that owns its values.
+template <class Value>
+Column column_of(std::vector<Value> values, Column::Type type,
+                 std::shared_ptr<const Texts> texts = {}) {
+  const auto owner = std::make_shared<const std::vector<Value>>(std::move(values));
+  return {std::as_bytes(std::span(*owner)).data(), sizeof(Value), type, owner, std::move(texts)};
+}
 
 }  // namespace growmlp

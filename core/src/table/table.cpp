@@ -8,15 +8,6 @@
 #include "table/notation.hpp"
 
 namespace growmlp {
-namespace {
-
-template <class Value>
-Column column_of(std::vector<Value> values, Column::Type type) {
-  const auto owner = std::make_shared<const std::vector<Value>>(std::move(values));
-  return {std::as_bytes(std::span(*owner)).data(), sizeof(Value), type, owner};
-}
-
-}  // namespace
 
 Table::Table(std::string source) : Table(Cells(std::move(source))) {}
 Table::Table(Cells cells) : cells_(std::make_shared<Cells>(std::move(cells))) {}
@@ -47,9 +38,8 @@ void Table::add_text_column(std::string name, const std::vector<std::string>& ce
     }
     coded.push_back(cell);
   }
-  Column column = column_of(std::move(coded), Column::Type::cell);
-  column.texts = texts;
-  own_cells().add(std::move(name), std::move(column), cells.size());
+  own_cells().add(std::move(name), column_of(std::move(coded), Column::Type::cell, texts),
+                  cells.size());
 }
 
 const std::string& Table::source() const { return cells_->source(); }

@@ -22,11 +22,10 @@ std::vector<Candidate> blend_of_fold(std::span<const Candidate> blend, size_t fo
 }
 
 Column gathered(const Table& table, size_t column, std::span<const size_t> rows) {
-  const auto cells = std::make_shared<std::vector<Cell>>();
-  cells->reserve(rows.size());
-  for (const size_t row : rows) cells->push_back(table.cells().at(column, row));
-  return {std::as_bytes(std::span(*cells)).data(), sizeof(Cell), Column::Type::cell, cells,
-          table.cells().column(column).texts};
+  std::vector<Cell> cells;
+  cells.reserve(rows.size());
+  for (const size_t row : rows) cells.push_back(table.cells().at(column, row));
+  return column_of(std::move(cells), Column::Type::cell, table.cells().column(column).texts);
 }
 
 /// The names of the table's columns that the inputs read, by the column that the user knows.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "methods/auto/plan/dependent_rows.hpp"
+#include "support/ranking.hpp"
 #include "trees/boosting.hpp"
 
 namespace growmlp::automatic {
@@ -31,13 +32,6 @@ InputFlags completed(const Context& context, const Schema& schema, InputFlags fl
 }
 
 /// The places of the values, greatest first.
-std::vector<size_t> ranked(std::span<const double> values) {
-  std::vector<size_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](size_t k) { return values[k]; });
-  return order;
-}
-
 /// Each of these, and then one of all the rows that they train on.
 std::vector<Fold> centred_folds(const RowSource& rows, Task task,
                                 std::span<const std::uint32_t> folds) {
@@ -106,7 +100,7 @@ ColumnSet most_promising(const Context& context, const Plan& plan) {
   std::vector<InputFlags> all;
   for (const auto& criteria : lone_criteria(JoinedRows(plan.schema, plan.split.parts), folds)) {
     InputFlags flags(criteria.size());
-    const std::vector<size_t> order = ranked(criteria);
+    const std::vector<size_t> order = largest_first(criteria);
     for (const size_t k : std::span(order).first(count)) flags[k] = true;
     // Their numbers are yet to be learned.
     for (size_t k = 0; k < flags.size(); ++k) flags[k] = flags[k] || plan.schema.inputs[k].table;
@@ -149,7 +143,7 @@ ColumnSet set_at(const Context& context, const Schema& schema, const Scouting& s
     for (const auto& [first, end] : runs)
       by_run.push_back(std::accumulate(gains + first, gains + end, 0.0));
     double wanted = share * std::accumulate(by_run.begin(), by_run.end(), 0.0);
-    for (const size_t run : ranked(by_run)) {
+    for (const size_t run : largest_first(by_run)) {
       if (!(wanted > 0)) break;
       flags[runs[run].first] = true;
       wanted -= by_run[run];

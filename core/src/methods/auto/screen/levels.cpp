@@ -108,14 +108,14 @@ std::shared_ptr<const LevelTable> table_of(const Learned& own, std::span<const s
 
 /// A column that has `number(row)` for each of the table's rows.
 Column derived_column(const Table& table, const std::function<double(size_t)>& number) {
-  const auto values = std::make_shared<std::vector<float>>();
+  std::vector<float> values;
   size_t row = 0;
   table.cells().stored_rows().for_each(0, table.rows(), [&](size_t first, size_t count) {
-    values->resize(std::max(values->size(), first + count));
-    for (float& value : std::span(*values).subspan(first, count))
+    values.resize(std::max(values.size(), first + count));
+    for (float& value : std::span(values).subspan(first, count))
       value = static_cast<float>(number(row++));
   });
-  return {std::as_bytes(std::span(*values)).data(), sizeof(float), Column::Type::float32, values};
+  return column_of(std::move(values), Column::Type::float32);
 }
 
 /// Gives each of the plan's selections of rows the columns of `cells`.

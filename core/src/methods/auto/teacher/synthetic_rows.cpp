@@ -91,13 +91,13 @@ Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random
   Cells made("the synthetic rows");
   std::vector<size_t> sources(count);
   for (const SourceColumn& column : columns_) {
-    const auto cells = std::make_shared<std::vector<Cell>>();
-    cells->reserve(count);
+    std::vector<Cell> cells;
+    cells.reserve(count);
     const auto last = static_cast<double>(column.sorted.size()) - 1;
     for (const auto& [own, partner, strength] : origins) {
-      size_t& row = sources[cells->size()];
+      size_t& row = sources[cells.size()];
       if (!column.follows) row = random.uniform() < perturbation.swap * strength ? partner : own;
-      Cell& cell = cells->emplace_back(column.cells[row]);
+      Cell& cell = cells.emplace_back(column.cells[row]);
       if (last < 1 || std::isnan(cell.number()) || !column.continuous) continue;
       double rank = column.ranks[row];
       // A triangular move with this standard deviation, reflected at the ends.
@@ -112,10 +112,9 @@ Part RowSynthesiser::make(size_t count, const Perturbation& perturbation, Random
     for (size_t row = 0; row < count && last > 0 && std::ranges::count(ahead, column.name) > 0;
          row += kRowsPerLaterRow) {
       const double beyond = kFarthestAhead * random.fork("ahead").fork(row).uniform();
-      (*cells)[row] = Cell(std::lerp(column.sorted.front(), column.sorted.back(), 1 + beyond));
+      cells[row] = Cell(std::lerp(column.sorted.front(), column.sorted.back(), 1 + beyond));
     }
-    const Column stored{std::as_bytes(std::span(*cells)).data(), sizeof(Cell), Column::Type::cell,
-                        cells, column.texts};
+    const Column stored = column_of(std::move(cells), Column::Type::cell, column.texts);
     column.follows ? made.add_derived(column.name, stored) : made.add(column.name, stored, count);
   }
   return {Table(std::move(made)), {}, TableRows::Targets::zero};
