@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-Wdouble-promotion"]
 HOST = """#include "model.h"
 void predict(const model_real *inputs, model_real *outputs) { model_predict(inputs, outputs); }
+#if HAS_CLASSES
+int classify(const model_real *in, model_real *out) { return model_predict(in, out); }
+#endif
 const char *input_name(int index) { return model_input_name(index); }
 const char *output_name(int index) { return model_output_name(index); }
 int self_test(void) { return model_self_test(); }
@@ -52,7 +55,19 @@ class Header:
         # A library's name cannot be loaded twice.
         library = folder / f"host{len(list(folder.glob('*.so')))}.so"
         levels = f"-DHAS_LEVELS={int('model_level_name' in header.read_text())}"
-        build = ["cc", "-std=c99", *STRICT, levels, "-O1", "-shared", "-fPIC", "host.c", "-lm"]
+        classes = f"-DHAS_CLASSES={int('int model_predict(' in header.read_text())}"
+        build = [
+            "cc",
+            "-std=c99",
+            *STRICT,
+            levels,
+            classes,
+            "-O1",
+            "-shared",
+            "-fPIC",
+            "host.c",
+            "-lm",
+        ]
         subprocess.run([*build, "-o", str(library)], cwd=folder, check=True)
         self.host = ctypes.CDLL(str(library))
         self.input_names = self._names("input_name")

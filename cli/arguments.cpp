@@ -21,7 +21,7 @@ void add_roles(CLI::App& command, Roles& roles) {
   add_names(command, "--categories", roles.categories,
             "Columns to take as labels, even if numbers");
   add_choice<Task>(command, "--task", roles.task,
-                   "Default: text, or a few whole numbers, mean classes");
+                   "Default: text, and whole numbers that are codes, mean classes");
   command
       .add_option("--missing", roles.missing, "These also count as missing, as in --missing=-200")
       ->delimiter(',')

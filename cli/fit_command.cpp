@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <atomic>
 #include <csignal>
+#include <map>
 
 #include "commands.hpp"
 #include "console.hpp"
 #include "frontend/column_lists.hpp"
+#include "frontend/prediction.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -13,8 +16,7 @@ namespace {
 /// Meets a fault in the file now, and not after the fit.
 Table read_test_table(const Schema& schema, const Arguments& arguments) {
   Table test = read_for(schema, arguments.test.value(), arguments.layout);
-  const Network blank(Architecture(schema.inputs.size(), {{schema.outputs(), Activation::linear}}));
-  score({schema, blank}, test, {Device::cpu, arguments.options.hardware.threads});
+  check_scorable(schema, test, {Device::cpu, arguments.options.hardware.threads});
   return test;
 }
 
@@ -75,6 +77,44 @@ void catch_one_interrupt() {
   sigaction(SIGINT, &action, nullptr);
 }
 
+/// The lowest few, if there are many.
+void print_recalls(const Schema& schema, std::span<const double> recalls) {
+  constexpr size_t kMostShown = 10;
+  std::multimap<double, std::string> ranked;
+  for (size_t c = 0; c < recalls.size(); ++c) {
+    if (!std::isnan(recalls[c])) ranked.emplace(recalls[c], schema.classes[c]);
+  }
+  std::vector<std::string> shown;
+  for (const auto& [recall, label] : ranked)
+    shown.push_back(fmt::format("{:.1f}% of {:?}", 100 * recall, label));
+  shown.resize(std::min(shown.size(), kMostShown));
+  if (shown.empty()) return;
+  fmt::print("recall       {}{}\n", fmt::join(shown, ", "),
+             ranked.size() > kMostShown ? ", and no less of the others" : "");
+}
+
+void print_estimates(const Schema& schema, const Estimates& estimates) {
+  fmt::print("validated    {}, since {}\n", describe(estimates.validation),
+             estimates.validation_reason);
+  fmt::print("held out     {}\n", describe_held_out(schema, estimates));
+  for (size_t c = 0; c < estimates.errors.size() && schema.targets.size() > 1; ++c)
+    fmt::print("             {} for {:?}\n", describe_error(schema, estimates.errors[c]),
+               schema.targets[c].name);
+  if (estimates.loss && estimates.baseline_loss) {
+    fmt::print("             {}, against a constant's {:.5g}\n",
+               describe_loss(schema, *estimates.loss), *estimates.baseline_loss);
+  }
+  if (estimates.log_loss) {
+    fmt::print("             log loss {:.4f}{}\n", *estimates.log_loss,
+               estimates.auc ? fmt::format(", AUC {:.4f}", *estimates.auc) : "");
+  }
+  print_recalls(schema, estimates.recalls);
+  if (estimates.shuffled_error) {
+    fmt::print("shuffled     {}, on random rows, whose neighbours it has seen\n",
+               describe_error(schema, *estimates.shuffled_error));
+  }
+}
+
 void print_summary(const Fitted& fitted, const std::optional<Score>& test,
                    const Arguments& arguments) {
   const auto& [model, report] = fitted;
@@ -87,23 +127,17 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   if (automatic == nullptr || !automatic->from)
     fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));
   fmt::print("train error  {}\n", describe_error(schema, report.train_error));
-  if (const auto& estimates = report.estimates) {
-    fmt::print("validated    {}, since {}\n", describe(estimates->validation),
-               estimates->validation_reason);
-    fmt::print("held out     {}{}\n",
-               describe_held_out(schema, estimates->error, estimates->linear_error),
-               estimates->log_loss ? fmt::format(" (log loss {:.4f})", *estimates->log_loss) : "");
-    if (estimates->shuffled_error) {
-      fmt::print("shuffled     {}, on random rows, whose neighbours it has seen\n",
-                 describe_error(schema, *estimates->shuffled_error));
-    }
-  }
+  if (model.threshold != 0.5) fmt::print("threshold    {}\n", describe_threshold(model));
+  if (report.estimates) print_estimates(schema, *report.estimates);
   if (const auto& repeated = report.cross_validated) {
     fmt::print("{:<12} {}, with a spread of {:.2g}\n",
                fmt::format("{} folds", arguments.options.cv.value()),
                describe_error(schema, repeated->error), repeated->spread);
   }
-  if (test) fmt::print("test error   {}\n", describe_error(schema, test->error));
+  if (test) {
+    fmt::print("test error   {}{}\n", describe_error(schema, test->error),
+               test->loss ? ", " + describe_loss(schema, *test->loss) : "");
+  }
   fmt::print("model        {}\n", arguments.output.value_or("not saved; add -o FILE to keep it"));
 }
 

@@ -30,8 +30,10 @@ void print_variables(std::string_view heading, const std::vector<Variable>& vari
     fmt::print("  {:<28} offset {:<12.6g} spread {:.6g}", name, variable.offset, variable.spread);
     if (const auto& asinh = variable.asinh)
       fmt::print(", after asinh((x - {:.6g}) / {:.6g})", asinh->centre, asinh->width);
-    if (variable.direction != 0)
-      fmt::print(", {}", variable.direction > 0 ? "increasing" : "decreasing");
+    for (const int way : variable.directions)
+      fmt::print(", {}", way > 0 ? "increasing" : way < 0 ? "decreasing" : "free");
+    if (variable.bounds != Bounds{})
+      fmt::print(", bounds {} to {}", variable.bounds.low, variable.bounds.high);
     if (variable.curve) fmt::print(", then a curve of {} knots", variable.curve->knots.size());
     fmt::print("\n");
   }
@@ -111,11 +113,12 @@ void run_show(const Arguments& arguments) {
   if (schema.task == Task::regress) {
     print_variables(schema.loss == Loss::relative ? "targets, as logarithms" : "targets",
                     schema.targets);
-    if (schema.bounds != Bounds{})
-      fmt::print("bounds   {} to {}\n", schema.bounds.low, schema.bounds.high);
+    fmt::print("loss     {}\n", loss_name(schema));
+    if (schema.exposure) fmt::print("exposure {:?}\n", schema.exposure->name);
   } else {
     fmt::print("classes of {:?}\n  {:?}\n", schema.targets[0].name,
                fmt::join(schema.classes, ", "));
+    if (model.threshold != 0.5) fmt::print("predicts {}\n", describe_threshold(model));
   }
 }
 

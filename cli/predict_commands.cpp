@@ -178,6 +178,7 @@ void run_score(const Arguments& arguments) {
                    {"classes", schema.classes},
                    {"confusion", result.confusion}});
     }
+    if (result.loss) json["loss"] = *result.loss;
     if (result.auc) json["auc"] = *result.auc;
     for (size_t c = 0; c < result.r_squared.size(); ++c) {
       json["r_squared"][schema.targets[c].name] = result.r_squared[c];
@@ -192,6 +193,7 @@ void run_score(const Arguments& arguments) {
         "R^2 {:.5f} for {:?}{}\n", result.r_squared[c], schema.targets[c].name,
         result.errors.size() > 1 ? ", with " + describe_error(schema, result.errors[c]) : "");
   }
+  if (result.loss) fmt::print("{}\n", describe_loss(schema, *result.loss));
   if (result.auc) fmt::print("AUC {:.4f}\n", *result.auc);
   if (task == Task::regress) return;
   fmt::print("log loss {:.4f}\npredicted classes across, in the order of the true ones:\n",

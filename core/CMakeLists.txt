@@ -11,7 +11,7 @@ take_sources(reading_sources "table/reading/")
 take_sources(unicode_sources "support/unicode")
 string(JOIN "|" cold_pattern
   "devices/|export/[^/]*$|frontend/|report/|features/table_criterion"
-  "model/(assembly|describe|layers_json|migrations|model_file|smaller_model|trust_json)"
+  "model/(assembly|describe|knowledge_json|layers_json|migrations|model_file|smaller_model|trust_json)"
   "support/json_file|methods/auto/")
 take_sources(cold_sources "${cold_pattern}")
 

@@ -13,12 +13,12 @@ namespace {
 // Both return one row's loss, and write its derivative by each output to `pull`.
 
 template <class Formula>
-double compare_by(Formula /*formula*/, std::span<const double> outputs, std::span<const double> y,
+double compare_by(Formula formula, std::span<const double> outputs, std::span<const double> y,
                   double* pull) {
   double loss = 0;
   for (size_t c = 0; c < y.size(); ++c) {
-    loss += Formula::template value<ScalarMath>(outputs[c], y[c]);
-    pull[c] = Formula::template slope<ScalarMath>(outputs[c], y[c]);
+    loss += formula.template value<ScalarMath>(outputs[c], y[c]);
+    pull[c] = formula.template slope<ScalarMath>(outputs[c], y[c]);
   }
   return loss;
 }

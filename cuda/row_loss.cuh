@@ -6,13 +6,13 @@
 namespace growmlp::cuda {
 
 template <class Real, class Formula>
-__device__ Real compare_by(Formula /*formula*/, const Real* outputs, Real* targets, size_t count,
+__device__ Real compare_by(Formula formula, const Real* outputs, Real* targets, size_t count,
                            size_t stride, Real weight) {
   const size_t end = count * stride;
   Real loss = 0;
   for (size_t c = 0; c < end; c += stride) {
-    loss += Formula::template value<ScalarMath>(outputs[c], targets[c]);
-    targets[c] = weight * Formula::template slope<ScalarMath>(outputs[c], targets[c]);
+    loss += formula.template value<ScalarMath>(outputs[c], targets[c]);
+    targets[c] = weight * formula.template slope<ScalarMath>(outputs[c], targets[c]);
   }
   return loss;
 }

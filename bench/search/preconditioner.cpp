@@ -24,7 +24,7 @@ class Trainings {
         prepared_(prepare(method_, table.training, options_)),
         rows_(prepared_.schema, prepared_.table),
         unseen_(prepared_.schema, table.held_out),
-        held_out_(prepared_.schema, unseen_, 1),
+        held_out_(prepared_.schema, std::vector<Part>{{table.held_out}}, 1),
         backend_(open_backend(options_.hardware)),
         job_{prepared_.table, prepared_.schema, rows_, *backend_, options_},
         context_{method_, job_, settings_, checkpoint_, progress_},

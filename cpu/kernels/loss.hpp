@@ -5,7 +5,7 @@
 namespace growmlp::cpu::GROWMLP_ISA {
 
 template <class Real, class Formula>
-void compare_by(Formula /*formula*/, const Comparison<Real>& job) {
+void compare_by(Formula formula, const Comparison<Real>& job) {
   const Comparison<Real> local = job;  // Stores through the columns cannot change a copy.
   for (size_t c = 0; c < local.count; ++c) {
     const auto offset = static_cast<Real>(local.offsets == nullptr ? 0 : local.offsets[c]);
@@ -14,9 +14,9 @@ void compare_by(Formula /*formula*/, const Comparison<Real>& job) {
       const size_t cell = c * local.stride + r;
       const Vector<Real> output = at(local.outputs + cell);
       const Vector<Real> target = (at(local.targets + cell) - offset) * scale;
-      const auto slope = Formula::template slope<VectorMath<Real>>(output, target);
+      const auto slope = formula.template slope<VectorMath<Real>>(output, target);
       at(local.losses + r) = (c == 0 ? Vector<Real>{} : at(local.losses + r)) +
-                             Formula::template value<VectorMath<Real>>(output, target);
+                             formula.template value<VectorMath<Real>>(output, target);
       at(local.pulls + cell) = slope * at(local.row_weights + r);
     }
   }

@@ -88,12 +88,27 @@ void bind_fit(nb::module_& module) {
       .def("__init__", make_options, nb::arg("method"), nb::arg("given"), nb::arg("hardware"),
            nb::arg("seed"), nb::arg("max_units").none(), nb::arg("precision").none(),
            nb::arg("cv").none())
-      .def("set_directions",
-           [](FitOptions& options, const Names& increasing, const Names& decreasing) {
-             AutomaticMethod& method = automatic_in(options, "monotonic_cst");
-             std::ranges::copy(increasing, std::back_inserter(method.increasing));
-             std::ranges::copy(decreasing, std::back_inserter(method.decreasing));
-           })
+      .def(
+          "set_directions",
+          [](FitOptions& options, const std::optional<std::string>& target, const Names& increasing,
+             const Names& decreasing) {
+            AutomaticMethod& method = automatic_in(options, "monotonic_cst");
+            std::ranges::copy(increasing,
+                              std::back_inserter(target ? method.by_target[*target].increasing
+                                                        : method.increasing));
+            std::ranges::copy(decreasing,
+                              std::back_inserter(target ? method.by_target[*target].decreasing
+                                                        : method.decreasing));
+          },
+          nb::arg("target").none(), nb::arg("increasing"), nb::arg("decreasing"))
+      .def(
+          "set_bounds",
+          [](FitOptions& options, const std::optional<std::string>& target, double low,
+             double high) {
+            AutomaticMethod& method = automatic_in(options, "bounds");
+            (target ? method.by_target[*target].bounds : method.bounds) = {low, high};
+          },
+          nb::arg("target").none(), nb::arg("low"), nb::arg("high"))
       .def(
           "set_reading",
           [](FitOptions& options, const Names& missing, const Names& kept,

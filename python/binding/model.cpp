@@ -48,6 +48,12 @@ void bind_model(nb::module_& module) {
       .def("predict", predict_rows)
       .def("last_states", last_states)
       .def("targets", [](const Model& model) { return model.schema.target_columns(); })
+      .def("exposure",
+           [](const Model& model) {
+             return model.schema.exposure ? std::optional(model.schema.exposure->name)
+                                          : std::nullopt;
+           })
+      .def("threshold", [](const Model& model) { return model.threshold; })
       .def("curve", curve_of)
       .def("classes", [](const Model& model) { return model.schema.classes; })
       .def("columns", [](const Model& model) { return model.schema.columns; })

@@ -7,15 +7,16 @@ import time
 import warnings
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import _safe_indexing, check_array, check_random_state, indexable
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from . import _core, _options
+from . import _core, _knowledge, _options
 from ._criterion import for_core
 from ._table import Table, as_frame, spell
 from ._teacher import teacher_for_core
@@ -61,10 +62,19 @@ SHARED_DOCSTRING = """
     monotonic_cst : list or dict, optional
         For each column, or by name: 1 if predictions must never fall as it rises, -1 if they must
         never rise, or 0. For two classes, this holds for the probability of the second.
+        For several targets, it may be a list of these, or a dict of them by target.
     bounds : (low, high), optional
-        Of a regressor's predictions. Either may be None.
-    loss : "squared" or "relative"
-        A regressor's. The second is for positive targets that span orders of magnitude.
+        Of a regressor's predictions. Either may be None. Or a list or a dict of them, by target.
+    loss : "auto", "squared", "absolute", "relative", "poisson", "tweedie" or "quantile"
+        A regressor's. By default, counts and mostly-zero amounts get losses of their own.
+    quantile : float
+        For loss="quantile": the share of the rows that should lie below the prediction.
+    power : float
+        For loss="tweedie": between 1 and 2.
+    class_weight : "balanced" or dict, optional
+        A classifier's weight for the rows of each class.
+    threshold : float, "f1" or "balanced", optional
+        The probability above which the second of two classes is predicted, or how to choose it.
     order : str or int, optional
         Hold out later rows: by this column of X, which is then not an input, or by "rows".
     shuffle : bool
@@ -118,6 +128,8 @@ def _progress_printer() -> Callable[[int, int, float | None], None]:
 
 class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     _classifies: bool
+    # Groups that a splitter keeps together must stay together in the fit's own validation too.
+    __metadata_request__fit: ClassVar = {"groups": True}
     # For estimators that were pickled before they had these parameters.
     effort: str = "normal"
     max_error: float | None = None
@@ -125,8 +137,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     max_flash: int | None = None
     flash_precision: str = "i16"
     monotonic_cst: Any = None
-    bounds: tuple[float | None, float | None] | None = None
-    loss: str = "squared"
+    bounds: Any = None
+    loss: str = "auto"
     order: str | int | None = None
     shuffle: bool = False
     cv: int | None = None
@@ -136,6 +148,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     dates: str | None = None
     keep_last_row: bool = False
     criterion: Any = "j1"
+    quantile: float = 0.5
+    power: float = 1.5
+    class_weight: Any = None
+    threshold: float | str | None = None
 
     def __init__(
         self,
@@ -156,8 +172,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         max_flash: int | None = None,
         flash_precision: str = "i16",
         monotonic_cst: Any = None,
-        bounds: tuple[float | None, float | None] | None = None,
-        loss: str = "squared",
+        bounds: Any = None,
+        loss: str = "auto",
         order: str | int | None = None,
         shuffle: bool = False,
         cv: int | None = None,
@@ -167,6 +183,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         dates: str | None = None,
         keep_last_row: bool = False,
         criterion: Any = "j1",
+        quantile: float = 0.5,
+        power: float = 1.5,
+        class_weight: Any = None,
+        threshold: float | str | None = None,
     ) -> None:
         self.method = method
         self.method_options = method_options
@@ -195,6 +215,10 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.dates = dates
         self.keep_last_row = keep_last_row
         self.criterion = criterion
+        self.quantile = quantile
+        self.power = power
+        self.class_weight = class_weight
+        self.threshold = threshold
 
     def fit(
         self,
@@ -203,29 +227,41 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         *,
+        exposure: ArrayLike | None = None,
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
+        exposure_val: ArrayLike | None = None,
     ) -> Self:
         """Fits the network. Validation never splits rows that have equal `groups`.
 
-        With `X_val` and `y_val` it validates on those rows, and never trains on them.
+        With `exposure`, a regressor learns y as a rate times that. With `X_val` and `y_val` it
+        validates on those rows, and never trains on them.
         """
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must come together.")
+        if (exposure_val is None) != (X_val is None or exposure is None):
+            raise ValueError("exposure_val must come with both X_val and exposure.")
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         with _options.python_errors():
             given = self._given_options()
+            sample_weight = self._with_class_weights(y, sample_weight)
             if sample_weight is not None and self.method != "auto":
                 X, y, sample_weight = *_repeated(X, y, sample_weight), None
             start = _core.Model.load(given["--from"]) if "--from" in given else None
             table = Table(X, least_rows=2, by_name=start is None or _has_names(start))
+            columns = list(table.names)
+            if exposure is not None:
+                given["--exposure"] = _add_exposure(
+                    table, exposure, start.exposure() if start else None
+                )
             if start and not table.named and start.columns()[len(table.names) :] != start.targets():
                 raise ValueError("To go on from this model, X must be a frame with its columns.")
-            directions = _options.directions(self.monotonic_cst, table.names)
             targets, fitted = self._add_targets(table, y, start.targets() if start else None)
-            extras = self._add_weights_and_groups(table, sample_weight, groups)
+            extras = self._add_weights_and_groups(
+                table, sample_weight, groups if self._holds_rows_out(given) else None
+            )
             if given.keys() & extras.keys() or (extras and self.method != "auto"):
                 raise ValueError('sample_weight and groups need method="auto", and come once.')
             options = _core.FitOptions(
@@ -237,11 +273,18 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 None if self.precision is None else str(self.precision),
                 None if self.cv is None else str(self.cv),
             )
-            if any(directions):
-                options.set_directions(*directions)
+            _knowledge.set_bounds(options, self.bounds, targets)
+            _knowledge.set_directions(options, self.monotonic_cst, columns, targets)
             if X_val is not None:
                 validation = Table(X_val, by_name=table.named)
+                if exposure_val is not None:
+                    _add_exposure(validation, exposure_val, given["--exposure"])
                 self._add_targets(validation, y_val, targets)
+                if "--weights" in extras:
+                    validation.add(
+                        extras["--weights"],
+                        self._with_class_weights(y_val, np.ones(validation.rows)),
+                    )
                 options.set_validation(validation.cells)
             if start is None:
                 roles = targets, [*extras.values()], table.categories, fitted.get("_labels", [])
@@ -310,8 +353,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "effort": None if self.effort == "normal" else self.effort,
             "max_flash": self.max_flash,
             "flash_precision": None if self.flash_precision == "i16" else self.flash_precision,
-            "bounds": None if self.bounds is None else _options.as_range(self.bounds),
-            "loss": None if self.loss == "squared" else self.loss,
+            "loss": self._named_loss(),
+            "threshold": self.threshold,
             "order": self.order,
             "shuffle": True if self.shuffle else None,
             "criterion": None
@@ -319,6 +362,30 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             else self.criterion,
         }
         return _options.as_flags(self.method_options or {}) | _options.as_flags(limits)
+
+    def _named_loss(self) -> str | None:
+        parameters = {"quantile": self.quantile, "tweedie": self.power}
+        if self.loss in parameters:
+            return f"{self.loss}:{float(parameters[self.loss])!r}"
+        # The papers' methods and classifiers have no other.
+        is_only = self.loss == "squared" and (self.method != "auto" or self._classifies)
+        return None if self.loss == "auto" or is_only else self.loss
+
+    def _holds_rows_out(self, given: dict[str, str]) -> bool:
+        """Otherwise groups, which routing passes to every fit, cannot matter."""
+        return (
+            self.method == "auto"
+            or "--validation-share" in given
+            or given.get("--stop-on") == "validation"
+        )
+
+    def _with_class_weights(self, y: Any, sample_weight: Any) -> Any:
+        if self.class_weight is None:
+            return sample_weight
+        if not self._classifies:
+            raise ValueError("class_weight needs classes.")
+        weights = compute_sample_weight(self.class_weight, column_or_1d(y))
+        return weights if sample_weight is None else weights * column_or_1d(sample_weight)
 
     def _hardware(self) -> _core.Hardware:
         return _options.hardware(self.device, self.n_threads)
@@ -358,7 +425,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             for hidden, parameters, error in model.curve()
         ]
 
-    def _inputs(self, X: Any) -> Table:
+    def _inputs(self, X: Any, exposure: Any = None) -> Table:
         check_is_fitted(self)
         named = hasattr(self, "feature_names_in_")
         # A file does not say whether its "0" and "1" were names or places.
@@ -375,11 +442,27 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        self._complete(table, exposure)
         return table
 
-    def _predict(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
+    def _complete(self, table: Table, exposure: Any) -> None:
+        """Adds the model's exposure unless X has it. Without one, a prediction is the rate."""
+        name = self._model.exposure()
+        in_table = name in table.names if table.named else len(table.names) > self.n_features_in_
+        if name is None or in_table:
+            if exposure is not None:
+                raise ValueError("exposure needs a model that has one, and an X that lacks it.")
+            return
+        last = [own for own in self._model.columns() if own not in self._model.targets()][-1]
+        if not table.named and last != name:
+            raise ValueError(f"X must be a frame, or hold {name!r} in its place.")
+        _add_exposure(table, np.ones(table.rows) if exposure is None else exposure, name)
+
+    def _predict(
+        self, X: Any, exposure: Any = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
         with _options.python_errors():
-            table = self._inputs(X)
+            table = self._inputs(X, exposure)
             values, classes = self._model.predict(
                 table.cells, self._hardware(), _options.warn, bool(self.strict)
             )
@@ -388,6 +471,17 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 def _texts(values: Any) -> list[str]:
     return [] if values is None else [spell(value) for value in np.array(values, object).ravel()]
+
+
+def _add_exposure(table: Table, exposure: Any, name: str | None) -> str:
+    values = column_or_1d(
+        check_array(exposure, ensure_2d=False, input_name="exposure"), dtype=np.float64
+    )
+    if len(values) != table.rows:
+        raise ValueError(f"X has {table.rows} rows, but exposure has {len(values)}.")
+    name = (name or table.free_name("exposure")) if table.named else str(len(table.names))
+    table.add(name, values)
+    return name
 
 
 def _repeated(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
@@ -402,8 +496,8 @@ def _repeated(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
 
 
 def features_of(model: _core.Model) -> list[str]:
-    targets = model.targets()
-    return [name for name in model.columns() if name not in targets]
+    others = [*model.targets(), model.exposure()]
+    return [name for name in model.columns() if name not in others]
 
 
 def _has_names(model: _core.Model) -> bool:

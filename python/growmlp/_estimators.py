@@ -4,9 +4,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.utils import check_array
+from sklearn.metrics import r2_score
+from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core, _options
 from ._base import SHARED_DOCSTRING, FilePath
@@ -33,7 +34,7 @@ class GrowMLPClassifier(ClassifierMixin, ExplainedGrowMLP):
     _labels: list[str]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Each row's most probable class."""
+        """Each row's most probable class, or of two the one that the threshold picks."""
         _, classes = self._predict(X)
         labels: NDArray[Any] = self.classes_[self._places()[classes]]
         return labels
@@ -44,6 +45,12 @@ class GrowMLPClassifier(ClassifierMixin, ExplainedGrowMLP):
         ordered = np.zeros((len(probabilities), len(self.classes_)))
         ordered[:, self._places()] = probabilities
         return ordered
+
+    @property
+    def threshold_(self) -> float:
+        """The probability above which the model's second class is predicted."""
+        check_is_fitted(self)
+        return self._model.threshold()
 
     def _places(self) -> NDArray[np.intp]:
         """Where each of the model's classes is in `classes_`."""
@@ -80,18 +87,33 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
     __doc__ = "A regressor for one target or several that finds its own size.\n" + SHARED_DOCSTRING
     _classifies = False
 
-    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Of shape (rows,) for one target, and (rows, targets) for several."""
-        values, _ = self._predict(X)
+    def predict(self, X: ArrayLike, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
+        """Of shape (rows,) for one target, and (rows, targets) for several.
+
+        A model that has an exposure gives its rate, unless it is given one here or in X.
+        """
+        values, _ = self._predict(X, exposure)
         return values[:, 0] if values.shape[1] == 1 else values
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> NDArray[np.float64]:
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> float:
+        """The R² of the predictions."""
+        return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
+
+    def predict_interval(
+        self, X: ArrayLike, coverage: float = 0.9, exposure: ArrayLike | None = None
+    ) -> NDArray[np.float64]:
         """The low and high ends of intervals that hold this share of new rows.
 
         Of shape (rows, 2) for one target, and (rows, targets, 2) for several.
         """
         with _options.python_errors():
-            cells = self._inputs(X).cells
+            cells = self._inputs(X, exposure).cells
             # Prediction is what warns of odd input, or under `strict` refuses it.
             self._model.predict(cells, self._hardware(), _options.warn, bool(self.strict))
             ends = _core.intervals(self._model, cells, float(coverage))
@@ -100,7 +122,16 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
     def _add_targets(
         self, table: Table, y: Any, names: list[str] | None
     ) -> tuple[list[str], dict[str, Any]]:
-        values = check_array(unmasked(y), dtype=np.float64, ensure_2d=False, input_name="y")
+        values = check_array(
+            unmasked(y),
+            dtype=np.float64,
+            ensure_2d=False,
+            ensure_all_finite="allow-nan",
+            input_name="y",
+        )
+        # One of several targets may have gaps.
+        if values.ndim == 1 or values.shape[1] == 1:
+            assert_all_finite(values, input_name="y")
         _require_rows(table, values)
         columns = values.reshape(table.rows, -1).T
         if names and len(names) != len(columns):

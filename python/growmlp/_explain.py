@@ -22,20 +22,20 @@ class ExplainedGrowMLP(GrowMLP):
         shares: Reals = self._by_feature(*_core.importances(self._model))[0]
         return shares
 
-    def outside(self, X: ArrayLike) -> NDArray[np.bool_]:
+    def outside(self, X: ArrayLike, exposure: ArrayLike | None = None) -> NDArray[np.bool_]:
         """Whether each row is unlike the training rows."""
         with _options.python_errors():
-            cells = self._inputs(X).cells
+            cells = self._inputs(X, exposure).cells
             return _core.outside(self._model, cells).astype(bool)
 
-    def reasons(self, X: ArrayLike) -> tuple[Reals, Reals]:
+    def reasons(self, X: ArrayLike, exposure: ArrayLike | None = None) -> tuple[Reals, Reals]:
         """Each row's baseline, and each column's share of the rest of its prediction.
 
         The shapes are (rows,) and (rows, features), with an axis after the rows if there are
         several targets. For classes they add up to the log-odds of the predicted class.
         """
         with _options.python_errors():
-            cells = self._inputs(X).cells
+            cells = self._inputs(X, exposure).cells
             columns, shares, baselines = _core.reasons(self._model, cells)
         return self._by_target(baselines), self._by_target(self._by_feature(columns, shares))
 
@@ -48,14 +48,18 @@ class ExplainedGrowMLP(GrowMLP):
         return self._by_target(self._by_feature(columns, slopes, count))
 
     def report(
-        self, path: FilePath, X: ArrayLike | None = None, y: ArrayLike | None = None
+        self,
+        path: FilePath,
+        X: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> None:
         """Writes one HTML page on the model and, with X and y, on how it does on those rows."""
         check_is_fitted(self)
         if (X is None) != (y is None):
             raise ValueError("X and y must come together.")
         with _options.python_errors():
-            table = None if X is None else self._inputs(X)
+            table = None if X is None else self._inputs(X, exposure)
             if table:
                 self._add_targets(table, y, self._model.targets())
             summary = json.dumps(getattr(self, "summary_", {}))
@@ -66,7 +70,11 @@ class ExplainedGrowMLP(GrowMLP):
         count = count or len(values) // len(columns)
         places = {name: place for place, name in enumerate(features_of(self._model))}
         spread = np.zeros((count, len(places)))
-        spread[:, [places[name] for name in columns]] = values.reshape(count, len(columns))
+        # An exposure is no feature.
+        known = [name in places for name in columns]
+        spread[:, [places[name] for name in columns if name in places]] = values.reshape(
+            count, len(columns)
+        )[:, known]
         return spread
 
     def _by_target(self, values: NDArray[Any]) -> Reals:

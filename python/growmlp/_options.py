@@ -46,26 +46,6 @@ def hardware(device: str, n_threads: int | None) -> _core.Hardware:
     return _core.Hardware(kind, None if n_threads is None else str(n_threads), gpu or "0")
 
 
-def as_range(bounds: Any) -> str:
-    if np.shape(bounds) != (2,):
-        raise ValueError("bounds must be a pair, such as (0, None).")
-    return ":".join("" if end is None or np.isinf(end) else repr(float(end)) for end in bounds)
-
-
-def directions(constraints: Any, names: list[str]) -> tuple[list[str], list[str]]:
-    """The increasing and the decreasing columns, from scikit-learn's forms of `monotonic_cst`."""
-    if constraints is None:
-        return [], []
-    if not isinstance(constraints, Mapping):
-        if np.shape(constraints) != (len(names),):
-            raise ValueError(f"monotonic_cst must have one value for each of {len(names)} columns.")
-        constraints = dict(zip(names, constraints, strict=True))
-    if any(way not in (-1, 0, 1) for way in constraints.values()):
-        raise ValueError("monotonic_cst may hold only 1, 0 and -1.")
-    rising = [str(name) for name, way in constraints.items() if way == 1]
-    return rising, [str(name) for name, way in constraints.items() if way == -1]
-
-
 def as_flags(options: Mapping[str, Any]) -> dict[str, str]:
     """None and False leave an option out."""
     flags = {}

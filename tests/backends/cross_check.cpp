@@ -102,7 +102,7 @@ void expect_agreement(const Backend& backend, const RowsSpec& spec, const Archit
     const Evaluation actual = evaluate(*engine, trio.learners, request);
     for (size_t k = 0; k < trio.learners.size(); ++k) expect_same(actual, expected, k);
   }
-  for (const Objective objective : {Objective::criterion, whole}) {
+  for (const Objective objective : {Objective(Objective::criterion), whole}) {
     const Request request{.objective = objective, .held_out = true, .precision = Precision::mixed};
     const Trio trio(rows, spec.task, shape, objective);
     const Evaluation expected = evaluate(*reference, trio.learners, request);

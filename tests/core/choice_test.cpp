@@ -84,7 +84,7 @@ TEST(Limits, NameWhatKeepsAModelOut) {
   EXPECT_EQ(limits.admit(linear_model(9)), Admission::admitted);
   EXPECT_EQ(limits.admit(linear_model(10)), Admission::too_large);
   Model model = linear_model(1);
-  model.schema.inputs[0].direction = 1;
+  model.schema.inputs[0].directions = {1};
   model.network.weights[1] = -1;
   EXPECT_EQ(limits.admit(model), Admission::not_monotone);
   model.network = Network(Architecture(1, {{2}, {1, Activation::linear}}));
@@ -155,9 +155,9 @@ TEST(PairedComparison, AHugeTargetHidesNoGainAndMakesNone) {
 
 TEST(Blend, AveragesThoseThatErrApartAndLeavesOutTheUseless) {
   const Schema schema{Task::regress, {{"x"}}, {{"y"}}, {}};
-  MemoryRows rows(1, 1);
-  for (size_t row = 0; row < 2000; ++row) rows.add(std::array{0.0}, std::array{0.0});
-  const HeldOutRows held_out(schema, rows, 1);
+  Table rows;
+  rows.add_column("y", std::vector<double>(2000));
+  const HeldOutRows held_out(schema, std::vector<Part>{{rows}}, 1);
   std::vector<Candidate> all(3);
   for (size_t k = 0; k < all.size(); ++k) {
     all[k].outputs = random_values(rows.rows(), k);

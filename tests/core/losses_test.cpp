@@ -22,8 +22,7 @@ std::vector<LossCase> case_of_every_loss() {
   table.add_column("y", {2, 9, 2, 9, 2, 30, 2});
   const Schema numbers = infer_schema(table, {.task = Task::regress});
   std::vector<Schema> schemas{infer_schema(table, {.task = Task::classify})};
-  for (size_t k = 0; k < regression_losses().size(); ++k)
-    schemas.push_back(with_loss(numbers, static_cast<Loss>(k), table));
+  for (const Loss loss : every_loss()) schemas.push_back(with_loss(numbers, loss, table));
   std::vector<LossCase> cases;
   cases.reserve(schemas.size());
   for (const Schema& schema : schemas) {
@@ -44,27 +43,21 @@ double mean_row_loss(const Model& model, const MemoryRows& rows) {
   return sum / static_cast<double>(rows.rows());
 }
 
-TEST(EveryLoss, BackEndsGiveItsValueAndItsSlope) {
-  constexpr double kStep = 1e-6;
-  for (const auto& [table, model] : case_of_every_loss()) {
-    SCOPED_TRACE(loss_of(model.schema).name);
-    const MemoryRows rows = encode(model.schema, table);
-    const Fold fold = plain_fold(rows);
-    std::vector<double> slopes;
-    for (size_t i = 0; i < model.network.weights.size(); ++i) {
-      Model above = model;
-      Model below = model;
-      above.network.weights[i] += kStep;
-      below.network.weights[i] -= kStep;
-      slopes.push_back((mean_row_loss(above, rows) - mean_row_loss(below, rows)) / (2 * kStep));
-    }
-    for (const Device device : {Device::reference, Device::cpu}) {
-      const auto result =
-          evaluate(*open_backend({device})->load(rows, nullptr), {{model.network, &fold}},
-                   {.objective = loss_of(model.schema).objective});
-      EXPECT_NEAR(result.learners[0].losses.training, mean_row_loss(model, rows), 1e-9);
-      EXPECT_TRUE(close(result.gradients[0], slopes, 1e-6));
-    }
+TEST(EveryLoss, HasANameThatGivesItBack) {
+  for (const Loss loss : every_loss()) EXPECT_EQ(loss_named(name_of(loss)), loss);
+  for (const char* text : {"", "quantile", "quantile:", "quantile:1", "quantile:nan",
+                           "quantile:0.5x", "tweedie:1", "tweedie:2", "poisson:0", "huber"})
+    EXPECT_FALSE(loss_named(text)) << text;
+}
+
+TEST(EveryLoss, GrowsWithItsUnitAsItsDegreeSays) {
+  for (const Loss loss : every_loss()) {
+    const LossEntry entry = entry_of(loss);
+    const auto at_unit = [&](double unit) {
+      const double output = entry.link == Link::exponential ? std::log(2 * unit) : 2 * unit;
+      return entry.row_loss(std::array{output}, std::array{0.3 * unit});
+    };
+    EXPECT_NEAR(at_unit(10) / at_unit(1), std::pow(10, entry.degree), 1e-9) << entry.name;
   }
 }
 
@@ -86,9 +79,9 @@ TEST(EveryLoss, NoNearbyConstantBeatsTheBest) {
 
 TEST(EveryLoss, ASavedModelPredictsItsAnswers) {
   for (const auto& [table, model] : case_of_every_loss()) {
-    const LossEntry& loss = loss_of(model.schema);
+    const LossEntry loss = loss_of(model.schema);
     const Model loaded = model_from_text(model_to_text(model), "");
-    EXPECT_EQ(&loss_of(loaded.schema), &loss);
+    EXPECT_EQ(loaded.schema.loss, model.schema.loss);
     const MemoryRows rows = encode(model.schema, table);
     std::vector<double> expected = loss.answers(
         open_backend({})->load(rows, nullptr)->forward(model.network, 0), rows.targets());

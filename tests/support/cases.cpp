@@ -1,5 +1,6 @@
 #include "support/cases.hpp"
 
+#include "engine/losses.hpp"
 #include "optim/learners.hpp"
 
 namespace growmlp::test {
@@ -97,6 +98,13 @@ testing::AssertionResult close(std::span<const double> actual, std::span<const d
            << std::abs(actual[i] - expected[i]) / scale << " of the scale";
   }
   return testing::AssertionSuccess();
+}
+
+std::vector<Loss> every_loss() {
+  std::vector<Loss> losses{{Loss::tweedie, 1.2}, {Loss::quantile, 0.9}};
+  for (Loss loss; !entry_of(loss).name.empty(); loss = static_cast<Loss::Kind>(loss.kind + 1))
+    losses.push_back(loss);
+  return losses;
 }
 
 std::vector<Architecture> every_kind_of_network(size_t outputs) {

@@ -39,6 +39,9 @@ Evaluation evaluate(Engine& engine, std::vector<Learner> learners, const Request
 testing::AssertionResult close(std::span<const double> actual, std::span<const double> expected,
                                double tolerance);
 
+/// Each kind, with a few parameters.
+std::vector<Loss> every_loss();
+
 /// One of each way that a network can be wired, for 3 inputs and this many outputs.
 std::vector<Architecture> every_kind_of_network(size_t outputs);
 

@@ -11,7 +11,7 @@ struct Roles {
   /// By default, the last column that is not ignored and does not hold dates.
   std::vector<std::string> targets{};
   std::vector<std::string> ignored{};
-  /// By default text means classes, and so do a few whole numbers.
+  /// By default text means classes, and so do whole numbers that are codes.
   std::optional<Task> task{};
   /// Columns whose every cell that is not empty is a level or class as typed, even a number or NA.
   std::vector<std::string> categories{};

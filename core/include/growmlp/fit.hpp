@@ -97,6 +97,17 @@ struct Estimates {
   std::string validation_reason{};
   /// What a validation at random would have promised, where the rows depend on each other.
   std::optional<double> shuffled_error{};
+  /// The best constant's.
+  double baseline_error = NAN;
+  /// For regression, each target's.
+  std::vector<double> errors{};
+  /// For a regression's loss that is not the squared one: the model's, and the constant's.
+  std::optional<double> loss{};
+  std::optional<double> baseline_loss{};
+  /// For two classes.
+  std::optional<double> auc{};
+  /// For imbalanced classes, the share of each that is found. NaN if none of it was held out.
+  std::vector<double> recalls{};
 };
 
 /// From rows that had no part in any choice.

@@ -1,6 +1,7 @@
 // The ways to build a network. docs/methods.md explains them.
 #pragma once
 
+#include <map>
 #include <variant>
 
 #include "growmlp/model.hpp"
@@ -17,6 +18,21 @@ enum class NumberType : std::uint8_t { float32, float64, int16, int8 };
 /// Answers for a table of input columns, laid out as Predictions::values: rows x targets in their
 /// own units, or rows x classes of probabilities, in the order of `infer_schema`'s classes.
 using Teacher = std::function<std::vector<double>(const Table&)>;
+
+/// How the probability is chosen above which the second of two classes is predicted.
+enum class ThresholdRule : std::uint8_t {
+  /// The greatest F1 of the rarer class, on held-out rows.
+  f1,
+  /// The greatest mean of the two recalls.
+  balanced,
+};
+
+/// What the user knows of one of several targets.
+struct TargetKnowledge {
+  Bounds bounds{};
+  std::vector<std::string> increasing{};
+  std::vector<std::string> decreasing{};
+};
 
 /// Races many networks on held-out rows, and distils the best into one small network.
 struct AutomaticMethod {
@@ -57,11 +73,17 @@ struct AutomaticMethod {
   std::vector<std::string> increasing{};
   std::vector<std::string> decreasing{};
   Bounds bounds{};
-  Loss loss = Loss::squared;
+  /// By default the target decides: counts and mostly-zero amounts get losses of their own.
+  std::optional<Loss> loss{};
   /// Recalibrate this model on the table, and search for no other.
   std::optional<Model> from{};
   /// The rows are independent: hold them out at random, whatever their order or likeness.
   bool shuffle = false;
+  /// A column such as the time at risk. The prediction is a rate times it.
+  std::optional<std::string> exposure{};
+  std::optional<std::variant<double, ThresholdRule>> threshold{};
+  /// By the targets' names. It adds to the bounds and the directions that all have.
+  std::map<std::string, TargetKnowledge> by_target{};
 };
 
 /// Lengellé and Denœux's growth, by the criterion of the internal representation. The defaults are

@@ -34,6 +34,14 @@ struct LevelTable {
   size_t own_levels() const { return numbers[0].size(); }
 };
 
+/// The least and the greatest that a prediction may be.
+struct Bounds {
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+
+  bool operator==(const Bounds&) const = default;
+};
+
 /// A number that the network sees, or predicts. It is (value - offset) / spread, after the asinh
 /// transform if it has one. With no spread, or no value, it is zero: the training rows' average.
 struct Variable {
@@ -53,7 +61,7 @@ struct Variable {
   double offset = 0;
   double spread = 1;
 
-  // The rest is for inputs only.
+  // For inputs only.
   /// Saved as "taming".
   std::optional<AsinhTransform> asinh{};
   Kind kind = Kind::number;
@@ -65,27 +73,27 @@ struct Variable {
   /// For a number: a learned curve that follows the scaling. It is 0 at 0, so a missing value gives
   /// zero with a curve as without. A column may give several numbers, each with its own curve.
   std::optional<Curve> curve{};
-  /// 1 or -1 if no output ever falls, or ever rises, as the column rises. It records what the
-  /// network's signs ensure, so that an export's rounding keeps them.
-  int direction = 0;
+  /// 1 or -1 if an output never falls, or never rises, as the column rises: one for all the
+  /// outputs, or one for each. It records what the network's signs ensure, so that an export's
+  /// rounding keeps them.
+  std::vector<int> directions{};
   /// For `looked_up`: its column's table, and which of the table's numbers it is.
   std::shared_ptr<const LevelTable> table{};
   size_t entry = 0;
 
+  /// For a regression's target: its predictions are clipped to these.
+  Bounds bounds{};
+
+  bool has_direction() const { return !directions.empty(); }
+  int direction(size_t output) const {
+    return directions.empty() ? 0 : directions[directions.size() == 1 ? 0 : output];
+  }
   bool reads_labels() const { return kind == Kind::level || kind == Kind::looked_up; }
   double scaled(double value) const {
     const double plain = spread == 0 ? 0 : ((asinh ? (*asinh)(value) : value) - offset) / spread;
     return curve ? (*curve)(plain) : plain;
   }
   bool operator==(const Variable&) const = default;
-};
-
-/// The least and the greatest that a prediction may be.
-struct Bounds {
-  double low = -HUGE_VAL;
-  double high = HUGE_VAL;
-
-  bool operator==(const Bounds&) const = default;
 };
 
 /// Of a date such as 01/02/2024.
@@ -147,8 +155,9 @@ struct Schema {
   /// For regression. Under Loss::relative the targets' offsets and spreads are those of their
   /// logarithms, which the network predicts, and errors are those of the logarithms too.
   Loss loss = Loss::squared;
-  /// Predictions are clipped to these.
-  Bounds bounds{};
+  /// A column that multiplies every prediction. Its offset and spread are its training average, at
+  /// which the network predicts. It is also the last of a model's inputs, with no weights.
+  std::optional<Variable> exposure{};
   /// Cells that are missing values, beside the usual marks.
   std::vector<std::string> missing_marks{};
   std::vector<DateField> date_fields{};
@@ -184,6 +193,9 @@ struct Residuals {
   std::vector<double> quantiles;
   /// How fast the level grows with a row's distance from the training rows.
   double widening = 0;
+  /// Up to this answer a target is often zero. Intervals then start there, and only errors upwards
+  /// count.
+  double often_zero = 0;
 };
 
 /// In training, the sum of these columns' curves was within `tolerance` of zero.
@@ -233,6 +245,8 @@ struct Model {
   std::vector<Residuals> residuals{};
   std::vector<Relation> relations{};
   std::vector<Importance> importances{};
+  /// For two classes: the second is predicted where its probability is above this.
+  double threshold = 0.5;
 
   size_t parameters() const { return parameters_of(schema, network.shape); }
 };
@@ -244,7 +258,8 @@ Model smaller_model(const Model& model, size_t max_parameters);
 struct Predictions {
   /// Rows x targets in their own units, or rows x classes of probabilities.
   std::vector<double> values;
-  /// Each row's most probable class. Empty for regression.
+  /// Each row's most probable class, or for two the one that the threshold picks. Empty for
+  /// regression.
   std::vector<size_t> classes;
 };
 
@@ -275,6 +290,8 @@ struct Score {
   std::vector<double> errors{};
   /// For two classes that both occur: the area under the ROC curve.
   std::optional<double> auc{};
+  /// For a regression's loss that is not the squared one: its mean, in the targets' units.
+  std::optional<double> loss{};
 };
 
 Score score(const Model& model, const Table& table, const Hardware& hardware = {},

@@ -50,6 +50,8 @@ inline constexpr auto kActivationNames = [] {
 struct ScalarMath {
   GROWMLP_ANYWHERE static double tanh(double x) { return ::tanh(x); }
   GROWMLP_ANYWHERE static double exp(double x) { return ::exp(x); }
+  GROWMLP_ANYWHERE static double log(double x) { return ::log(x); }
+  GROWMLP_ANYWHERE static float log(float x) { return ::logf(x); }
   GROWMLP_ANYWHERE static double sqrt(double x) { return ::sqrt(x); }
   GROWMLP_ANYWHERE static float sqrt(float x) { return ::sqrtf(x); }
   GROWMLP_ANYWHERE static float tanh(float x) { return ::tanhf(x); }

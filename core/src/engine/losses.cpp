@@ -1,7 +1,9 @@
 #include "engine/losses.hpp"
 
 #include <algorithm>
+#include <charconv>
 
+#include "engine/tile_reader.hpp"
 #include "growmlp/model.hpp"
 
 namespace growmlp {
@@ -21,19 +23,16 @@ std::vector<double> prior_logits(const RowSource& rows) {
   return shares;
 }
 
-constexpr LossEntry kClassLoss{.name = "cross-entropy",
-                               .error_name = "misclassified",
-                               .objective = Objective::cross_entropy,
-                               .link = Link::softmax,
-                               .best_constant = prior_logits};
-
-constexpr std::array kRegressionLosses{
-    LossEntry{.name = "squared", .error_name = "RMSE", .best_constant = target_means},
-    LossEntry{.name = "relative",
-              .error_name = "relative RMSE",
-              .logarithmic = true,
-              .best_constant = target_means},
-};
+std::vector<double> target_quantiles(const RowSource& rows, double share) {
+  std::vector<std::vector<std::pair<double, double>>> columns(rows.targets());
+  for_each_row(rows, [&](auto, auto targets, double weight, size_t) {
+    for (size_t c = 0; c < targets.size(); ++c) columns[c].emplace_back(targets[c], weight);
+  });
+  std::vector<double> quantiles;
+  quantiles.reserve(columns.size());
+  for (auto& column : columns) quantiles.push_back(weighted_quantile(std::move(column), share));
+  return quantiles;
+}
 
 /// The largest logit, and the sum of the exponentials of all of them less that one.
 std::pair<double, double> softmax_terms(std::span<const double> logits) {
@@ -45,11 +44,11 @@ std::pair<double, double> softmax_terms(std::span<const double> logits) {
 }
 
 template <class Formula>
-double loss_of_row(Formula /*formula*/, std::span<const double> outputs,
+double loss_of_row(Formula formula, std::span<const double> outputs,
                    std::span<const double> targets) {
   double loss = 0;
   for (size_t c = 0; c < outputs.size(); ++c)
-    loss += Formula::template value<ScalarMath>(outputs[c], targets[c]);
+    loss += formula.template value<ScalarMath>(outputs[c], targets[c]);
   return loss;
 }
 
@@ -62,6 +61,17 @@ double loss_of_row(CrossEntropy /*formula*/, std::span<const double> logits,
 }
 
 }  // namespace
+
+std::vector<double> LossEntry::best_constant(const RowSource& rows) const {
+  if (link == Link::softmax) return prior_logits(rows);
+  if (predicts_quantile()) return target_quantiles(rows, objective.parameter);
+  std::vector<double> means = target_means(rows);
+  // A sample may hold nothing but zeros.
+  const double least = 0.1 / static_cast<double>(rows.rows() + 1);
+  for (double& mean : means)
+    mean = link == Link::exponential ? std::log(std::max(mean, least)) : mean;
+  return means;
+}
 
 double LossEntry::row_loss(std::span<const double> outputs, std::span<const double> targets) const {
   return with_formula(objective,
@@ -81,11 +91,85 @@ std::vector<double> LossEntry::answers(std::vector<double> outputs, size_t width
   return outputs;
 }
 
-std::span<const LossEntry> regression_losses() { return kRegressionLosses; }
+LossEntry entry_of(Loss loss) {
+  switch (loss.kind) {
+    case Loss::relative:
+      return {.name = "relative",
+              .error_name = "relative RMSE",
+              .loss_name = "squared error of logarithms",
+              .logarithmic = true};
+    case Loss::absolute:
+      return {.name = "absolute",
+              .loss_name = "absolute error",
+              .objective = {Objective::pinball, 0.5},
+              .degree = 1};
+    case Loss::poisson:
+      return {.name = "poisson",
+              .loss_name = "Poisson deviance",
+              .objective = Objective::poisson,
+              .link = Link::exponential,
+              .degree = 1};
+    case Loss::tweedie:
+      return {.name = "tweedie",
+              .loss_name = "Tweedie deviance",
+              .objective = {Objective::tweedie, loss.parameter},
+              .link = Link::exponential,
+              .degree = 2 - loss.parameter};
+    case Loss::quantile:
+      return {.name = "quantile",
+              .loss_name = "pinball loss",
+              .objective = {Objective::pinball, loss.parameter},
+              .degree = 1,
+              .usual_factor = 0.5};
+    case Loss::squared: return {.name = "squared"};
+  }
+  return {};
+}
 
-const LossEntry& loss_of(const Schema& schema) {
-  if (schema.task == Task::classify) return kClassLoss;
-  return kRegressionLosses.at(static_cast<size_t>(schema.loss));
+LossEntry loss_of(const Schema& schema) {
+  if (schema.task == Task::regress) return entry_of(schema.loss);
+  return {.name = "cross-entropy",
+          .error_name = "misclassified",
+          .objective = Objective::cross_entropy,
+          .link = Link::softmax};
+}
+
+std::string name_of(Loss loss) {
+  std::string name(entry_of(loss).name);
+  if (loss == Loss(loss.kind) && loss.kind != Loss::quantile) return name;
+  std::array<char, 32> digits{};
+  return name + ':' +
+         std::string(
+             digits.data(),
+             std::to_chars(digits.data(), digits.data() + digits.size(), loss.parameter).ptr);
+}
+
+std::optional<Loss> loss_named(std::string_view text) {
+  const std::string_view name = text.substr(0, text.find(':'));
+  Loss loss;
+  while (entry_of(loss).name != name) {
+    if (loss.kind == Loss::quantile) return std::nullopt;
+    loss = static_cast<Loss::Kind>(loss.kind + 1);
+  }
+  if (name == text) return loss.kind == Loss::quantile ? std::nullopt : std::optional(loss);
+  // A parameter lies within a half of its usual value.
+  const double usual = loss.parameter;
+  const char* end = text.data() + text.size();
+  const auto [stop, fault] = std::from_chars(text.data() + name.size() + 1, end, loss.parameter);
+  const bool valid =
+      fault == std::errc{} && stop == end && usual > 0 && std::abs(loss.parameter - usual) < 0.5;
+  return valid ? std::optional(loss) : std::nullopt;
+}
+
+double weighted_quantile(std::vector<std::pair<double, double>> values, double share) {
+  std::erase_if(values, [](const auto& each) { return std::isnan(each.first); });
+  std::ranges::sort(values);
+  double left = 0;
+  for (const auto& [value, weight] : values) left += share * weight;
+  for (const auto& [value, weight] : values) {
+    if ((left -= weight) <= 0) return value;
+  }
+  return values.empty() ? 0 : values.back().first;
 }
 
 void to_probabilities(std::span<double> logits) {

@@ -69,21 +69,22 @@ Fold centred_fold(const RowSource& rows, Task task, std::uint32_t training_parts
   Fold fold = plain_fold(rows, training_parts);
   const size_t count = rows.targets();
   std::vector<double> scatter(count);
-  double seen = 0;
+  std::vector<double> seen(count);
   // West's weighted update, which leaves a constant target with a scatter of exactly zero.
   for_each_row(rows, [&](auto, auto targets, double weight, size_t part) {
     if (!fold.trains_on(part) || weight == 0) return;
-    seen += weight;
     for (size_t c = 0; c < count; ++c) {
+      if (std::isnan(targets[c])) continue;
+      seen[c] += weight;
       const double step = targets[c] - fold.offsets[c];
-      fold.offsets[c] += step * (weight / seen);
+      fold.offsets[c] += step * (weight / seen[c]);
       scatter[c] += weight * step * (targets[c] - fold.offsets[c]);
     }
   });
   for (size_t c = 0; c < count; ++c) {
     // Two classes share one column, and their two codings add up to its standardisation.
     const bool by_prior = task == Task::classify && count > 1;
-    const double spread = by_prior ? fold.offsets[c] : scatter[c] / seen;
+    const double spread = by_prior ? fold.offsets[c] : scatter[c] / seen[c];
     fold.scales[c] = spread > 0 ? 1 / std::sqrt(spread) : 1;
   }
   return fold;

@@ -1,5 +1,6 @@
 // The C header in floating point. CText explains $ and @.
 #include <algorithm>
+#include <cfloat>
 
 #include "export/c_text.hpp"
 #include "export/code_sizes.hpp"
@@ -58,7 +59,6 @@ constexpr std::string_view kSoftmax = R"(  int best = 0;
   $_real total = 0;
   for (int c = 0; c < $_OUTPUTS; ++c) total += outputs[c] = exp@(outputs[c] - top);
   for (int c = 0; c < $_OUTPUTS; ++c) outputs[c] /= total;
-  return best;
 )";
 
 constexpr std::string_view kFloatSelfTest = R"(    $_real inputs[$_INPUTS], outputs[$_OUTPUTS];
@@ -173,8 +173,9 @@ class HeaderWriter {
     if ((lists_.used & ColumnLists::kAsinh) != 0) text_.add(kAsinhFunction);
     if (lists_.has_curves) text_.add(kCurvesFunction);
     text_.line("\n/* A missing input is NAN. {} */",
-               program_.classifies() ? "Writes each class's probability, and returns the likeliest."
-                                     : "Writes each target's prediction.");
+               program_.classifies()
+                   ? "Writes each class's probability, and returns the predicted one."
+                   : "Writes each target's prediction.");
     text_.line("static inline {} $_predict(const $_real *inputs, $_real *outputs) {{",
                program_.classifies() ? "int" : "void");
     text_.line("  $_real s[{}];", program_.signals);
@@ -323,17 +324,29 @@ class HeaderWriter {
 
   void add(const DecodeStep& step) {
     std::vector<double> scalings;
-    for (const Variable& target : step.targets)
-      scalings.insert(scalings.end(), {target.spread, target.offset});
+    const double largest = program_.float32 ? FLT_MAX : DBL_MAX;
+    for (size_t c = 0; c < step.targets.size(); ++c) {
+      const auto [low, high] = step.bounds(c, program_.float32);
+      scalings.insert(scalings.end(), {step.targets[c].spread, step.targets[c].offset});
+      if (step.is_bounded())
+        scalings.insert(scalings.end(), {std::max(low, -largest), std::min(high, largest)});
+    }
     text_.add_reals("targets", scalings);
+    if (step.exposure != nullptr) {
+      text_.line("  const $_real exposure = s[{0}] * {1} + {1};", step.exposure_signal,
+                 text_.number(step.exposure->spread));
+    }
     text_.line(
-        "  for (int c = 0; c < $_OUTPUTS; ++c) {{\n    const $_real *scaling = targets + 2 * c;");
+        "  for (int c = 0; c < $_OUTPUTS; ++c) {{\n    const $_real *scaling = targets + {} * c;",
+        scalings.size() / step.targets.size());
     text_.line("    $_real y = s[{} + c] * $_REAL_AT(scaling) + $_REAL_AT(scaling + 1);",
                step.first_signal);
     if (step.logarithmic) text_.line("    y = exp@(y);");
-    const auto [low, high] = program_.float32 ? step.float32_bounds() : step.bounds;
-    if (std::isfinite(low)) text_.line("    if (y < {0}) y = {0};", text_.number(low));
-    if (std::isfinite(high)) text_.line("    if (y > {0}) y = {0};", text_.number(high));
+    if (step.exposure != nullptr) text_.line("    y *= exposure < 0 ? 0 : exposure;");
+    if (step.is_bounded()) {
+      text_.line("    if (y < $_REAL_AT(scaling + 2)) y = $_REAL_AT(scaling + 2);");
+      text_.line("    if (y > $_REAL_AT(scaling + 3)) y = $_REAL_AT(scaling + 3);");
+    }
     text_.line("    outputs[c] = y;\n  }}");
   }
 
@@ -342,7 +355,9 @@ class HeaderWriter {
     if (implied > 0) text_.line("  outputs[0] = 0;");
     text_.line("  for (int c = 0; c < {}; ++c) outputs[{} + c] = s[{} + c] * {};", step.logits,
                implied, step.first_signal, text_.number(step.inverse_temperature));
+    if (step.cut != 0) text_.line("  const int chosen = outputs[1] > {};", text_.number(step.cut));
     text_.add(kSoftmax);
+    text_.line("  return {};", step.cut != 0 ? "chosen" : "best");
   }
 
   /// C libraries round differently, so an answer may be off by a thousandth of its spread, and by
@@ -394,7 +409,9 @@ Footprint float_footprint(const Program& program) {
   const ColumnLists lists(program);
   const size_t real = program.real_bytes();
   size_t constants = lists.counts.size() * lists.count_type().second + lists.numbers.size() * real +
-                     (program.classifies() ? 0 : 2 * program.schema.targets.size() * real);
+                     (program.classifies()
+                          ? 0
+                          : (program.is_bounded() ? 4 : 2) * program.schema.targets.size() * real);
   CodeParts code{.categories = (lists.used & ColumnLists::kCategory) != 0,
                  .look_ups = (lists.used & ColumnLists::kLookUp) != 0,
                  .numbers = (lists.used & ColumnLists::kScaled) != 0,
@@ -402,7 +419,9 @@ Footprint float_footprint(const Program& program) {
                  .curves = lists.has_curves,
                  .softmax = program.classifies(),
                  .logarithmic = program.predicts_logarithm(),
-                 .bounded = program.schema.bounds != Bounds{},
+                 .bounded = program.is_bounded(),
+                 .exposure = program.schema.exposure.has_value(),
+                 .threshold = program.cut() != 0,
                  .mark_tests = program.missing_numbers().size()};
   // A column's own mark tests the column as well as the number.
   for (const EncodeStep* column : program.columns())

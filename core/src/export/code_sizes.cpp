@@ -29,6 +29,8 @@ size_t integer_code(const CodeParts& parts, bool wide) {
       {{165, 143, true},
        {100, 100, parts.logarithmic},
        {60, 60, parts.bounded},
+       {150, 150, parts.exposure},
+       {30, 30, parts.threshold},
        {145, 142, parts.categories},
        {150, 150, parts.look_ups},
        {115, 110, parts.numbers},
@@ -54,10 +56,13 @@ size_t floating_code(const CodeParts& parts, bool wide) {
                    std::ranges::count(parts.layers, Activation::tanh) > 0 ||
                    has_hidden(parts, Activation::radial) || has_hidden(parts, Activation::gelu);
   const bool libm = exp || has_hidden(parts, Activation::sine) || parts.asinh;
-  const bool compares = libm || parts.bounded || parts.mark_tests > 0 || parts.curves ||
-                        parts.categories || parts.look_ups || parts.layers.size() > 1;
+  const bool compares = libm || parts.bounded || parts.exposure || parts.mark_tests > 0 ||
+                        parts.curves || parts.categories || parts.look_ups ||
+                        parts.layers.size() > 1;
   return total_of({{2070, 4720, true},
                    {70, 110, parts.bounded},
+                   {70, 110, parts.exposure},
+                   {40, 60, parts.threshold},
                    {30 + 24 * parts.mark_tests, 40 + 32 * parts.mark_tests, parts.mark_tests > 0},
                    {124, 173, parts.categories},
                    {160, 200, parts.look_ups},

@@ -15,6 +15,8 @@ struct CodeParts {
   bool softmax = false;
   bool logarithmic = false;
   bool bounded = false;
+  bool exposure = false;
+  bool threshold = false;
   /// The comparisons that find the marks of a missing value.
   size_t mark_tests = 0;
   bool dense = false;

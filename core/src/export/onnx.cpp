@@ -315,16 +315,26 @@ class OnnxWriter {
   void add(const DecodeStep& step) {
     std::vector<double> spreads;
     std::vector<double> offsets;
+    std::vector<double> lows;
+    std::vector<double> highs;
     for (const Variable& target : step.targets) {
+      const auto [low, high] = step.bounds(lows.size(), program_.float32);
+      lows.push_back(low);
+      highs.push_back(high);
       spreads.push_back(target.spread);
       offsets.push_back(target.offset);
     }
     graph_.describe("predictions", nlohmann::json(program_.schema.target_columns()).dump());
     Tensor values = with("Add", with("Mul", signals_.back(), spreads), offsets);
     if (step.logarithmic) values = graph_.node("Exp", {values});
-    const auto [low, high] = program_.float32 ? step.float32_bounds() : step.bounds;
-    if (std::isfinite(low)) values = with("Max", values, {low});
-    if (std::isfinite(high)) values = with("Min", values, {high});
+    if (step.exposure != nullptr) {
+      const Tensor scaled = columns(signals_[0], {static_cast<std::int64_t>(step.exposure_signal)});
+      const std::vector average{step.exposure->spread};
+      values = graph_.node(
+          "Mul", {values, with("Max", with("Add", with("Mul", scaled, average), average), {0})});
+    }
+    if (std::isfinite(std::ranges::max(lows))) values = with("Max", values, lows);
+    if (std::isfinite(std::ranges::min(highs))) values = with("Min", values, highs);
     graph_.output("predictions", values, graph_.real(), offsets.size());
   }
 
@@ -335,7 +345,8 @@ class OnnxWriter {
         with("Mul", signals_.back(),
              classes.size() == 2 ? std::vector{0.0, factor} : std::vector{factor});
     const Tensor best =
-        graph_.node("ArgMax", {logits}, {across(), OnnxGraph::attribute("keepdims", 0)});
+        graph_.node("ArgMax", {step.cut == 0 ? logits : with("Add", logits, {step.cut, 0})},
+                    {across(), OnnxGraph::attribute("keepdims", 0)});
     const Integers numbers = as_integers(classes);
     graph_.output(
         "label",

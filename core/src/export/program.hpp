@@ -33,14 +33,17 @@ struct Program {
   bool classifies() const { return loss_of(schema).link == Link::softmax; }
   bool predicts_logarithm() const { return loss_of(schema).predicts_logarithm(); }
   /// For a regression: how one of its outputs is scaled.
-  const Variable& target(size_t output) const {
-    return std::get<DecodeStep>(steps.back()).targets[output];
-  }
+  const Variable& target(size_t output) const { return decode().targets[output]; }
+  const DecodeStep& decode() const { return std::get<DecodeStep>(steps.back()); }
+  bool is_bounded() const { return !classifies() && decode().is_bounded(); }
+  /// The log-odds above which the second of two classes is predicted.
+  double cut() const { return classifies() ? std::get<SoftmaxStep>(steps.back()).cut : 0; }
   /// A constant does not, and its header has no code for them.
   bool reads_columns() const {
-    return std::ranges::any_of(model.network.shape.layers(), [](const PlacedLayer& layer) {
-      return layer.units > 0 && layer.reads() > 0;
-    });
+    return schema.exposure ||
+           std::ranges::any_of(model.network.shape.layers(), [](const PlacedLayer& layer) {
+             return layer.units > 0 && layer.reads() > 0;
+           });
   }
   /// The marks of a missing value that are numbers.
   std::vector<double> missing_numbers() const {

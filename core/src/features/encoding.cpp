@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "engine/losses.hpp"
 #include "engine/row_view.hpp"
+#include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "support/container.hpp"
 #include "support/text.hpp"
@@ -16,26 +18,14 @@
 namespace growmlp {
 namespace {
 
-void scale_logarithms(Variable& target, const Table& table) {
-  std::vector<double> values = numbers_in(table, target.name);
-  const size_t column = table.find(target.name);
-  for (size_t row = 0; row < values.size(); ++row)
-    values[row] = logarithm_at(table, column, row, values[row]);
+void scale_logarithms(Variable& target, std::vector<double> values) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  for (double& value : values) value = std::log(value);
   const auto count = static_cast<double>(values.size());
   target.offset = std::reduce(values.begin(), values.end()) / count;
   double squares = 0;
   for (const double value : values) squares += std::pow(value - target.offset, 2);
   if (target.spread > 0) target.spread = std::sqrt(squares / count);
-}
-
-void scale_by_mean(Variable& target, const Table& table, std::string_view loss) {
-  const std::vector<double> values = numbers_in(table, target.name);
-  const size_t least = std::ranges::min_element(values) - values.begin();
-  if (values[least] < 0 || target.offset == 0) {
-    throw InputError(fmt::format("{}: --loss {} needs targets of zero or more, not all zero.",
-                                 table.place(table.find(target.name), least), loss));
-  }
-  target = {target.name, 0, target.offset};
 }
 
 }  // namespace
@@ -49,20 +39,34 @@ std::vector<double> numbers_in(const Table& table, const std::string& name) {
   return numbers;
 }
 
-double logarithm_at(const Table& table, size_t column, size_t row, double value) {
-  if (value > 0) return std::log(value);
-  throw InputError(fmt::format("{}: a relative loss needs targets above zero, and this is {}.",
-                               table.place(column, row), table.text(column, row)));
+void check_target(const LossEntry& loss, const Table& table, size_t column, size_t row,
+                  double value) {
+  if (!(loss.logarithmic ? value <= 0 : loss.link == Link::exponential && value < 0)) return;
+  throw InputError(fmt::format(
+      "{}: a {} loss needs targets {}, and this is {}.", table.place(column, row), loss.name,
+      loss.logarithmic ? "above zero" : "of zero or more", table.text(column, row)));
 }
 
 Schema with_loss(Schema schema, Loss loss, const Table& table) {
-  const LossEntry& entry = regression_losses()[static_cast<size_t>(loss)];
+  const LossEntry entry = entry_of(loss);
+  if (loss_named(name_of(loss)) != loss) throw InputError("The loss's parameter is out of range.");
   if (schema.task == Task::classify && loss != Loss::squared)
     throw InputError(fmt::format("--loss {} needs numbers to predict.", entry.name));
   schema.loss = loss;
   for (Variable& target : schema.targets) {
-    if (entry.logarithmic) scale_logarithms(target, table);
-    if (entry.link == Link::exponential) scale_by_mean(target, table, entry.name);
+    if (!entry.predicts_logarithm()) break;
+    const size_t column = table.find(target.name);
+    std::vector<double> values = numbers_in(table, target.name);
+    for (size_t row = 0; row < values.size(); ++row)
+      check_target(entry, table, column, row, values[row]);
+    if (entry.logarithmic) {
+      scale_logarithms(target, std::move(values));
+    } else if (target.offset > 0) {
+      target.spread = std::exchange(target.offset, 0);
+    } else {
+      throw InputError(fmt::format("{}: a {} loss needs a target above zero, and {} has none.",
+                                   table.source(), entry.name, quote(target.name)));
+    }
   }
   return schema;
 }
@@ -71,9 +75,11 @@ TableRows::TableRows(const Schema& schema, Table table, Targets targets, Weighti
     : schema_(schema),
       table_(std::move(table)),
       weighting_(std::move(weighting)),
+      kind_(targets),
       groups_(group_inputs(schema, table_)) {
   if (weighting_.column) weight_column_ = table_.find(*weighting_.column);
   if (targets == Targets::zero) return;
+  if (schema.exposure) exposure_column_ = table_.find(schema.exposure->name);
   for (const Variable& target : schema.targets) target_columns_.push_back(table_.find(target.name));
   if (schema.task == Task::classify)
     classes_.emplace(schema.classes, table_.cells().column(target_columns_[0]));
@@ -100,27 +106,44 @@ void TableRows::read_block(size_t first, size_t count, const RowTile& tile) cons
   std::fill_n(tile.weights, count, 1.0);
   if (weight_column_) cells.read_numbers(*weight_column_, first, {tile.weights, count});
   for (size_t i = 0; i < count; ++i) tile.weights[i] *= weighting_.scale;
+  for (size_t c = 0; c < targets(); ++c) std::fill_n(tile.targets + c * tile.stride, count, 0.0);
+  if (classes_) {
+    read_classes(first, count, tile);
+  } else if (kind_ != Targets::zero) {
+    read_targets(first, count, tile);
+  }
+}
+
+void TableRows::read_targets(size_t first, size_t count, const RowTile& tile) const {
+  const LossEntry loss = loss_of(schema_);
+  std::array<double, Cells::kBlockRows> exposures;  // NOLINT(*-member-init)
+  if (exposure_column_) {
+    read_exposures(schema_.exposure.value(), table_, first, std::span(exposures).first(count));
+    for (size_t i = 0; i < count && !loss.logarithmic; ++i)
+      tile.weights[i] *= std::pow(exposures[i], loss.degree);
+  }
+  const double gap = kind_ == Targets::with_gaps ? NAN : loss.link == Link::exponential ? 1 : 0;
   for (size_t c = 0; c < targets(); ++c) {
     const std::span<double> values(tile.targets + c * tile.stride, count);
-    std::ranges::fill(values, 0.0);
-    if (classes_ || target_columns_.empty()) continue;
-    cells.read_numbers(target_columns_[c], first, values);
-    const bool logarithmic = loss_of(schema_).logarithmic;
-    for (size_t i = 0; i < count && logarithmic; ++i)
-      values[i] = logarithm_at(table_, target_columns_[c], first + i, values[i]);
-    scale(schema_.targets[c], target_columns_[c], first, values);
+    table_.cells().read_numbers(target_columns_[c], first, values);
+    for (size_t i = 0; i < count && exposure_column_; ++i)
+      values[i] = exposures[i] > 0 ? values[i] / exposures[i] : 0;
+    for (size_t i = 0; i < count && loss.predicts_logarithm(); ++i) {
+      check_target(loss, table_, target_columns_[c], first + i, values[i]);
+      if (loss.logarithmic) values[i] = std::log(values[i]);
+    }
+    scale(schema_.targets[c], target_columns_[c], first, values, gap);
   }
-  if (classes_) read_classes(first, count, tile);
 }
 
 void TableRows::scale(const Variable& variable, size_t column, size_t first,
-                      std::span<double> values) const {
+                      std::span<double> values, double missing) const {
   // Leaves room for a network's sums and squares.
   constexpr double kFarthest = 1e100;
   const double total = standardise(variable, values);
   for (size_t i = 0; i < values.size() && !(total < kFarthest); ++i) {
-    if (std::isnan(values[i])) values[i] = 0;
-    if (std::abs(values[i]) < kFarthest) continue;
+    if (std::isnan(values[i])) values[i] = missing;
+    if (!(std::abs(values[i]) >= kFarthest)) continue;
     throw InputError(fmt::format("{}: {} is too far outside the training range to compute with.",
                                  table_.place(column, first + i), table_.text(column, first + i)));
   }
@@ -137,7 +160,7 @@ void TableRows::read_numbers(const InputGroup& group, size_t first, size_t count
     for (size_t i = 0; i < count; ++i) marks[i] = std::isnan(values[i]) ? on : off;
   }
   if (group.numbers == 0) return;
-  scale(group.variables[0], group.column, first, values);
+  scale(group.variables[0], group.column, first, values, 0);
   for (const CurveSet& curves : group.curves)
     apply_curves(curves, values, tile.inputs + curves.first * tile.stride, tile.stride);
 }

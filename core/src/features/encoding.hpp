@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/losses.hpp"
 #include "features/matching.hpp"
 #include "growmlp/dataset.hpp"
 
@@ -12,8 +13,9 @@ std::vector<double> numbers_in(const Table& table, const std::string& name);
 /// InputError if they do not suit it.
 Schema with_loss(Schema schema, Loss loss, const Table& table);
 
-/// Of the target in this cell. Throws InputError unless it is above zero.
-double logarithm_at(const Table& table, size_t column, size_t row, double value);
+/// Throws InputError, by place, unless the loss can take this target.
+void check_target(const LossEntry& loss, const Table& table, size_t column, size_t row,
+                  double value);
 
 /// A row's weight: its cell of a column, if there is one, times its class's factor, if it has one.
 struct Weighting {
@@ -23,9 +25,16 @@ struct Weighting {
 };
 
 /// A table's rows as a network sees them, encoded as they are read. The schema must outlive it.
+/// Under an exposure a target becomes a rate, with the weight that leaves its loss as it was.
 class TableRows final : public RowSource {
  public:
-  enum class Targets : std::uint8_t { read, zero };
+  enum class Targets : std::uint8_t {
+    /// A gap is filled with its target's average, since the criterion needs every number.
+    read,
+    /// A gap is NaN, which the other objectives pass over.
+    with_gaps,
+    zero,
+  };
 
   TableRows(const Schema& schema, Table table, Targets targets = Targets::read,
             Weighting weighting = {});
@@ -38,17 +47,21 @@ class TableRows final : public RowSource {
 
  private:
   void read_block(size_t first, size_t count, const RowTile& tile) const;
-  void scale(const Variable& variable, size_t column, size_t first, std::span<double> values) const;
+  void scale(const Variable& variable, size_t column, size_t first, std::span<double> values,
+             double missing) const;
   void read_numbers(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
   void read_levels(const InputGroup& group, size_t first, size_t count, const RowTile& tile) const;
   void read_look_ups(const InputGroup& group, size_t first, size_t count,
                      const RowTile& tile) const;
+  void read_targets(size_t first, size_t count, const RowTile& tile) const;
   void read_classes(size_t first, size_t count, const RowTile& tile) const;
 
   const Schema& schema_;
   Table table_;
   Weighting weighting_;
+  Targets kind_;
   std::optional<size_t> weight_column_;
+  std::optional<size_t> exposure_column_;
   std::vector<InputGroup> groups_;
   std::vector<size_t> target_columns_;
   std::optional<LabelIndex> classes_;

@@ -48,22 +48,27 @@ void inspect_block(const Table& table, const InputGroup& group, size_t first, si
 
 }  // namespace
 
-Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn) {
+Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn,
+                        Gaps gaps) {
   std::vector<bool> lacking(table.rows());
+  std::vector<bool> taught(table.rows());
   std::optional<std::pair<size_t, size_t>> example;
   for (const Variable& target : schema.targets) {
     const size_t column = table.find(target.name);
     const LabelIndex index(schema.classes, table.cells().column(column));
     table.cells().for_each(column, [&](size_t row, Cell cell) {
-      if (!std::isnan(cell.number()) || index(cell) != LabelIndex::kMissing) return;
-      lacking[row] = true;
-      if (!example) example = {column, row};
+      const bool missing = std::isnan(cell.number()) && index(cell) == LabelIndex::kMissing;
+      (missing ? lacking : taught)[row] = true;
+      const bool decides =
+          gaps == Gaps::left_out || (&target == &schema.targets.back() && !taught[row]);
+      if (missing && decides && !example) example = {column, row};
     });
   }
   if (!example) return table;
   Runs stored;
   for (size_t row = 0; row < table.rows(); ++row) {
-    if (!lacking[row]) stored.append(table.cells().stored_rows()[row]);
+    if (gaps == Gaps::kept ? taught[row] : !lacking[row])
+      stored.append(table.cells().stored_rows()[row]);
   }
   if (warn) {
     const std::string mark = table.text(example->first, example->second);

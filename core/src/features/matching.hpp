@@ -8,8 +8,13 @@
 
 namespace growmlp {
 
-/// Leaves out the rows where a target is missing, and says how many.
-Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn = {});
+/// What becomes of a row that has only some of several targets.
+enum class Gaps : std::uint8_t { left_out, kept };
+
+/// Leaves out the rows where a target is missing, or with Gaps::kept where all are, and says how
+/// many.
+Table rows_with_targets(const Schema& schema, const Table& table, const WarningHandler& warn = {},
+                        Gaps gaps = Gaps::left_out);
 
 /// Throws InputError at an input that is no usable number, and warns of what training did not meet.
 void inspect_inputs(const Schema& schema, const Table& table, const WarningHandler& warn);

@@ -10,37 +10,13 @@
 #include "features/matching.hpp"
 #include "features/outliers.hpp"
 #include "features/suspects.hpp"
+#include "features/task.hpp"
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace growmlp {
 namespace {
-
-/// Up to this many whole values are taken for classes, and up to three times as many might be.
-constexpr size_t kFewValues = 10;
-
-Task infer_task(const Table& table, size_t column, const ColumnStatistics& statistics,
-                const WarningHandler& warn) {
-  refuse_stray_words(table, column, statistics);
-  if (statistics.words > 0) return Task::classify;
-  std::set<double> values;
-  table.cells().for_each(column, [&](size_t /*row*/, Cell cell) {
-    const double value = table.cells().column(column).number(cell);
-    if (values.size() <= 3 * kFewValues && !std::isnan(value)) values.insert(value);
-  });
-  const bool whole =
-      std::ranges::all_of(values, [](double v) { return std::isfinite(v) && v == std::round(v); });
-  const bool repeated = values.size() < statistics.numbers;
-  if (!whole || !repeated || values.size() > 3 * kFewValues) return Task::regress;
-  const bool classes = values.size() <= kFewValues;
-  if (warn) {
-    warn(fmt::format("The target {} has {} whole values, taken for {}. Use --task {} otherwise.",
-                     quote(table.name(column)), values.size(), classes ? "classes" : "quantities",
-                     classes ? "regress" : "classify"));
-  }
-  return classes ? Task::classify : Task::regress;
-}
 
 std::vector<std::string> find_classes(const Table& table, size_t column,
                                       const ColumnStatistics& statistics, bool as_typed,
@@ -74,6 +50,26 @@ std::vector<std::string> find_classes(const Table& table, size_t column,
   }
   warn_of_lookalikes(table, column, labels, warn);
   return classes;
+}
+
+void put_in_order(std::vector<std::string>& classes, std::span<const std::string> order) {
+  std::map<std::string, size_t> ranks;
+  for (const std::string& label : order) ranks.emplace(label, ranks.size());
+  std::ranges::stable_sort(classes, {}, [&](const std::string& label) {
+    return ranks.contains(label) ? ranks.at(label) : SIZE_MAX;
+  });
+}
+
+void scale_targets(Schema& schema, const Table& table, std::span<const size_t> columns) {
+  const std::vector<ColumnStatistics> all_statistics = column_statistics(table, columns);
+  const std::vector<Moments> moments = measure_columns(table, columns, all_statistics);
+  for (size_t c = 0; c < columns.size(); ++c) {
+    if (all_statistics[c].numbers < 2) {
+      throw InputError(fmt::format("{}: the target {} needs values in at least 2 rows.",
+                                   table.source(), quote(table.name(columns[c]))));
+    }
+    schema.targets[c] = {table.name(columns[c]), moments[c].mean, moments[c].deviation};
+  }
 }
 
 struct Assignment {
@@ -212,36 +208,31 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
   for (const size_t column : targets) schema.targets.push_back({table.name(column)});
   const ColumnStatistics statistics = column_statistics(table, std::span(targets).first(1))[0];
   const bool as_typed = is_category(table, targets[0], roles);
-  schema.task = roles.task           ? *roles.task
-                : as_typed           ? Task::classify
-                : targets.size() > 1 ? Task::regress
-                                     : infer_task(table, targets[0], statistics, warn);
-  if (schema.task == Task::classify) {
+  const bool undecided = !roles.task && !as_typed && targets.size() == 1;
+  if (undecided) refuse_stray_words(table, targets[0], statistics);
+  const auto make_classes = [&] {
     if (targets.size() > 1) throw InputError("Classes take one target column, not several.");
+    schema.task = Task::classify;
     schema.classes =
         find_classes(table, targets[0], statistics, as_typed, !roles.class_order.empty(), warn);
-    std::map<std::string, size_t> ranks;
-    for (const std::string& label : roles.class_order) ranks.emplace(label, ranks.size());
-    std::ranges::stable_sort(schema.classes, {}, [&](const std::string& label) {
-      return ranks.contains(label) ? ranks.at(label) : SIZE_MAX;
-    });
-  }
-
-  const Table labelled = rows_with_targets(schema, table, warn);
+    put_in_order(schema.classes, roles.class_order);
+  };
+  if (roles.task ? roles.task == Task::classify : as_typed || (undecided && statistics.words > 0))
+    make_classes();
+  const Table labelled = rows_with_targets(schema, table, warn, policy.gaps);
   require_rows(labelled);
   if (!roles.keep_last_row) refuse_totals(labelled, used);
-  if (schema.task == Task::regress) {
-    const std::vector<ColumnStatistics> all_statistics = column_statistics(labelled, targets);
-    const std::vector<Moments> moments = measure_columns(labelled, targets, all_statistics);
-    for (size_t c = 0; c < targets.size(); ++c)
-      schema.targets[c] = {table.name(targets[c]), moments[c].mean, moments[c].deviation};
-  }
-  warn_of_copies(schema, labelled, inputs, warn);
+  std::vector<size_t> encoded = inputs;
   const Table derived =
-      derive_dates(labelled, inputs, roles, policy.derives_date_fields, schema, warn);
-  schema.inputs = infer_inputs(derived, inputs, roles, policy.looks_up_levels, warn);
+      derive_dates(labelled, encoded, roles, policy.derives_date_fields, schema, warn);
+  schema.inputs = infer_inputs(derived, encoded, roles, policy.looks_up_levels, warn);
   if (schema.inputs.empty())
     throw InputError(table.source() + ": no input column is left to learn from.");
+  if (undecided && schema.classes.empty() &&
+      task_by_evidence(schema, derived, warn) == Task::classify)
+    make_classes();
+  if (schema.task == Task::regress) scale_targets(schema, labelled, targets);
+  warn_of_copies(schema, labelled, inputs, warn);
   return schema;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "features/matching.hpp"
 #include "growmlp/dataset.hpp"
 
 namespace growmlp {
@@ -9,6 +10,7 @@ struct SchemaPolicy {
   bool derives_date_fields = true;
   /// A column of many levels gets a table of them, whose numbers the method must then learn.
   bool looks_up_levels = false;
+  Gaps gaps = Gaps::left_out;
 };
 
 Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& policy,

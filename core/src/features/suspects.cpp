@@ -34,7 +34,7 @@ std::optional<bool> is_straight_line(const Table& table, size_t column, size_t t
   for (size_t row = 0; row < table.rows(); row += step) {
     const double x = number_at(table, column, row) - means[0];
     const double y = number_at(table, target, row) - means[1];
-    if (std::isnan(x)) continue;
+    if (std::isnan(x + y)) continue;
     const double share = 1 / static_cast<double>(++count);
     means = {means[0] + share * x, means[1] + share * y};
     products = {products[0] + (1 - share) * x * x, products[1] + (1 - share) * x * y,

@@ -22,8 +22,9 @@ std::string term_of(const Variable& input) {
 
 std::string output_of(const Schema& schema, size_t c) {
   if (schema.task == Task::regress) {
-    return fmt::format("{}{:?}", loss_of(schema).predicts_logarithm() ? "the logarithm of " : "",
-                       schema.targets[c].name);
+    return fmt::format("{}{:?}{}", loss_of(schema).predicts_logarithm() ? "the logarithm of " : "",
+                       schema.targets[c].name,
+                       schema.exposure ? fmt::format(" per {:?}", schema.exposure->name) : "");
   }
   return schema.classes.size() == 2 ? fmt::format("the log-odds of {:?}", schema.classes[1])
                                     : fmt::format("the logit of {:?}", schema.classes[c]);

@@ -29,6 +29,20 @@ std::vector<std::string> rejoined(std::span<const std::string> pieces, const Tab
   return names;
 }
 
+/// Rejoins the pieces of a list of columns, and moves each TARGET=COL to its target.
+void deal_to_targets(std::vector<std::string>& pieces,
+                     std::vector<std::string> TargetKnowledge::*list, AutomaticMethod& method,
+                     const Table& table) {
+  for (std::string& name : rejoined(std::exchange(pieces, {}), table)) {
+    const size_t equals = name.find('=');
+    if (equals == std::string::npos || table.cells().position(name)) {
+      pieces.push_back(std::move(name));
+    } else {
+      (method.by_target[name.substr(0, equals)].*list).push_back(name.substr(equals + 1));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> split_lists(std::span<const std::string> lists) {
@@ -65,8 +79,8 @@ void resolve_column_lists(FitOptions& options, const Table& table) {
       std::ranges::move(rejoined(split_lists({&list, 1}), table), std::back_inserter(*lists));
   }
   if (auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
-    for (auto* pieces : {&automatic->increasing, &automatic->decreasing})
-      *pieces = rejoined(*pieces, table);
+    deal_to_targets(automatic->increasing, &TargetKnowledge::increasing, *automatic, table);
+    deal_to_targets(automatic->decreasing, &TargetKnowledge::decreasing, *automatic, table);
   }
 }
 

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/losses.hpp"
 #include "frontend/column_lists.hpp"
 #include "growmlp/error.hpp"
+#include "support/numbers.hpp"
 
 namespace growmlp {
 
@@ -74,19 +76,24 @@ struct Form<std::vector<std::string>> {
   static std::vector<std::string> read(const Typed& typed) { return split_lists({&typed.text, 1}); }
 };
 template <>
-struct Form<Bounds> {
-  static std::string name() { return "LOW:HIGH"; }
-  static Bounds read(const Typed& typed) {
-    const size_t colon = typed.text.find(':');
-    if (colon == std::string::npos) {
-      throw InputError(
-          fmt::format("{}: {} is not a range such as 0:1 or 0:.", typed.flag, typed.text));
-    }
-    const auto end = [&](const std::string& text, double open) {
-      return text.empty() ? open : Typed{typed.flag, text}.number();
-    };
-    return {end(typed.text.substr(0, colon), -HUGE_VAL),
-            end(typed.text.substr(colon + 1), HUGE_VAL)};
+struct Form<Loss> {
+  static std::string name() {
+    return "auto|squared|absolute|relative|poisson|tweedie[:P]|quantile:Q";
+  }
+  static std::optional<Loss> read(const Typed& typed) {
+    const std::optional<Loss> loss = loss_named(typed.text);
+    if (loss || typed.text == "auto") return loss;
+    throw InputError(
+        fmt::format("{}: {} is not one of {}, where P is between 1 and 2, and Q between 0 and 1.",
+                    typed.flag, typed.text, name()));
+  }
+};
+template <>
+struct Form<std::variant<double, ThresholdRule>> {
+  static std::string name() { return "P|f1|balanced"; }
+  static std::variant<double, ThresholdRule> read(const Typed& typed) {
+    if (const std::optional<double> value = parse_number(typed.text)) return *value;
+    return typed.choice<ThresholdRule>();
   }
 };
 template <>
@@ -107,6 +114,37 @@ MethodOption::Reader sets(Values Parts::*... fields) {
   return {First::name(), [=](Draft& draft, const Typed& typed) {
             ((draft.part<Parts>().*fields = First::read(typed)), ...);
           }};
+}
+
+Bounds read_range(const Typed& typed) {
+  const size_t colon = typed.text.find(':');
+  if (colon == std::string::npos) {
+    throw InputError(
+        fmt::format("{}: {} is not a range such as 0:1 or 0:.", typed.flag, typed.text));
+  }
+  const auto end = [&](const std::string& text, double open) {
+    return text.empty() ? open : Typed{typed.flag, text}.number();
+  };
+  return {end(typed.text.substr(0, colon), -HUGE_VAL), end(typed.text.substr(colon + 1), HUGE_VAL)};
+}
+
+/// A target's name may hold commas, so an item ends only at a range.
+void read_bounds(Draft& draft, const Typed& typed) {
+  const std::vector<std::string> pieces = split_lists({&typed.text, 1});
+  std::string item;
+  for (const std::string& piece : pieces) {
+    item += piece;
+    if (piece.find(':') == std::string::npos && &piece != &pieces.back()) {
+      item += ',';
+      continue;
+    }
+    const size_t equals = item.rfind('=');
+    Bounds& bounds = equals == std::string::npos
+                         ? draft.automatic.bounds
+                         : draft.automatic.by_target[item.substr(0, equals)].bounds;
+    bounds = read_range({typed.flag, item.substr(equals + 1)});
+    item.clear();
+  }
 }
 
 std::vector<MethodOption> list_options() {
@@ -168,13 +206,27 @@ std::vector<MethodOption> list_options() {
        {"auto"},
        sets(&Auto::shuffle),
        "The rows are independent: hold them out at random"},
-      {"--increasing", {"auto"}, sets(&Auto::increasing), "Predictions never fall as these rise"},
-      {"--decreasing", {"auto"}, sets(&Auto::decreasing), "Predictions never rise as these rise"},
-      {"--bounds", {"auto"}, sets(&Auto::bounds), "Of the predictions. Either end may be left out"},
+      {"--increasing",
+       {"auto"},
+       sets(&Auto::increasing),
+       "Predictions never fall as these rise. TARGET=COL is for one target"},
+      {"--decreasing",
+       {"auto"},
+       sets(&Auto::decreasing),
+       "Predictions never rise as these rise. TARGET=COL is for one target"},
+      {"--bounds",
+       {"auto"},
+       {"[TARGET=]LOW:HIGH[,...]", read_bounds},
+       "Of the predictions. Either end may be left out"},
       {"--loss",
        {"auto"},
        sets(&Auto::loss),
-       "Relative is for targets that span decades (default: squared)"},
+       "Default: auto, which gives counts and mostly-zero amounts losses of their own"},
+      {"--exposure", {"auto"}, sets(&Auto::exposure), "The prediction is a rate times this column"},
+      {"--threshold",
+       {"auto"},
+       sets(&Auto::threshold),
+       "The probability above which the second of two classes is predicted"},
       {"--weights", {"auto"}, sets(&Auto::weights), "A column of row weights"},
       {"--balanced", {"auto"}, sets(&Auto::balanced), "Give each class the same total weight"},
       {"--groups",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/encoding.hpp"
+#include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
 
@@ -11,7 +12,13 @@ namespace growmlp {
 Table checked_inputs(const Model& model, const Table& table, const WarningHandler& warn) {
   Table named = conformed(model.schema, table);
   inspect_inputs(model.schema, named, warn);
+  if (model.schema.exposure) exposure_factors(model.schema, named);
   return named;
+}
+
+void check_scorable(const Schema& schema, const Table& table, const Hardware& hardware) {
+  const Network blank(Architecture(schema.inputs.size(), {{schema.outputs(), Activation::linear}}));
+  score(with_exposure_input({schema, blank}), table, hardware);
 }
 
 void visit_in_blocks(const Model& model, const Table& table,

@@ -21,4 +21,7 @@ std::vector<double> last_hidden_states(const Model& model, const Table& table,
 /// The warning handler of --strict. It throws InputError.
 [[noreturn]] void refuse_strictly(const std::string& warning);
 
+/// Throws the InputError that scoring any model of this schema on the table would.
+void check_scorable(const Schema& schema, const Table& table, const Hardware& hardware);
+
 }  // namespace growmlp

@@ -4,6 +4,7 @@
 
 #include "features/conforming.hpp"
 #include "frontend/values.hpp"
+#include "frontend/wording.hpp"
 
 namespace growmlp {
 namespace {
@@ -19,11 +20,34 @@ nlohmann::ordered_json to_json(const GrowthStep& step) {
   return json;
 }
 
+void add_estimates(const Schema& schema, const Estimates& estimates, nlohmann::ordered_json& json) {
+  const auto add = [&](const char* key, std::optional<double> value) {
+    if (value && !std::isnan(*value)) json[key] = *value;
+  };
+  json["estimated_error"] = estimates.error;
+  json["validation"] = name_of(estimates.validation);
+  json["validation_reason"] = estimates.validation_reason;
+  add("shuffled_error", estimates.shuffled_error);
+  add("baseline_error", estimates.baseline_error);
+  add("linear_error", estimates.linear_error);
+  add("teacher_error", estimates.teacher_error);
+  add("estimated_log_loss", estimates.log_loss);
+  add("estimated_loss", estimates.loss);
+  add("baseline_loss", estimates.baseline_loss);
+  add("estimated_auc", estimates.auc);
+  for (size_t c = 0; c < estimates.errors.size(); ++c)
+    json["estimated_errors"][schema.targets[c].name] = estimates.errors[c];
+  for (size_t c = 0; c < estimates.recalls.size(); ++c)
+    json["estimated_recalls"][schema.classes[c]] = estimates.recalls[c];
+}
+
 }  // namespace
 
 std::vector<std::string> columns_read(const Model& model) {
   // A constant names one column, by which prediction counts the rows.
-  if (model.parameters() == model.schema.outputs()) return {};
+  const auto& exposure = model.schema.exposure;
+  if (model.parameters() == model.schema.outputs())
+    return exposure ? std::vector{exposure->name} : std::vector<std::string>();
   return source_columns(model.schema, model.schema.input_columns());
 }
 
@@ -39,17 +63,10 @@ std::string summary_json(const Fitted& fitted, const std::optional<Score>& test)
                               {"stop_reason", name_of(report.stop_reason)},
                               {"train_error", report.train_error}};
   if (test) json["test_error"] = test->error;
-  if (report.estimates) {
-    json["estimated_error"] = report.estimates->error;
-    json["validation"] = name_of(report.estimates->validation);
-    json["validation_reason"] = report.estimates->validation_reason;
-    if (report.estimates->shuffled_error)
-      json["shuffled_error"] = *report.estimates->shuffled_error;
-    if (!std::isnan(report.estimates->linear_error))
-      json["linear_error"] = report.estimates->linear_error;
-    if (report.estimates->log_loss) json["estimated_log_loss"] = *report.estimates->log_loss;
-    if (report.estimates->teacher_error) json["teacher_error"] = *report.estimates->teacher_error;
-  }
+  json["loss"] = loss_name(model.schema);
+  if (model.threshold != 0.5) json["threshold"] = model.threshold;
+  if (test && test->loss) json["test_loss"] = *test->loss;
+  if (report.estimates) add_estimates(model.schema, *report.estimates, json);
   if (report.cross_validated) {
     json["cv_error"] = report.cross_validated->error;
     json["cv_spread"] = report.cross_validated->spread;
@@ -66,8 +83,11 @@ FitReport report_in(const std::string& summary) {
   report.device = json.value("device", "");
   report.seconds = json.value("seconds", 0.0);
   report.train_error = json.value("train_error", 0.0);
-  if (json.contains("estimated_error"))
-    report.estimates = {json["estimated_error"], json.value("linear_error", std::nan(""))};
+  if (json.contains("estimated_error")) {
+    report.estimates = {.error = json["estimated_error"],
+                        .linear_error = json.value("linear_error", std::nan("")),
+                        .baseline_error = json.value("baseline_error", std::nan(""))};
+  }
   for (const auto& step : json.value("history", nlohmann::json::array())) {
     report.history.emplace_back().parameters = step["parameters"];
     report.history.back().criterion = step["criterion"];

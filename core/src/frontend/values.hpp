@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/activation.hpp"
-#include "engine/losses.hpp"
 #include "growmlp/export.hpp"
 
 namespace growmlp {
@@ -17,11 +16,7 @@ inline Names names_of(Device /*kind*/) { return {"auto", "cpu", "cuda", "referen
 inline Names names_of(Effort /*kind*/) { return {"quick", "normal", "thorough"}; }
 inline Names names_of(DateOrder /*kind*/) { return {"dmy", "mdy"}; }
 inline Names names_of(IroMethod::Criterion /*kind*/) { return {"j1", "j2", "j3", "wilks"}; }
-inline Names names_of(Loss /*kind*/) {
-  Names names;
-  for (const LossEntry& loss : regression_losses()) names.emplace_back(loss.name);
-  return names;
-}
+inline Names names_of(ThresholdRule /*kind*/) { return {"f1", "balanced"}; }
 inline Names names_of(NumberType /*kind*/) { return {"f32", "f64", "i16", "i8"}; }
 inline Names names_of(Precision /*kind*/) { return {"f64", "mixed"}; }
 inline Names names_of(Task /*kind*/) { return {"classify", "regress"}; }

@@ -9,6 +9,13 @@ namespace growmlp {
 /// Such as: "species", in 3 classes
 std::string describe_targets(const Schema& schema);
 
+/// As --loss takes it, or "cross-entropy".
+std::string loss_name(const Schema& schema);
+/// Such as: Poisson deviance 0.5231
+std::string describe_loss(const Schema& schema, double loss);
+/// Such as: "yes" where its probability is above 0.17
+std::string describe_threshold(const Model& model);
+
 /// Whether the text would be read back from a file as a finite number.
 bool reads_as_number(std::string_view text);
 

@@ -35,7 +35,10 @@ std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& g
   options.on_schema = nullptr;
   auto* automatic = std::get_if<AutomaticMethod>(&options.method);
   const auto* backprop = std::get_if<BackpropMethod>(&options.method);
-  if (automatic != nullptr) automatic->checkpoint.reset();
+  if (automatic != nullptr) {
+    automatic->checkpoint.reset();
+    automatic->loss = job.schema.loss;
+  }
   // A fold's few whole numbers could otherwise be taken for classes.
   if (!(automatic != nullptr && automatic->from) && !(backprop != nullptr && backprop->from))
     options.roles.task = job.schema.task;

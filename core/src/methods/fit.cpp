@@ -25,6 +25,11 @@ const Model* starting_model(const Method& method) {
   return backprop != nullptr && backprop->from ? &*backprop->from : nullptr;
 }
 
+/// The papers' methods need every target of a row.
+Gaps gaps_for(const Method& method) {
+  return std::holds_alternative<AutomaticMethod>(method) ? Gaps::kept : Gaps::left_out;
+}
+
 Schema schema_for(const Table& table, const FitOptions& options) {
   const Model* start = starting_model(options.method);
   if (start == nullptr) return infer_schema(table, options.roles, options.on_warning);
@@ -40,7 +45,8 @@ Schema schema_for(const Table& table, const FitOptions& options) {
   const Table named = conformed(schema, table);
   std::ranges::move(find_new_marks(schema, named, roles, options.on_warning),
                     std::back_inserter(schema.column_marks));
-  const Table kept = rows_with_targets(schema, conformed(schema, named), options.on_warning);
+  const Table kept = rows_with_targets(schema, conformed(schema, named), options.on_warning,
+                                       gaps_for(options.method));
   if (kept.rows() == 0) throw InputError(table.source() + ": there are no rows to train on.");
   inspect_inputs(schema, kept, options.on_warning);
   return schema;
@@ -50,7 +56,8 @@ Prepared prepared(const Table& table, const FitOptions& options) {
   const auto* automatic = std::get_if<AutomaticMethod>(&options.method);
   if (automatic != nullptr && !automatic->from) return prepare(*automatic, table, options);
   const Schema schema = schema_for(table, options);
-  const Table kept = rows_with_targets(schema, conformed(schema, table));
+  const Table kept =
+      rows_with_targets(schema, conformed(schema, table), {}, gaps_for(options.method));
   if (automatic != nullptr) return prepare_from(*automatic, {schema, kept}, options);
   return {schema, kept};
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/losses.hpp"
 
@@ -14,11 +15,17 @@ std::string describe_error(const Schema& schema, double error) {
   return fmt::format("{} {:.5g}", name, error);
 }
 
-std::string describe_held_out(const Schema& schema, double error, double linear_error) {
-  return describe_error(schema, error) +
-         (std::isnan(linear_error)
-              ? ""
-              : ", against a linear model's " + describe_error(schema, linear_error));
+std::string describe_held_out(const Schema& schema, const Estimates& estimates) {
+  std::string text = describe_error(schema, estimates.error);
+  const char* joint = ", against";
+  for (const auto& [rival, error] : {std::pair{"linear model", estimates.linear_error},
+                                     {"constant", estimates.baseline_error}}) {
+    if (std::isnan(error)) continue;
+    text += fmt::format("{} a {}'s ", std::exchange(joint, " and"), rival);
+    text += schema.task == Task::classify ? fmt::format("{:.2f}%", 100 * error)
+                                          : fmt::format("{:.5g}", error);
+  }
+  return text;
 }
 
 std::string describe_size(const Model& model) {

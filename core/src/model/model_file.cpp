@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/losses.hpp"
 #include "features/scaling.hpp"
+#include "model/knowledge_json.hpp"
 #include "model/layers_json.hpp"
 #include "model/migrations.hpp"
 #include "model/model_text.hpp"
@@ -69,7 +69,7 @@ Json to_json(const std::vector<Variable>& inputs, LevelTables& tables) {
     if (const auto& asinh = input.asinh)
       item["taming"] = {{"centre", asinh->centre}, {"width", asinh->width}};
     if (input.range) item["range"] = *input.range;
-    if (input.direction != 0) item["increasing"] = input.direction > 0;
+    if (input.has_direction()) item["increasing"] = directions_to_json(input.directions);
     if (input.kind == Variable::Kind::missing) item["missing"] = true;
     if (input.kind == Variable::Kind::level) {
       item["level"] = input.level;
@@ -177,7 +177,7 @@ Variable read_input(const Field& item, const LevelTables& tables) {
     input.level = item["level"].text();
     if (item.has("other_level")) input.other_level = item["other_level"].text();
   }
-  if (item.has("increasing")) input.direction = item["increasing"].flag() ? 1 : -1;
+  if (item.has("increasing")) input.directions = read_directions(item["increasing"]);
   if (item.has("missing") && item["missing"].flag()) input.kind = Variable::Kind::missing;
   return input;
 }
@@ -206,24 +206,6 @@ std::vector<Variable> read_inputs(const Field& list, const LevelTables& tables,
   }
   list.require(!inputs.empty(), "a list of at least one column");
   return inputs;
-}
-
-/// Loss::relative has a key of its own. Any other but the default is saved by name.
-void write_loss(const Schema& schema, Json& root) {
-  if (schema.loss == Loss::relative) {
-    root["logarithmic"] = true;
-  } else if (schema.loss != Loss::squared) {
-    root["loss"] = loss_of(schema).name;
-  }
-}
-
-Loss read_loss(const Field& root) {
-  if (root.has("logarithmic") && root["logarithmic"].flag()) return Loss::relative;
-  if (!root.has("loss")) return Loss::squared;
-  const auto losses = regression_losses();
-  const auto entry = std::ranges::find(losses, root["loss"].text(), &LossEntry::name);
-  root["loss"].require(entry != losses.end(), "a known loss");
-  return static_cast<Loss>(entry - losses.begin());
 }
 
 Schema read_schema(const Field& root, const LevelTables& tables) {
@@ -275,13 +257,8 @@ Schema read_schema(const Field& root, const LevelTables& tables) {
     root["targets"].require(schema.targets.size() == 1, "one column, for classes");
   } else {
     root["classes"].require(schema.classes.empty(), "empty, for regression");
-    schema.loss = read_loss(root);
-    if (root.has("least")) schema.bounds.low = root["least"].number();
-    if (root.has("greatest")) {
-      schema.bounds.high = root["greatest"].number();
-      root["greatest"].require(schema.bounds.high > schema.bounds.low, "above the least");
-    }
   }
+  read_knowledge(root, schema);
   return schema;
 }
 
@@ -294,6 +271,7 @@ CurvePoint read_point(const Field& field, const Schema& schema, const LevelTable
     for (const Variable& target : schema.targets) names.insert(target.name);
     std::vector<Variable> inputs =
         field.has("inputs") ? read_inputs(field["inputs"], tables, names) : schema.inputs;
+    check_knowledge(field, schema, inputs);
     Network network = layers.read(field["layers"], inputs.size(), schema.outputs());
     point.kept = {std::move(inputs), std::move(network)};
   }
@@ -323,6 +301,12 @@ Model read_model(const Field& root) {
   Model model{read_schema(root, tables), {}, root["sharpness"].number()};
   const Schema& schema = model.schema;
   root["sharpness"].require(model.inverse_temperature > 0, "above zero");
+  if (root.has("threshold")) {
+    model.threshold = root["threshold"].number();
+    root["threshold"].require(
+        schema.classes.size() == 2 && model.threshold > 0 && model.threshold < 1,
+        "between 0 and 1, for two classes");
+  }
   LayersReader layers;
   model.network = layers.read(root["layers"], schema.inputs.size(), schema.outputs());
   for (const Field& axis : root["axes"].items())
@@ -366,9 +350,8 @@ std::string model_to_text(const Model& model) {
     for (const auto& [column, value] : schema.column_marks)
       root["column_marks"].push_back({{"column", column}, {"value", value}});
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
-    write_loss(schema, root);
-    if (std::isfinite(schema.bounds.low)) root["least"] = schema.bounds.low;
-    if (std::isfinite(schema.bounds.high)) root["greatest"] = schema.bounds.high;
+    write_knowledge(schema, root);
+    if (model.threshold != 0.5) root["threshold"] = model.threshold;
     if (!model.residuals.empty()) root["residuals"] = residuals_to_json(model.residuals);
     if (!model.relations.empty()) root["relations"] = relations_to_json(model.relations);
     std::string text = root.dump(1) + "\n";

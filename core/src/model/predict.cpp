@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/encoding.hpp"
+#include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
 #include "model/sparse_forward.hpp"
@@ -45,7 +46,13 @@ void require_finite(std::span<const double> outputs, size_t width, const Table& 
 
 Predictions finish(const DecodeStep& step, std::vector<double> outputs, const Table& table) {
   const size_t width = step.targets.size();
-  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = step(i % width, outputs[i]);
+  std::vector<double> exposures(table.rows(), 1);
+  if (step.exposure != nullptr) {
+    read_exposures(*step.exposure, table, 0, exposures);
+    for (double& exposure : exposures) exposure *= step.exposure->spread;
+  }
+  for (size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = step(i % width, outputs[i], exposures[i / width]);
   require_finite(outputs, width, table);
   return {std::move(outputs), {}};
 }
@@ -55,7 +62,7 @@ Predictions finish(const SoftmaxStep& step, std::span<const double> outputs, con
   Predictions predictions;
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto logits = outputs.subspan(row * step.logits, step.logits);
-    predictions.classes.push_back(class_of(logits, 0));
+    predictions.classes.push_back(step.predicted(logits));
     add_probabilities(logits, step.inverse_temperature, predictions.values);
   }
   return predictions;
@@ -81,7 +88,7 @@ Predictions predict(const Model& model, const Table& table, const Hardware& hard
   if (warn) inspect_inputs(schema, named, warn);
   std::vector<double> outputs =
       forward(schema, model.network, model.network.shape.hidden().size(), named, hardware);
-  return std::visit([&](const auto& step) { return finish(step, std::move(outputs), table); },
+  return std::visit([&](const auto& step) { return finish(step, std::move(outputs), named); },
                     output_step(model));
 }
 

@@ -8,21 +8,11 @@
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
 #include "support/text.hpp"
+#include "validation/ranked_rows.hpp"
 #include "validation/sample.hpp"
 
 namespace growmlp {
 namespace {
-
-/// The chance that a row of the second class outranks one of the first. A tie counts half.
-double area_under_roc(std::vector<double>& first, std::span<const double> second) {
-  std::ranges::sort(first);
-  double wins = 0;
-  for (const double value : second) {
-    const auto [lower, upper] = std::equal_range(first.begin(), first.end(), value);
-    wins += static_cast<double>(lower - first.begin()) + static_cast<double>(upper - lower) / 2;
-  }
-  return wins / static_cast<double>(first.size()) / static_cast<double>(second.size());
-}
 
 Score score_classes(const Model& model, const Table& table, const Hardware& hardware,
                     const WarningHandler& warn) {
@@ -32,7 +22,7 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
   size_t right = 0;
   size_t unknown = 0;
   std::string first_unknown;
-  std::array<std::vector<double>, 2> log_odds;
+  std::vector<RankedRow> ranked;
   for_each_block(model, table, [&](const Table& block) {
     const Predictions predictions = predict(model, block, hardware);
     for_each_class(model.schema, block, [&](size_t row, size_t truth) {
@@ -45,8 +35,8 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
       }
       right += static_cast<size_t>(truth == predictions.classes[row]);
       if (classes == 2) {
-        log_odds.at(truth).push_back(
-            std::log(predictions.values[2 * row + 1] / predictions.values[2 * row]));
+        ranked.push_back(
+            {std::log(predictions.values[2 * row + 1] / predictions.values[2 * row]), truth == 1});
       }
       ++score.confusion[truth][predictions.classes[row]];
       score.log_loss -= std::log(
@@ -55,8 +45,7 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
   });
   score.error = static_cast<double>(table.rows() - right) / static_cast<double>(table.rows());
   score.log_loss /= static_cast<double>(table.rows() - unknown);
-  if (!log_odds[0].empty() && !log_odds[1].empty())
-    score.auc = area_under_roc(log_odds[0], log_odds[1]);
+  score.auc = area_under_roc(std::move(ranked));
   if (unknown > 0 && warn)
     warn(fmt::format("{}. {} such row(s) count as errors.", first_unknown, unknown));
   return score;
@@ -64,19 +53,33 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
 
 /// In long double, since squares of a user's units may overflow.
 struct Sums {
+  long double rows = 0;
   long double origin = 0;
   long double values = 0;
   long double squares = 0;
   long double errors = 0;
+  long double losses = 0;
+
+  void add(const LossEntry& loss, double predicted, double truth) {
+    if (loss.logarithmic)
+      std::tie(predicted, truth) = std::pair(std::log(predicted), std::log(truth));
+    if (rows++ == 0) origin = truth;
+    const long double error = static_cast<long double>(predicted) - truth;
+    values += truth - origin;
+    squares += (truth - origin) * (truth - origin);
+    errors += error * error;
+    if (loss.loss_name.empty() || predicted == truth) return;
+    const double output = loss.link == Link::exponential ? std::log(predicted) : predicted;
+    losses += predicted == 0 && loss.link == Link::exponential
+                  ? INFINITY
+                  : loss.usual_factor * loss.row_loss({&output, 1}, {&truth, 1});
+  }
 };
 
 Score score_numbers(const Model& model, const Table& table, const Hardware& hardware) {
   const std::vector<Variable>& targets = model.schema.targets;
-  std::vector<Sums> all;
-  all.reserve(targets.size());
-  const bool logarithmic = loss_of(model.schema).logarithmic;
-  for (const Variable& target : targets)
-    all.push_back({logarithmic ? 0 : table.number(table.find(target.name), 0)});
+  const LossEntry loss = loss_of(model.schema);
+  std::vector<Sums> all(targets.size());
   for_each_block(model, table, [&](const Table& block) {
     const Predictions predictions = predict(model, block, hardware);
     std::vector<double> truths(block.rows());
@@ -85,28 +88,25 @@ Score score_numbers(const Model& model, const Table& table, const Hardware& hard
       block.cells().read_numbers(column, 0, truths);
       Sums sums = all[c];
       for (size_t row = 0; row < truths.size(); ++row) {
-        const long double truth =
-            logarithmic ? logarithm_at(block, column, row, truths[row]) : truths[row];
-        const double predicted = predictions.values[row * targets.size() + c];
-        const long double error = (logarithmic ? std::log(predicted) : predicted) - truth;
-        sums.values += truth - sums.origin;
-        sums.squares += (truth - sums.origin) * (truth - sums.origin);
-        sums.errors += error * error;
+        if (std::isnan(truths[row])) continue;
+        if (loss.predicts_logarithm()) check_target(loss, block, column, row, truths[row]);
+        sums.add(loss, predictions.values[row * targets.size() + c], truths[row]);
       }
       all[c] = sums;
     }
   });
   Score score{table.rows()};
-  const auto rows = static_cast<long double>(table.rows());
-  long double errors = 0;
+  Sums total;
   for (const Sums& sums : all) {
-    const long double scatter = sums.squares - sums.values * sums.values / rows;
+    const long double scatter = sums.squares - sums.values * sums.values / sums.rows;
     score.r_squared.push_back(scatter > 0 ? static_cast<double>(1 - sums.errors / scatter) : NAN);
-    score.errors.push_back(static_cast<double>(std::sqrt(sums.errors / rows)));
-    errors += sums.errors;
+    score.errors.push_back(static_cast<double>(std::sqrt(sums.errors / sums.rows)));
+    total.rows += sums.rows;
+    total.errors += sums.errors;
+    total.losses += sums.losses;
   }
-  score.error =
-      static_cast<double>(std::sqrt(errors / rows / static_cast<long double>(all.size())));
+  score.error = static_cast<double>(std::sqrt(total.errors / total.rows));
+  if (!loss.loss_name.empty()) score.loss = static_cast<double>(total.losses / total.rows);
   return score;
 }
 
@@ -121,7 +121,8 @@ Score score_rows(const Model& model, const Table& table, const Hardware& hardwar
 
 Score score(const Model& model, const Table& table, const Hardware& hardware,
             const WarningHandler& warn) {
-  const Table kept = rows_with_targets(model.schema, conformed(model.schema, table), warn);
+  const Table kept =
+      rows_with_targets(model.schema, conformed(model.schema, table), warn, Gaps::kept);
   if (warn) inspect_inputs(model.schema, kept, warn);
   return score_rows(model, kept, hardware, warn);
 }

@@ -19,6 +19,7 @@ Model smaller_model(const Model& model, size_t max_parameters) {
   Model smaller{model.schema, best->kept->network};
   smaller.schema.inputs = best->kept->inputs;
   smaller.residuals = best->residuals;
+  smaller.threshold = model.threshold;
   smaller.relations = model.relations;
   smaller.importances = model.importances;
   std::vector<std::string>& offered = smaller.schema.offered_columns;

@@ -1,5 +1,9 @@
 #include "model/steps.hpp"
 
+#include <utility>
+
+#include "features/encoding.hpp"
+
 namespace growmlp {
 
 SparseWeights LayerStep::sparse() const {
@@ -15,7 +19,18 @@ SparseWeights LayerStep::sparse() const {
   return weights;
 }
 
-Bounds DecodeStep::float32_bounds() const {
+size_t SoftmaxStep::predicted(std::span<const double> outputs) const {
+  return class_of(outputs, cut / inverse_temperature);
+}
+
+bool DecodeStep::is_bounded() const {
+  return std::ranges::any_of(targets,
+                             [](const Variable& target) { return target.bounds != Bounds{}; });
+}
+
+Bounds DecodeStep::bounds(size_t target, bool float32) const {
+  const Bounds& bounds = targets[target].bounds;
+  if (!float32) return bounds;
   const auto low = static_cast<float>(bounds.low);
   const auto high = static_cast<float>(bounds.high);
   const float inner_low = low < bounds.low ? std::nextafter(low, INFINITY) : low;
@@ -30,12 +45,18 @@ std::vector<LayerStep> layer_steps(const Network& network) {
 }
 
 DecodeStep decode_step(const Model& model) {
-  const LossEntry& loss = loss_of(model.schema);
-  DecodeStep step{model.network.shape.output().first_signal, model.schema.targets,
-                  loss.predicts_logarithm(), model.schema.bounds};
-  // spread * exp(output) is exp(log(spread) + output).
-  if (loss.link == Link::exponential) {
-    for (Variable& target : step.targets) target = {target.name, std::log(target.spread), 1};
+  const Schema& schema = model.schema;
+  const LossEntry loss = loss_of(schema);
+  DecodeStep step{model.network.shape.output().first_signal, schema.targets,
+                  loss.predicts_logarithm(), schema.exposure ? &*schema.exposure : nullptr,
+                  schema.inputs.size() - 1};
+  // The network predicts at the average exposure.
+  const double average = schema.exposure ? schema.exposure->spread : 1;
+  for (Variable& target : step.targets) {
+    // spread * exp(output) is exp(log(spread) + output).
+    if (loss.link == Link::exponential) target.offset = std::log(std::exchange(target.spread, 1));
+    target.offset = step.logarithmic ? target.offset - std::log(average) : target.offset / average;
+    if (!step.logarithmic) target.spread /= average;
   }
   return step;
 }
@@ -44,7 +65,8 @@ std::variant<SoftmaxStep, DecodeStep> output_step(const Model& model) {
   const Schema& schema = model.schema;
   const PlacedLayer& output = model.network.shape.output();
   if (loss_of(schema).link != Link::softmax) return decode_step(model);
-  return SoftmaxStep{output.first_signal, output.units, model.inverse_temperature, schema.classes};
+  return SoftmaxStep{output.first_signal, output.units, model.inverse_temperature, schema.classes,
+                     std::log(model.threshold / (1 - model.threshold))};
 }
 
 std::vector<Step> steps_of(const Model& model) {

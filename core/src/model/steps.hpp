@@ -59,25 +59,43 @@ struct SoftmaxStep {
   size_t logits = 0;
   double inverse_temperature = 1;
   std::span<const std::string> classes;
+  /// For two classes: the second is predicted where its log-odds are above this.
+  double cut = 0;
+
+  /// `outputs` are the layer's, before the temperature.
+  size_t predicted(std::span<const double> outputs) const;
 };
 
 /// Turns the output layer's values into the targets' own units.
 struct DecodeStep {
   size_t first_signal = 0;
-  /// Each output is multiplied by a spread, and an offset is added.
+  /// Each output is multiplied by a spread, and an offset is added. Its bounds come last.
   std::vector<Variable> targets;
   /// The result of that is the prediction's logarithm.
   bool logarithmic = false;
-  Bounds bounds{};
+  /// If set, the prediction is a rate, which this input's cell multiplies.
+  const Variable* exposure = nullptr;
+  size_t exposure_signal = 0;
 
   template <class Real>
-  Real operator()(size_t target, Real output) const {
-    const Real value = unstandardise(targets[target], output);
-    const Bounds own = std::is_same_v<Real, float> ? float32_bounds() : bounds;
-    return std::clamp(logarithmic ? std::exp(value) : value, Real(own.low), Real(own.high));
+  Real exposure_in(std::span<const Real> signals) const {
+    return exposure == nullptr
+               ? 1
+               : std::max(unstandardise(*exposure, signals[exposure_signal]), Real{0});
   }
-  /// Rounded inwards.
-  Bounds float32_bounds() const;
+  template <class Real>
+  Real rate(size_t target, Real output) const {
+    const Real value = unstandardise(targets[target], output);
+    return logarithmic ? std::exp(value) : value;
+  }
+  template <class Real>
+  Real operator()(size_t target, Real output, Real amount) const {
+    const Bounds own = bounds(target, std::is_same_v<Real, float>);
+    return std::clamp(rate(target, output) * amount, Real(own.low), Real(own.high));
+  }
+  /// For float32, rounded inwards.
+  Bounds bounds(size_t target, bool float32) const;
+  bool is_bounded() const;
 };
 
 using Step = std::variant<EncodeStep, CurveStep, LayerStep, SoftmaxStep, DecodeStep>;

@@ -12,6 +12,7 @@ Json residuals_to_json(std::span<const Residuals> all) {
       stumps.push_back(Json::array({signal, threshold, below, above}));
     list.push_back({{"stumps", std::move(stumps)}, {"quantiles", residuals.quantiles}});
     if (residuals.widening > 0) list.back()["widening"] = residuals.widening;
+    if (residuals.often_zero > 0) list.back()["often_zero"] = residuals.often_zero;
   }
   return list;
 }
@@ -39,6 +40,7 @@ std::vector<Residuals> read_residuals(const Field& object, const Schema& schema,
       own.widening = item["widening"].number();
       item["widening"].require(own.widening >= 0, "zero or more");
     }
+    if (item.has("often_zero")) own.often_zero = item["often_zero"].number();
     for (const Field& stump : item["stumps"].items()) {
       const std::vector<Field> parts = stump.items();
       stump.require(parts.size() == 4 && parts[0].count() <= inputs, "a signal and three numbers");

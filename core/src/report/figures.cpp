@@ -96,7 +96,7 @@ std::string confusion_matrix(const Schema& schema, const Score& score) {
 }
 
 bool has_two_inputs(const Schema& schema) {
-  return schema.input_columns().size() == 2 &&
+  return schema.input_columns().size() == 2 && !schema.exposure &&
          std::ranges::none_of(schema.inputs, &Variable::reads_labels);
 }
 

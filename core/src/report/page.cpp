@@ -45,8 +45,7 @@ std::string facts(const Fitted& fitted, const std::string& shown) {
     add("Fitted", fmt::format("{} rows in {:.2f} s on {}", fit.rows, fit.seconds, fit.device));
     add("Training error", describe_error(schema, fit.train_error));
   }
-  if (const auto& estimates = fit.estimates)
-    add("Held out", describe_held_out(schema, estimates->error, estimates->linear_error));
+  if (const auto& estimates = fit.estimates) add("Held out", describe_held_out(schema, *estimates));
   add("Shown below", shown);
   return html;
 }
@@ -98,7 +97,7 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
   const Model& model = fitted.model;
   const Schema& schema = model.schema;
   const bool classes = schema.task == Task::classify;
-  const Table kept = rows_with_targets(schema, conformed(schema, table));
+  const Table kept = rows_with_targets(schema, conformed(schema, table), {}, Gaps::kept);
   const Score scored = score(model, kept);
   // An even draw, with no favour to rare classes.
   const Table drawn = draw_sample({}, kept, kRowsDrawn, Random(0)).table;

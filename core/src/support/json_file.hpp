@@ -66,6 +66,8 @@ class Field {
     for (const Field& item : items()) numbers.push_back(item.number());
     return numbers;
   }
+  bool is_list() const { return value_->is_array(); }
+  bool is_null() const { return value_->is_null(); }
   bool has(const char* key) const {
     require(value_->is_object(), "an object");
     log_->add_object(*value_, place_);

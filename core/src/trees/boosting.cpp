@@ -10,20 +10,19 @@ namespace growmlp {
 namespace {
 
 template <class Formula>
-double formula_loss(std::span<const float> outputs, std::span<const float> targets, float* slopes,
-                    float* curvatures) {
+double formula_loss(Formula formula, std::span<const float> outputs, std::span<const float> targets,
+                    float* slopes, float* curvatures) {
   double loss = 0;
   for (size_t c = 0; c < outputs.size(); ++c) {
-    loss += Formula::template value<ScalarMath>(outputs[c], targets[c]);
-    slopes[c] = Formula::template slope<ScalarMath>(outputs[c], targets[c]) / 2;
-    curvatures[c] = 1;
+    loss += formula.template value<ScalarMath>(outputs[c], targets[c]);
+    slopes[c] = formula.template slope<ScalarMath>(outputs[c], targets[c]) / 2;
+    curvatures[c] = static_cast<float>(formula.curvature(outputs[c], targets[c]) / 2);
   }
   return loss;
 }
 
-template <>
-double formula_loss<CrossEntropy>(std::span<const float> outputs, std::span<const float> targets,
-                                  float* slopes, float* curvatures) {
+double formula_loss(CrossEntropy /*formula*/, std::span<const float> outputs,
+                    std::span<const float> targets, float* slopes, float* curvatures) {
   const bool binary = outputs.size() == 1;
   const float top = binary ? std::max(outputs[0], 0.0F) : std::ranges::max(outputs);
   float total = binary ? std::exp(-top) : 0;
@@ -43,8 +42,9 @@ double formula_loss<CrossEntropy>(std::span<const float> outputs, std::span<cons
 /// One fold's forest as it grows.
 class Booster {
  public:
-  Booster(const BinnedRows& rows, std::uint32_t training_parts, size_t held_out_part, TreeLoss loss,
-          const std::vector<double>& start, const Boosting& boosting, Random random)
+  Booster(const BinnedRows& rows, std::uint32_t training_parts, size_t held_out_part,
+          const TreeLoss& loss, const std::vector<double>& start, const Boosting& boosting,
+          Random random)
       : rows_(rows),
         loss_(loss),
         boosting_(boosting),
@@ -176,7 +176,7 @@ class Booster {
   }
 
   const BinnedRows& rows_;
-  TreeLoss loss_;
+  const TreeLoss& loss_;
   const Boosting& boosting_;
   Random random_;
   SplitFinder finder_;
@@ -197,11 +197,12 @@ class Booster {
 }  // namespace
 
 TreeLoss tree_loss(Objective objective) {
-  return with_formula(objective,
-                      [](auto formula) -> TreeLoss { return formula_loss<decltype(formula)>; });
+  return with_formula(objective, [](auto formula) -> TreeLoss {
+    return [formula](auto... row) { return formula_loss(formula, row...); };
+  });
 }
 
-Boosted boost(const BinnedRows& rows, std::span<const std::uint32_t> folds, TreeLoss loss,
+Boosted boost(const BinnedRows& rows, std::span<const std::uint32_t> folds, const TreeLoss& loss,
               const std::vector<double>& start, const Boosting& boosting, size_t threads,
               const Random& random, const std::function<bool(double, double)>& gives_up) {
   std::vector<Booster> boosters;

@@ -26,8 +26,9 @@ struct Boosting {
 };
 
 /// Returns a row's loss, and writes its slope and its curvature by each output.
-using TreeLoss = double (*)(std::span<const float> outputs, std::span<const float> targets,
-                            float* slopes, float* curvatures);
+using TreeLoss =
+    std::function<double(std::span<const float> outputs, std::span<const float> targets,
+                         float* slopes, float* curvatures)>;
 TreeLoss tree_loss(Objective objective);
 
 struct Boosted {
@@ -43,7 +44,7 @@ struct Boosted {
 /// Boosts a forest on each fold's training parts, side by side. Fold f holds out part f, and all
 /// keep the number of trees that suits those rows together. A fold that trains on its own part has
 /// no say. After each round, `gives_up` is told the least loss so far and the round's gain.
-Boosted boost(const BinnedRows& rows, std::span<const std::uint32_t> folds, TreeLoss loss,
+Boosted boost(const BinnedRows& rows, std::span<const std::uint32_t> folds, const TreeLoss& loss,
               const std::vector<double>& start, const Boosting& boosting, size_t threads,
               const Random& random,
               const std::function<bool(double loss, double gain)>& gives_up = {});

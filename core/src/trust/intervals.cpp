@@ -106,8 +106,33 @@ std::vector<double> distances_outside(const Model& model, const Table& table) {
   return distances;
 }
 
+/// The greatest answer up to which the targets are zero, or nearly, in a tenth of the rows or more.
+double often_zero_up_to(std::span<const double> answers, std::span<const double> residuals) {
+  constexpr double kOften = 0.1;
+  constexpr double kNearlyZero = 0.25;
+  std::vector<std::pair<double, double>> rows;
+  for (size_t row = 0; row < answers.size(); ++row)
+    rows.emplace_back(
+        answers[row],
+        (answers[row] + residuals[row] < kNearlyZero * answers[row] ? 1 : 0) - kOften);
+  std::ranges::sort(rows);
+  double sum = 0;
+  std::pair<double, double> best;
+  for (const auto& [answer, excess] : rows) best = std::max(best, {sum += excess, answer});
+  // Beyond the last row, nothing says that zeros have ended.
+  return best.second * (best.second == rows.back().first ? 2 : 1);
+}
+
+/// How far an interval must reach to hold the target.
+double reach_for(const Residuals& own, double answer, double residual) {
+  return own.often_zero > 0 && answer <= own.often_zero ? std::max(residual, 0.0)
+                                                        : std::abs(residual);
+}
+
 Residuals residuals_of(const MemoryRows& rows, std::span<const double> outputs,
-                       std::span<const double> errors) {
+                       std::span<const double> residuals, Link link) {
+  std::vector<double> errors;
+  for (const double residual : residuals) errors.push_back(std::abs(residual));
   // Without a floor, rows that are fitted exactly would draw the level towards zero for ever.
   constexpr double kFloor = 0.02;
   const double mean =
@@ -120,20 +145,24 @@ Residuals residuals_of(const MemoryRows& rows, std::span<const double> outputs,
     signals.add(own, std::array{(errors[row] / mean + kFloor) / (1 + kFloor)}, 1, row % 2);
   }
   Residuals result{mean > 0 ? noise_stumps(signals) : std::vector<Stump>(), {}, kWidening};
+  if (link == Link::exponential) result.often_zero = often_zero_up_to(outputs, residuals);
   std::vector<double> scores(errors.size());
   for (size_t row = 0; row < scores.size(); ++row)
-    scores[row] = errors[row] / noise_level(result, rows.inputs_of(row), outputs[row]);
+    scores[row] = reach_for(result, outputs[row], residuals[row]) /
+                  noise_level(result, rows.inputs_of(row), outputs[row]);
   result.quantiles = quantiles_of(std::move(scores));
   return result;
 }
 
 }  // namespace
 
-std::vector<double> outputs_for(const Model& model, const Table& rows) {
+std::vector<double> answers_for(const Model& model, const Table& rows) {
   const TableRows encoded(model.schema, rows, TableRows::Targets::zero);
-  return open_backend({Device::cpu, 1})
-      ->load(encoded, nullptr)
-      ->forward(model.network, model.network.shape.hidden().size());
+  return loss_of(model.schema)
+      .answers(open_backend({Device::cpu, 1})
+                   ->load(encoded, nullptr)
+                   ->forward(model.network, model.network.shape.hidden().size()),
+               model.schema.outputs());
 }
 
 std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
@@ -141,35 +170,42 @@ std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
   if (rows.rows() < kFewestResiduals) return {};
   const Architecture& shape = model.network.shape;
   const size_t width = shape.output().units;
-  const std::vector<double> outputs = outputs_for(model, rows);
+  const std::vector<double> outputs = answers_for(model, rows);
   const MemoryRows inputs = in_memory(TableRows(model.schema, rows, TableRows::Targets::zero));
   std::vector<Residuals> all;
   for (size_t c = 0; c < width; ++c) {
-    std::vector<double> own(rows.rows());
-    std::vector<double> errors(rows.rows());
-    for (size_t row = 0; row < own.size(); ++row) {
-      own[row] = outputs[row * width + c];
-      errors[row] = std::abs(residuals[row * width + c]);
-      if (!std::isfinite(errors[row] + own[row])) return {};
+    MemoryRows present(inputs.inputs(), 0);
+    std::vector<double> answers;
+    std::vector<double> own;
+    for (size_t row = 0, i = c; row < rows.rows(); ++row, i += width) {
+      if (!std::isfinite(outputs[i]) || std::isinf(residuals[i])) return {};
+      if (std::isnan(residuals[i])) continue;
+      present.add(inputs.inputs_of(row), {});
+      answers.push_back(outputs[i]);
+      own.push_back(residuals[i]);
     }
-    all.push_back(residuals_of(inputs, own, errors));
+    if (own.size() < kFewestResiduals) return {};
+    all.push_back(residuals_of(present, answers, own, loss_of(model.schema).link));
   }
   return all;
 }
 
 void rescale_residuals(std::span<Residuals> all, const Model& model, const Table& rows,
                        std::span<const double> residuals) {
-  const auto finite = [](double residual) { return std::isfinite(residual); };
-  if (rows.rows() < kMostQuantiles || !std::ranges::all_of(residuals, finite)) return;
-  const std::vector<double> outputs = outputs_for(model, rows);
+  const std::vector<double> outputs = answers_for(model, rows);
   std::vector<std::vector<double>> scores(all.size());
   size_t i = 0;
-  for_each_row(TableRows(model.schema, rows, TableRows::Targets::zero), [&](auto inputs, auto,
-                                                                            double, size_t) {
-    for (size_t c = 0; c < all.size(); ++c, ++i)
-      scores[c].push_back(std::abs(residuals[i]) / noise_level(all[c], inputs, outputs[i]));
-  });
-  for (size_t c = 0; c < all.size(); ++c) all[c].quantiles = quantiles_of(std::move(scores[c]));
+  for_each_row(TableRows(model.schema, rows, TableRows::Targets::zero),
+               [&](auto inputs, auto, double, size_t) {
+                 for (size_t c = 0; c < all.size(); ++c, ++i) {
+                   if (!std::isfinite(residuals[i])) continue;
+                   scores[c].push_back(reach_for(all[c], outputs[i], residuals[i]) /
+                                       noise_level(all[c], inputs, outputs[i]));
+                 }
+               });
+  for (size_t c = 0; c < all.size(); ++c) {
+    if (scores[c].size() >= kMostQuantiles) all[c].quantiles = quantiles_of(std::move(scores[c]));
+  }
 }
 
 Intervals predict_intervals(const Model& model, const Table& table, double coverage) {
@@ -191,18 +227,23 @@ Intervals predict_intervals(const Model& model, const Table& table, double cover
   }
   const auto decode = std::get<DecodeStep>(output_step(model));
   const std::vector<double> outside = distances_outside(model, table);
+  const bool linked = loss_of(model.schema).link == Link::exponential;
   Intervals intervals;
   for_each_signals(model, table, [&](size_t row, std::span<const double> signals) {
     for (size_t c = 0; c < model.residuals.size(); ++c) {
       const Residuals& own = model.residuals[c];
       const std::vector<double>& quantiles = own.quantiles;
       const double output = signals[decode.first_signal + c];
-      const double level = noise_level(own, signals.first(model.schema.inputs.size()), output) *
+      const double answer = linked ? std::exp(output) : output;
+      const double level = noise_level(own, signals.first(model.schema.inputs.size()), answer) *
                            std::hypot(1, own.widening * outside[row]);
       const double rank = std::ceil(coverage * static_cast<double>(quantiles.size() + 1) - 1e-9);
       const double reach = quantiles[std::max<size_t>(static_cast<size_t>(rank), 1) - 1] * level;
-      intervals.low.push_back(decode(c, output - reach));
-      intervals.high.push_back(decode(c, output + reach));
+      const auto decoded = [&](double end) {
+        return decode(c, linked ? std::log(std::max(end, 0.0)) : end, decode.exposure_in(signals));
+      };
+      intervals.low.push_back(decoded(linked && answer <= own.often_zero ? 0 : answer - reach));
+      intervals.high.push_back(decoded(answer + reach));
     }
   });
   return intervals;

@@ -4,11 +4,11 @@
 
 namespace growmlp {
 
-/// Rows x targets, as the network sees them.
-std::vector<double> outputs_for(const Model& model, const Table& rows);
+/// Rows x targets, after any link, and scaled as the network sees the targets.
+std::vector<double> answers_for(const Model& model, const Table& rows);
 
 /// From the residuals that the model would have on these rows if they were new to it, which are in
-/// the form of its outputs. Empty if they are too few.
+/// the form of its answers, with NaN for a gap. Empty if they are too few.
 std::vector<Residuals> measure_residuals(const Model& model, const Table& rows,
                                          std::span<const double> residuals);
 

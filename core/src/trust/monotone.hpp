@@ -7,20 +7,17 @@
 
 namespace growmlp {
 
-/// For each of a network's inputs, the way that it must move the outputs, or 0. A curve has its
-/// column's, and must rise.
-std::vector<int> directions_of(const Schema& schema, std::span<const InputCurve> curves = {});
-
 /// Whether the signs of the weights prove that the model keeps to its inputs' directions.
 bool is_monotone(const Model& model);
 
 /// Prunes the weights that could break those directions. A hidden unit goes the way that most of
 /// its weights point.
-void prune_contrary_weights(Network& network, std::vector<int> directions);
+void prune_contrary_weights(const Schema& schema, CurvedNetwork& network);
 
 /// For a new network: gives its units both ways in turn and their weights the signs to match, and
 /// frees every third unit from the constrained signals, so that it can fit the other inputs freely.
-/// The constrained curves start as rising ones, and replace their plain inputs.
+/// The constrained curves start as rising ones, and replace their plain inputs. Targets whose
+/// directions differ share no hidden unit.
 void start_monotone(const Schema& schema, CurvedNetwork& start);
 
 /// Replaces each constrained curve by the nearest that never falls.

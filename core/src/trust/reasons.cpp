@@ -51,11 +51,16 @@ class Explainer {
   double seed_target(size_t c, Signals at, Signals from, std::vector<double>& pulls) const {
     const auto decode = std::get<DecodeStep>(output_step(model_));
     const size_t signal = decode.first_signal + c;
-    const double value = decode(c, at[signal]);
-    const double start = decode(c, from[signal]);
-    const bool clipped = value <= decode.bounds.low || value >= decode.bounds.high;
+    // The baseline has the row's own exposure, which so gets no share.
+    const double exposure = decode.exposure_in(at);
+    const double value = decode(c, at[signal], exposure);
+    const double start = decode(c, from[signal], exposure);
+    const Bounds bounds = decode.bounds(c, false);
+    const bool clipped = value <= bounds.low || value >= bounds.high;
     const double own_slope =
-        clipped ? 0 : decode.targets[c].spread * (decode.logarithmic ? value : 1);
+        clipped ? 0 : decode.targets[c].spread * (decode.logarithmic ? value : exposure);
+    if (decode.exposure != nullptr && at.data() == from.data() && !clipped)
+      pulls[decode.exposure_signal] = decode.rate(c, at[signal]) * decode.exposure->spread;
     const double gap = at[signal] - from[signal];
     pulls[signal] = std::abs(gap) < kSamePoint ? own_slope : (value - start) / gap;
     return start;
@@ -65,7 +70,7 @@ class Explainer {
   /// the others' probabilities share that out exactly.
   double seed_log_odds(Signals at, Signals from, std::vector<double>& pulls) const {
     const size_t first = shape_.output().first_signal;
-    const size_t chosen = class_of(at.subspan(first), 0);
+    const size_t chosen = std::get<SoftmaxStep>(output_step(model_)).predicted(at.subspan(first));
     const double inverse_temperature = model_.inverse_temperature;
     if (shape_.output().units == 1) {
       return (pulls[first] = chosen == 1 ? inverse_temperature : -inverse_temperature) *

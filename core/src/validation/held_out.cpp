@@ -1,10 +1,11 @@
 #include "validation/held_out.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <numeric>
 
 #include "engine/tile_reader.hpp"
-#include "features/encoding.hpp"
+#include "features/exposure.hpp"
 #include "validation/time_order.hpp"
 
 namespace growmlp {
@@ -24,23 +25,34 @@ double spread_of_sum(std::span<const double> terms) {
 
 }  // namespace
 
-HeldOutRows::HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds,
+HeldOutRows::HeldOutRows(const Schema& schema, std::span<const Part> parts, size_t folds,
                          Validation validation)
-    : loss_(&loss_of(schema)),
-      width_(rows.targets()),
-      loss_cap_(classifies() ? std::log(static_cast<double>((rows.rows() + 1) * (width_ + 1)))
-                             : INFINITY),
+    : loss_(loss_of(schema)),
+      width_(schema.outputs()),
       in_stretches_(validation != Validation::random && validation != Validation::given),
       starts_(folds + 1) {
+  size_t all = 0;
+  for (const Part& part : parts) all += part.table.rows();
+  loss_cap_ = classifies() ? std::log(static_cast<double>((all + 1) * (width_ + 1))) : INFINITY;
   for (const Variable& target : schema.targets) spreads_.push_back(target.spread);
-  for_each_row(rows, [&](auto, auto targets, double weight, size_t part) {
-    if (part >= folds) return;
-    targets_.insert(targets_.end(), targets.begin(), targets.end());
-    const bool fades = validation == Validation::later_rows;
-    weights_.push_back(fades ? weight * period_weight(part) : weight);
-    ++starts_[part + 1];
-  });
+  const Schema bare{.task = schema.task,
+                    .inputs = {},
+                    .targets = schema.targets,
+                    .classes = schema.classes,
+                    .loss = schema.loss,
+                    .exposure = schema.exposure};
+  for_each_row(rows_with_gaps(bare, parts.first(folds)),
+               [&](auto, auto targets, double weight, size_t part) {
+                 targets_.insert(targets_.end(), targets.begin(), targets.end());
+                 const bool fades = validation == Validation::later_rows;
+                 weights_.push_back(fades ? weight * period_weight(part) : weight);
+                 ++starts_[part + 1];
+               });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  // An error of logarithms does not grow with the exposure.
+  for (const Part& part : parts.first(loss_.logarithmic ? 0 : folds))
+    std::ranges::copy(exposure_factors(schema, part.table), std::back_inserter(exposures_));
+  exposures_.resize(rows(), 1);
 }
 
 std::vector<double> HeldOutRows::row_losses(std::span<const double> outputs, double factor,
@@ -49,7 +61,7 @@ std::vector<double> HeldOutRows::row_losses(std::span<const double> outputs, dou
   std::vector<double> own(width_);
   for (size_t row = 0; row < losses.size(); ++row) {
     for (size_t c = 0; c < width_; ++c) own[c] = factor * outputs[row * width_ + c];
-    const double loss = loss_->row_loss(own, std::span(targets_).subspan(row * width_, width_));
+    const double loss = loss_.row_loss(own, targets_of(row));
     losses[row] = weights_[row] * std::min(loss, cap);
   }
   return losses;
@@ -87,22 +99,58 @@ double HeldOutRows::best_inverse_temperature(std::span<const double> outputs) co
   return best;
 }
 
-double HeldOutRows::error(std::span<const double> outputs) const {
-  // The likeliest class is read from the logits, which rounded probabilities could leave tied.
-  const std::vector<double> answers = classifies() ? std::vector<double>() : answers_of(outputs);
-  // Errors are summed in units of the widest target, whose square may overflow.
-  const double unit = std::ranges::max(spreads_);
-  std::vector<double> errors(outputs.size() / width_);
-  for (size_t row = 0; row < errors.size(); ++row) {
-    const auto own = outputs.subspan(row * width_, width_);
-    const auto targets = std::span(targets_).subspan(row * width_, width_);
-    if (classifies() && class_of(own, 0) != class_of(targets)) errors[row] = 1;
-    for (size_t c = 0; c < width_ && !classifies() && unit > 0; ++c)
-      errors[row] += std::pow((answers[row * width_ + c] - targets[c]) * spreads_[c] / unit, 2);
-    errors[row] *= weights_[row];
+void HeldOutRows::add_class_figures(std::span<const double> outputs, Evaluation& result) const {
+  result.log_loss = mean_of(result.row_losses);
+  std::vector<double> mistakes(result.row_losses.size());
+  for (size_t row = 0; row < mistakes.size(); ++row) {
+    result.row_losses[row] = std::min(result.row_losses[row], weights_[row] * loss_cap_);
+    // The likeliest class is read from the logits, which rounded probabilities could leave tied.
+    const size_t own =
+        result.classes.emplace_back(class_of(outputs.subspan(row * width_, width_), 0));
+    mistakes[row] = own == class_of(targets_of(row)) ? 0 : weights_[row];
+    if (width_ == 1) result.log_odds.push_back(result.inverse_temperature * outputs[row]);
   }
-  const double mean = mean_of(errors);
-  return classifies() ? mean : unit * std::sqrt(mean / static_cast<double>(width_));
+  result.error = mean_of(mistakes);
+}
+
+void HeldOutRows::add_regression_figures(std::span<const double> outputs,
+                                         Evaluation& result) const {
+  result.residuals = answers_of(outputs);
+  // Errors are summed in units of the widest target, whose square may overflow.
+  const double unit = std::max(std::ranges::max(spreads_), DBL_MIN);
+  double all_squares = 0;
+  double all_weights = 0;
+  for (size_t c = 0; c < width_; ++c) {
+    double squares = 0;
+    double losses = 0;
+    double weights = 0;
+    for (size_t row = 0, i = c; i < outputs.size(); ++row, i += width_) {
+      const double residual = result.residuals[i] = targets_[i] - result.residuals[i];
+      if (std::isnan(targets_[i])) continue;
+      // The row's weight as the user gave it.
+      const double exposure = exposures_[row];
+      const double weight = exposure == 1 || exposure == 0
+                                ? weights_[row]
+                                : weights_[row] / std::pow(exposure, loss_.degree);
+      squares += weight * std::pow(residual * exposure, 2);
+      losses += weights_[row] * loss_.row_loss(outputs.subspan(i, 1), {&targets_[i], 1});
+      weights += weight;
+    }
+    result.errors.push_back(spreads_[c] * std::sqrt(squares / weights));
+    result.usual_loss += loss_.usual_factor * std::pow(spreads_[c], loss_.degree) * losses;
+    all_squares += std::pow(spreads_[c] / unit, 2) * squares;
+    all_weights += weights;
+  }
+  if (outputs.empty()) return;
+  result.usual_loss /= all_weights;
+  result.error =
+      std::isfinite(all_squares) ? unit * std::sqrt(all_squares / all_weights) : INFINITY;
+}
+
+Evaluation HeldOutRows::evaluate_constant(std::span<const double> outputs) const {
+  std::vector<double> all;
+  for (size_t row = 0; row < rows(); ++row) all.insert(all.end(), outputs.begin(), outputs.end());
+  return evaluate(all);
 }
 
 Evaluation HeldOutRows::evaluate(std::span<const double> outputs) const {
@@ -111,15 +159,10 @@ Evaluation HeldOutRows::evaluate(std::span<const double> outputs) const {
 
 Evaluation HeldOutRows::evaluate(std::span<const double> outputs,
                                  double inverse_temperature) const {
-  Evaluation result{.error = error(outputs), .inverse_temperature = inverse_temperature};
+  Evaluation result{.inverse_temperature = inverse_temperature};
   result.row_losses = row_losses(outputs, result.inverse_temperature, INFINITY);
-  if (classifies()) result.log_loss = mean_of(result.row_losses);
-  for (size_t row = 0; row < result.row_losses.size() && classifies(); ++row)
-    result.row_losses[row] = std::min(result.row_losses[row], weights_[row] * loss_cap_);
+  classifies() ? add_class_figures(outputs, result) : add_regression_figures(outputs, result);
   result.loss = mean_of(result.row_losses);
-  if (!classifies()) result.residuals = answers_of(outputs);
-  for (size_t i = 0; i < result.residuals.size(); ++i)
-    result.residuals[i] = targets_[i] - result.residuals[i];
   // Errors that are close in the table are alike, so each fold counts as only two independent
   // blocks.
   if (in_stretches_) result.block_rows = std::max<size_t>((start(1) + 1) / 2, 1);

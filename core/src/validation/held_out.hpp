@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/losses.hpp"
-#include "growmlp/fit.hpp"
+#include "validation/split.hpp"
 
 namespace growmlp {
 
@@ -17,22 +17,32 @@ struct Evaluation {
   std::optional<double> log_loss{};
   /// The multiple of the logits that gives the best probabilities. The losses are those after it.
   double inverse_temperature = 1;
-  /// For regression, rows x targets: each target less its answer.
+  /// For regression, rows x targets: each target less its answer, or NaN for a gap.
   std::vector<double> residuals{};
   /// So many neighbouring rows may err alike, and count as one in a comparison.
   size_t block_rows = 1;
+  /// For regression: each target's error, and the loss as users know it, in the targets' units.
+  std::vector<double> errors{};
+  double usual_loss = 0;
+  /// For classes: each row's likeliest, and for two its log-odds.
+  std::vector<std::uint32_t> classes{};
+  std::vector<double> log_odds{};
 };
 
 /// The targets of the rows that some folds hold out, fold after fold.
 class HeldOutRows {
  public:
-  /// `rows` are sorted by part, and those of the first `folds` parts are held out.
-  HeldOutRows(const Schema& schema, const RowSource& rows, size_t folds,
+  /// The first `folds` parts are held out.
+  HeldOutRows(const Schema& schema, std::span<const Part> parts, size_t folds,
               Validation validation = Validation::random);
 
   size_t rows() const { return weights_.size(); }
   /// Fold f holds out the rows from start(f) to start(f + 1).
   size_t start(size_t fold) const { return starts_[fold]; }
+  std::span<const double> weights() const { return weights_; }
+  std::span<const double> targets_of(size_t row) const {
+    return std::span(targets_).subspan(row * width_, width_);
+  }
   size_t folds() const { return starts_.size() - 1; }
   /// Each row's log loss is capped at this, so that one wrong label cannot decide between two
   /// models. It is infinite for regression.
@@ -42,26 +52,31 @@ class HeldOutRows {
   Evaluation evaluate(std::span<const double> outputs) const;
   /// The same, with the logits at this multiple and not at their best one.
   Evaluation evaluate(std::span<const double> outputs, double inverse_temperature) const;
+  /// Of the same outputs for every row.
+  Evaluation evaluate_constant(std::span<const double> outputs) const;
   /// The same loss, without the search for a temperature.
   double loss(std::span<const double> outputs) const;
 
  private:
-  bool classifies() const { return loss_->link == Link::softmax; }
+  bool classifies() const { return loss_.link == Link::softmax; }
   std::vector<double> answers_of(std::span<const double> outputs) const {
-    return loss_->answers({outputs.begin(), outputs.end()}, width_);
+    return loss_.answers({outputs.begin(), outputs.end()}, width_);
   }
   std::vector<double> row_losses(std::span<const double> outputs, double factor, double cap) const;
   double mean_of(std::span<const double> row_losses) const;
   double best_inverse_temperature(std::span<const double> outputs) const;
-  double error(std::span<const double> outputs) const;
+  void add_class_figures(std::span<const double> outputs, Evaluation& result) const;
+  void add_regression_figures(std::span<const double> outputs, Evaluation& result) const;
 
-  const LossEntry* loss_;
+  LossEntry loss_;
   size_t width_;
   std::vector<double> spreads_;
-  double loss_cap_;
+  double loss_cap_ = INFINITY;
   bool in_stretches_;
   std::vector<double> targets_;
   std::vector<double> weights_;
+  /// Over their average.
+  std::vector<double> exposures_;
   std::vector<size_t> starts_;
 };
 

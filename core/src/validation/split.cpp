@@ -144,10 +144,11 @@ std::vector<size_t> deal_into_folds(const Schema& schema, const Table& table,
   return deal_rows(schema, table, dependence, classes, folds, random, grouped_by);
 }
 
-JoinedRows::JoinedRows(const Schema& schema, std::span<const Part> parts) {
+JoinedRows::JoinedRows(const Schema& schema, std::span<const Part> parts, TableRows::Targets kind) {
   parts_.reserve(parts.size());
   for (const auto& [table, weighting, targets] : parts) {
-    parts_.emplace_back(schema, table, targets, weighting);
+    parts_.emplace_back(schema, table, targets == TableRows::Targets::zero ? targets : kind,
+                        weighting);
     ends_.push_back((ends_.empty() ? 0 : ends_.back()) + table.rows());
   }
 }
@@ -161,6 +162,10 @@ void JoinedRows::read(size_t first, size_t count, const RowTile& tile) const {
     std::fill_n(tile.parts + done, run, part);
     done += run;
   }
+}
+
+bool has_gaps(const Schema& schema, const Table& table) {
+  return schema.targets.size() > 1 && rows_with_targets(schema, table).rows() < table.rows();
 }
 
 Weighting weighting_of(const Schema& schema, const Sample& sample,
@@ -214,9 +219,11 @@ size_t Split::training_rows() const {
 size_t Split::folds_for(size_t held_out_rows) const {
   constexpr size_t kEnoughOfAClass = 10;
   const auto needed = [](size_t wanted, size_t all) { return (wanted * kFolds + all - 1) / all; };
-  return std::min(folds.size(),
-                  std::max(needed(held_out_rows, rows()),
-                           needed(kEnoughOfAClass, std::max<size_t>(rarest_rows, 1))));
+  return std::min(
+      folds.size(),
+      std::max(
+          needed(static_cast<size_t>(static_cast<double>(held_out_rows) / event_share), rows()),
+          needed(kEnoughOfAClass, std::max<size_t>(rarest_rows, 1))));
 }
 
 Split cross_validation(const Schema& schema, const Part& rows, const Dependence& dependence,
@@ -237,6 +244,14 @@ Split cross_validation(const Schema& schema, const Part& rows, const Dependence&
   // Every fold is evaluated, since errors vary more between groups than between rows.
   if (dependence.validation != Validation::random) split.rarest_rows = 1;
   split.validation = dependence.validation;
+  if (counts.size() == 2)
+    split.rarer_share =
+        static_cast<double>(std::ranges::min(counts)) / static_cast<double>(table.rows());
+  if (loss_of(schema).link == Link::exponential) {
+    const auto events = std::ranges::count_if(numbers_in(table, schema.targets[0].name),
+                                              [](double y) { return y > 0; });
+    split.event_share = static_cast<double>(events + 1) / static_cast<double>(table.rows() + 1);
+  }
 
   std::array<std::vector<size_t>, kFolds + 1> members;
   for (size_t row = 0; row < parts.size(); ++row) members.at(parts[row]).push_back(row);

@@ -17,7 +17,9 @@ struct Part {
 /// Parts end to end, encoded by a schema that must outlive this. A row's part is its part's index.
 class JoinedRows final : public RowSource {
  public:
-  JoinedRows(const Schema& schema, std::span<const Part> parts);
+  /// The parts that have targets give them in this way.
+  JoinedRows(const Schema& schema, std::span<const Part> parts,
+             TableRows::Targets kind = TableRows::Targets::read);
 
   size_t rows() const override { return ends_.back(); }
   size_t inputs() const override { return parts_[0].inputs(); }
@@ -28,6 +30,14 @@ class JoinedRows final : public RowSource {
   std::vector<TableRows> parts_;
   std::vector<size_t> ends_;
 };
+
+/// For the objectives that pass over a missing target.
+inline JoinedRows rows_with_gaps(const Schema& schema, std::span<const Part> parts) {
+  return {schema, parts, TableRows::Targets::with_gaps};
+}
+
+/// Whether any row lacks one of several targets.
+bool has_gaps(const Schema& schema, const Table& table);
 
 /// Gives the sample's rows a mean weight of 1, so that a decay means the same whatever their unit.
 /// `balanced` gives each class the same total.
@@ -48,6 +58,12 @@ struct Split {
   /// Under `later_rows`, each fold trains only on rows before those that it holds out.
   Validation validation = Validation::random;
 
+  /// Under a deviance, the share of the rows whose target is above zero. The others tell little.
+  double event_share = 1;
+  /// Of two classes, the share of the rarer.
+  double rarer_share = 1;
+
+  bool has_rare_events() const { return std::min(event_share, rarer_share) < 0.25; }
   size_t rows() const;
   std::vector<Part> final_rows() const;
   size_t training_rows() const;

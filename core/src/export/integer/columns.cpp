@@ -41,6 +41,14 @@ std::uint32_t asinh_place(const IntegerAsinh& asinh, std::int32_t input) {
   return size + (octaves << kOneBits);
 }
 
+/// A device runs on later days than it was trained on, and is asked about longer exposures. So
+/// these give a few of their bits to values past the training range.
+double spans_ahead(const Program& program, const EncodeStep& column) {
+  const std::optional<Variable>& exposure = program.schema.exposure;
+  if (exposure && exposure->name == column.name()) return 15;
+  return program.elapsed_field(column) != nullptr ? 3 : 0;
+}
+
 }  // namespace
 
 std::uint16_t asinh_entry(size_t index) {
@@ -52,10 +60,9 @@ std::uint16_t asinh_entry(size_t index) {
 
 IntegerColumns::IntegerColumns(const Program& program) : bytes_(program.type == NumberType::int8) {
   for (const EncodeStep* step : program.columns()) {
-    columns_.push_back(step->look_ups > 0 ? plan_look_ups(*step)
-                       : step->is_category()
-                           ? plan_category(*step)
-                           : plan_number(*step, program.elapsed_field(*step) != nullptr));
+    columns_.push_back(step->look_ups > 0    ? plan_look_ups(*step)
+                       : step->is_category() ? plan_category(*step)
+                                             : plan_number(*step, spans_ahead(program, *step)));
     columns_.back().marks_missing = step->marks_missing();
   }
   if (bytes_) equalise(program.model.network);
@@ -130,12 +137,10 @@ IntegerColumn IntegerColumns::plan_look_ups(const EncodeStep& step) {
   return column;
 }
 
-IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, bool is_elapsed) {
-  // A device runs on later days than it was trained on, so elapsed time gives two bits to those.
-  constexpr double kSpansAhead = 3;
+IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, double spans_ahead) {
   const Variable& variable = step.variables[0];
   auto [least, most] = range_of(variable);
-  if (is_elapsed) most += kSpansAhead * (most - least);
+  most += spans_ahead * (most - least);
   const double reach = std::max({std::abs(least), std::abs(most), 1e-28});
   if (!(reach < 1e37)) refuse(step, "its range is beyond float32");
   if (step.curves.size() > kMostSets) refuse(step, "its curves have over 15 sets of knots");

@@ -93,7 +93,7 @@ class IntegerColumns {
  private:
   IntegerColumn plan_category(const EncodeStep& step);
   IntegerColumn plan_look_ups(const EncodeStep& step);
-  IntegerColumn plan_number(const EncodeStep& step, bool is_elapsed);
+  IntegerColumn plan_number(const EncodeStep& step, double spans_ahead);
   IntegerCurves plan_curves(const IntegerColumn& column, const Variable& variable,
                             const CurveSet& set);
   void equalise(const Network& network);

@@ -3,6 +3,7 @@
 #include "export/integer/header.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "export/c_text.hpp"
 #include "export/integer/tables.hpp"
@@ -170,13 +171,21 @@ constexpr std::string_view kIntegerSoftmax = R"(  int best = 0;
     outputs[c] = behind >> {1} > 14 ? 0 : (int32_t)(power >> (behind >> {1}));
     total += (uint32_t)outputs[c];
   }}
-  for (int c = 0; c < $_OUTPUTS; ++c) outputs[c] = $_fraction((uint32_t)outputs[c], total);
-  return best;)";
+  for (int c = 0; c < $_OUTPUTS; ++c) outputs[c] = $_fraction((uint32_t)outputs[c], total);)";
 
 constexpr std::string_view kHalvings =
     R"(    y = y < 0 ? 0 : y > 122880 ? 122880 : y; /* halvings of 2^30, in 12 binary places */
     const int32_t part = y & 4095;
     y = (16384 - (part * ({} - (part * ({} - (part * {} >> 12)) >> 12)) >> 12)) << 16 >> (y >> 12);)";
+
+constexpr std::string_view kTimesExposure = R"(    const int32_t exposure = inputs[$_INPUTS - 1];
+    uint32_t size = (uint32_t)(y < 0 ? -y : y), amount = exposure == $_MISSING ? {} : exposure < 0 ? 0 : (uint32_t)exposure;
+    int shift = -{};
+    for (; size >> 15; size >>= 1) ++shift;
+    for (; amount >> 16; amount >>= 1) ++shift;
+    for (size *= amount; shift > 0; --shift) size = size >> 30 ? INT32_MAX : 2 * size;
+    size >>= -shift;
+    y = y < 0 ? -(int32_t)size : (int32_t)size;)";
 
 constexpr std::string_view kToFixed = R"(      fixed[i] = x >= 2147483648.0f   ? INT32_MAX
                  : x > -2147483648.0f ? (int32_t)x
@@ -379,6 +388,7 @@ class IntegerWriter {
                2 * network_.numbers_per_target());
     text_.line("    int32_t y = outputs[c] + $_LONG(w);");
     if (parts_.logarithmic) text_.line(kHalvings, kExp2Terms[0], kExp2Terms[1], kExp2Terms[2]);
+    if (parts_.exposure) text_.line(kTimesExposure, network_.average_exposure(), kExposureShift);
     if (parts_.bounded) {
       text_.line("    if (y < $_LONG(w + 2)) y = $_LONG(w + 2);");
       text_.line("    if (y > $_LONG(w + 4)) y = $_LONG(w + 4);");
@@ -388,7 +398,7 @@ class IntegerWriter {
 
   void add_prediction() {
     text_.line("\n/* A missing input is $_MISSING. {} */",
-               parts_.softmax ? "Writes each class's probability, and returns the likeliest."
+               parts_.softmax ? "Writes each class's probability, and returns the predicted one."
                               : "Writes each target's prediction, and returns 0.");
     text_.line("static inline int $_predict_fixed(const int32_t *inputs, int32_t *outputs) {{");
     text_.add_integers("uint16_t", "words", tables_.words);
@@ -408,7 +418,12 @@ class IntegerWriter {
     add_layers();
     if (parts_.softmax) {
       const int places = network_.layers().back().places;
+      if (parts_.threshold) {
+        text_.line("  const int chosen = outputs[1] > {};",
+                   std::lround(std::ldexp(program_.cut() / std::numbers::ln2, places)));
+      }
       text_.line(kIntegerSoftmax, 12 - places, places, kExp2Terms[0], kExp2Terms[1], kExp2Terms[2]);
+      text_.line("  return {};", parts_.threshold ? "chosen" : "best");
     } else {
       add_targets();
     }

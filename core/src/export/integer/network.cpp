@@ -64,6 +64,17 @@ std::int32_t integer_sine(std::int32_t z, int places) {
          14;
 }
 
+/// In 32 bits, with 15 good ones. The header has the same steps.
+std::int32_t times_exposure(std::int32_t rate, std::int32_t exposure) {
+  std::uint32_t size = std::abs(rate);
+  std::uint32_t amount = std::max(exposure, 0);
+  int shift = -kExposureShift;
+  for (; size >> 15U != 0; size >>= 1U) ++shift;
+  for (; amount >> 16U != 0; amount >>= 1U) ++shift;
+  for (size *= amount; shift > 0; --shift) size = size >> 30U != 0 ? INT32_MAX : 2 * size;
+  return static_cast<std::int32_t>(size >> -shift) * (rate < 0 ? -1 : 1);
+}
+
 /// 2^-x, for an x of 12 places.
 std::int32_t power_of_half(std::uint32_t x) {
   const auto part = static_cast<std::int32_t>(x % 4096);
@@ -151,6 +162,11 @@ std::int32_t integer_state(const IntegerLayer& layer, std::int32_t z) {
   throw std::logic_error("refuse_other_kinds refuses this activation");
 }
 
+std::int32_t IntegerNetwork::average_exposure() const {
+  return static_cast<std::int32_t>(
+      std::ldexp(program_.schema.exposure.value().spread, columns_.all().back().exponent));
+}
+
 std::vector<std::int32_t> IntegerNetwork::predict_fixed(
     std::span<const std::int32_t> inputs) const {
   std::vector<std::int32_t> signals = columns_.signals(inputs);
@@ -168,6 +184,8 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
       const std::int32_t halvings = std::clamp(y, 0, 30 * 4096);
       y = power_of_half(halvings % 4096) << 16 >> (halvings / 4096);
     }
+    if (program_.schema.exposure)
+      y = times_exposure(y, inputs.back() == kMissingInput ? average_exposure() : inputs.back());
     if (numbers_per_target() > 1) y = std::clamp(y, numbers[1], numbers[2]);
   }
   if (!program_.classifies()) return outputs;

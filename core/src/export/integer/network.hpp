@@ -13,6 +13,9 @@ std::int16_t tanh_entry(size_t index);
 /// The coefficients of a cubic for 1 - 2^-x between 0 and 1, in kOneBits places.
 inline constexpr std::array<std::int32_t, 3> kExp2Terms{11332, 3789, 649};
 
+/// A rate times an exposure is shifted right by this.
+inline constexpr int kExposureShift = 28;
+
 /// It computes z = (the sum of weights x signals >> shift) + bias x 2^bias_shift.
 struct IntegerUnit {
   /// Counted from the layer's `first_read`.
@@ -56,7 +59,9 @@ class IntegerNetwork {
   /// For each target of a regression: what is added to its z and, if it has bounds, its least and
   /// greatest output. For a logarithmic one, z is how many halvings the output is below 2^30.
   const std::vector<std::int32_t>& output_numbers() const { return output_numbers_; }
-  size_t numbers_per_target() const { return program_.schema.bounds == Bounds{} ? 1 : 3; }
+  size_t numbers_per_target() const { return program_.is_bounded() ? 3 : 1; }
+  /// The fixed value that a missing exposure has.
+  std::int32_t average_exposure() const;
 
   /// As NAME_predict_fixed does it.
   std::vector<std::int32_t> predict_fixed(std::span<const std::int32_t> inputs) const;

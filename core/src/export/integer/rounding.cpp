@@ -229,8 +229,10 @@ class IntegerNetwork::Rounding {
     std::vector<double> factors;
     for (size_t u = 0; u < step.units; ++u) {
       const Variable& target = program_.target(u);
-      const auto [exponent, factor, offset] =
+      auto [exponent, factor, offset] =
           program_.predicts_logarithm() ? logarithmic_scale(step, u) : linear_scale(step, layer, u);
+      if (program_.schema.exposure)
+        exponent += network_.columns_.all().back().exponent - kExposureShift;
       if (exponent < -96 || exponent > 126) refuse_large_weights();
       exponents.push_back(exponent);
       factors.push_back(factor * target.spread);
@@ -238,7 +240,7 @@ class IntegerNetwork::Rounding {
       if (network_.numbers_per_target() == 1) continue;
       // Inwards, from bounds that a float32 holds, so that NAME_from_fixed cannot cross them
       // either.
-      const auto [low, high] = std::get<DecodeStep>(output_step(program_.model)).float32_bounds();
+      const auto [low, high] = program_.decode().bounds(u, true);
       const double least = std::ceil(std::ldexp(low, exponent));
       for (const double bound : {least, std::max(least, std::floor(std::ldexp(high, exponent)))}) {
         network_.output_numbers_.push_back(
@@ -251,7 +253,7 @@ class IntegerNetwork::Rounding {
   IntegerNetwork& network_;
   const Program& program_;
   std::vector<SignalScale> scales_;
-  bool monotone_ = std::ranges::any_of(program_.schema.inputs, &Variable::direction);
+  bool monotone_ = std::ranges::any_of(program_.schema.inputs, &Variable::has_direction);
   /// For each row, the model's signals. For each typical row, the whole ones so far.
   std::vector<std::vector<double>> exact_;
   std::vector<std::vector<std::int32_t>> whole_;

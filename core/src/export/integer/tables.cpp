@@ -97,10 +97,12 @@ IntegerTables::IntegerTables(const IntegerNetwork& network) {
                       ? network.program().model.network.shape.output().first_signal
                       : 1;
   parts.softmax = network.program().classifies();
+  parts.threshold = network.program().cut() != 0;
   if (parts.softmax) return;
   const Schema& schema = network.program().schema;
   parts.logarithmic = network.program().predicts_logarithm();
-  parts.bounded = schema.bounds != Bounds{};
+  parts.bounded = network.program().is_bounded();
+  parts.exposure = schema.exposure.has_value();
   std::vector<std::int32_t> last = network.output_numbers();
   last.resize(schema.targets.size() * network.numbers_per_target());
   for (const std::int32_t number : last) packer.two_words(number);

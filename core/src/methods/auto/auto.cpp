@@ -1,4 +1,6 @@
+#include <algorithm>
 #include "engine/activation.hpp"
+
 #include "methods/auto/pipeline.hpp"
 #include "methods/auto/recalibration.hpp"
 #include "methods/checks.hpp"
@@ -19,13 +21,22 @@ void check(const AutomaticMethod& method, const Job& job) {
           "has no meaning with --groups, --validation or a teacher");
   require(!method.shuffle || (!method.order && !method.groups && !method.validation), "--shuffle",
           "has no meaning with --order, --groups or --validation");
-  require(!method.teacher || method.loss == Loss::squared, "A teacher",
-          "cannot be imitated by --loss relative");
+  require(
+      !method.teacher || (method.loss.value_or(Loss::squared) == Loss::squared && !method.exposure),
+      "A teacher", "is imitated by the squared loss alone, with no --exposure");
+  if (method.threshold) {
+    const double* given = std::get_if<double>(&*method.threshold);
+    require(job.schema.classes.size() == 2, "--threshold", "needs two classes");
+    require(given == nullptr || (*given > 0 && *given < 1), "--threshold",
+            "must be a probability between 0 and 1, f1 or balanced");
+    require(given != nullptr || !method.teacher, "--threshold",
+            "must be a probability with a teacher, which leaves no held-out rows to choose on");
+  }
   require(method.activation != Activation::radial && method.activation != Activation::sign &&
               method.activation != Activation::linear,
           "--activation", "cannot be radial, sign or linear for --method auto");
   require(only_rises(method.activation.value_or(Activation::tanh)) ||
-              (method.increasing.empty() && method.decreasing.empty()),
+              std::ranges::none_of(job.schema.inputs, &Variable::has_direction),
           "--activation", "must be one that never falls, with --increasing or --decreasing");
 }
 

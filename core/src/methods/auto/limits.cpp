@@ -6,13 +6,17 @@
 
 #include "export/integer/header.hpp"
 #include "export/writers.hpp"
+#include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "methods/auto/candidate.hpp"
 #include "trust/monotone.hpp"
 
 namespace growmlp::automatic {
 
-size_t Limits::flash_of(const Model& model) const {
+size_t Limits::flash_of(Model model) const {
+  // What the finished model will have too.
+  model = with_exposure_input(std::move(model));
+  if (method_.threshold) model.threshold = 0.25;
   const exporting::Program program(model, method_.flash_type);
   if (!exporting::is_integer(method_.flash_type)) return float_footprint(program).flash;
   try {

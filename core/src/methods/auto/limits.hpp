@@ -30,7 +30,7 @@ class Limits {
 
  private:
   /// What the model's C header takes.
-  size_t flash_of(const Model& model) const;
+  size_t flash_of(Model model) const;
   /// Of a weight in a pruned layer.
   size_t bytes_per_weight() const;
 

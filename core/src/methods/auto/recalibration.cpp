@@ -3,10 +3,12 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 #include "features/encoding.hpp"
+#include "methods/auto/calibrate/estimates.hpp"
 #include "methods/checks.hpp"
 #include "trust/intervals.hpp"
 #include "trust/monotone.hpp"
@@ -44,7 +46,7 @@ class ReadOutProblem {
                   reads_.col(static_cast<Index>(row)).data() + 1);
     });
     Index row = 0;
-    for_each_row(JoinedRows(model.schema, {&part, 1}),
+    for_each_row(rows_with_gaps(model.schema, {&part, 1}),
                  [&](auto, auto targets, double weight, size_t) {
                    std::ranges::copy(targets, truths_.col(row).data());
                    weights_[row++] = weight;
@@ -63,40 +65,22 @@ class ReadOutProblem {
     return model_.inverse_temperature * read_out.transpose().lazyProduct(reads_);
   }
 
-  /// Without the rows of one run, or with all if that is past the last. For classes it repeats
-  /// steps under Böhning's bound on the curvature, which need no line search.
+  /// Without the rows of one run, or with all if that is past the last.
   MatrixXd refit(double anchor, Index held_out) const {
-    const bool classes = model_.schema.task == Task::classify;
     VectorXd weights = weights_;
     if (held_out < kRuns)
       weights.segment(run_start(held_out), run_start(held_out + 1) - run_start(held_out)).setZero();
     weights /= weights.sum();
-    const double curvature = model_.inverse_temperature * (classes ? 0.5 : 1);
-    const MatrixXd weighted = reads_ * weights.asDiagonal();
-    const MatrixXd moments = weighted.lazyProduct(reads_.transpose());
-    // A signal that hardly varies on the new rows must not be free to stand in for the bias.
-    const VectorXd spreads = moments.diagonal() - moments.col(0).cwiseAbs2();
-    const double hold = anchor * (spreads.mean() + 1e-3);
-    std::vector<Eigen::LLT<MatrixXd>> solvers;
-    MatrixXd ridges(reads_.rows(), truths_.rows());
-    for (Index c = 0; c < ridges.cols(); ++c) {
-      constexpr double kFixed = 1e30;
-      for (Index k = 0; k < ridges.rows(); ++k) {
-        const bool exists = model_.network.shape.has_weight(layer_.row(c) + k);
-        ridges(k, c) = k == 0 ? 0 : exists ? std::min(hold, kFixed) : kFixed;
-      }
-      solvers.emplace_back(curvature * (moments + MatrixXd(ridges.col(c).asDiagonal())));
+    if (model_.schema.task == Task::classify) return refit_classes(anchor, weights);
+    MatrixXd read_out = old();
+    for (Index c = 0; c < read_out.cols(); ++c) {
+      with_formula(loss_of(model_.schema).objective, [&]<class Formula>(Formula formula) {
+        if constexpr (!std::is_same_v<Formula, CrossEntropy>)
+          read_out.col(c) += change_of_target(
+              formula, c, anchor, truths_.row(c).transpose().array().isNaN().select(0, weights));
+      });
     }
-    MatrixXd change = MatrixXd::Zero(ridges.rows(), ridges.cols());
-    for (int step = 0; step < (classes ? 30 : 1); ++step) {
-      MatrixXd answers = outputs(old() + change);
-      for (Index row = 0; row < rows() && classes; ++row)
-        to_probabilities({answers.col(row).data(), layer_.units});
-      const MatrixXd pulls = weighted.lazyProduct((truths_ - answers).transpose()) -
-                             curvature * ridges.cwiseProduct(change);
-      for (Index c = 0; c < change.cols(); ++c) change.col(c) += solvers[c].solve(pulls.col(c));
-    }
-    return old() + change;
+    return read_out;
   }
 
   std::vector<double> out_of_fold(double anchor) const {
@@ -119,6 +103,88 @@ class ReadOutProblem {
   }
 
  private:
+  MatrixXd moments_of(const VectorXd& weights) const {
+    const MatrixXd weighted = reads_ * weights.asDiagonal();
+    return weighted.lazyProduct(reads_.transpose());
+  }
+
+  /// How strongly each weight of an output is held to its old value.
+  VectorXd ridges_of(Index output, double anchor, const MatrixXd& moments) const {
+    constexpr double kFixed = 1e30;
+    // A signal that hardly varies on the new rows must not be free to stand in for the bias.
+    const VectorXd spreads = moments.diagonal() - moments.col(0).cwiseAbs2() / moments(0, 0);
+    const double hold = std::min(anchor * (spreads.mean() + 1e-3), kFixed);
+    VectorXd ridges = VectorXd::Zero(reads_.rows());
+    for (Index k = 1; k < ridges.size(); ++k)
+      ridges[k] = model_.network.shape.has_weight(layer_.row(output) + k) ? hold : kFixed;
+    return ridges;
+  }
+
+  /// It repeats steps under Böhning's bound on the curvature, which need no line search.
+  MatrixXd refit_classes(double anchor, const VectorXd& weights) const {
+    constexpr int kSteps = 30;
+    const double curvature = model_.inverse_temperature / 2;
+    const MatrixXd weighted = reads_ * weights.asDiagonal();
+    const MatrixXd moments = moments_of(weights);
+    std::vector<Eigen::LLT<MatrixXd>> solvers;
+    MatrixXd ridges(reads_.rows(), truths_.rows());
+    for (Index c = 0; c < ridges.cols(); ++c) {
+      ridges.col(c) = ridges_of(c, anchor, moments);
+      solvers.emplace_back(curvature * (moments + MatrixXd(ridges.col(c).asDiagonal())));
+    }
+    MatrixXd change = MatrixXd::Zero(ridges.rows(), ridges.cols());
+    for (int step = 0; step < kSteps; ++step) {
+      MatrixXd answers = outputs(old() + change);
+      for (Index row = 0; row < rows(); ++row)
+        to_probabilities({answers.col(row).data(), layer_.units});
+      const MatrixXd pulls = weighted.lazyProduct((truths_ - answers).transpose()) -
+                             curvature * ridges.cwiseProduct(change);
+      for (Index c = 0; c < change.cols(); ++c) change.col(c) += solvers[c].solve(pulls.col(c));
+    }
+    return old() + change;
+  }
+
+  /// Newton steps under the rows' mean curvature, each halved until it lowers the loss. One solves
+  /// the squared error.
+  template <class Formula>
+  VectorXd change_of_target(Formula formula, Index c, double anchor,
+                            const VectorXd& weights) const {
+    constexpr int kMostSteps = 60;
+    VectorXd change = VectorXd::Zero(reads_.rows());
+    if (!(weights.sum() > 0)) return change;
+    const MatrixXd moments = moments_of(weights);
+    const VectorXd ridges = ridges_of(c, anchor, moments);
+    const Eigen::LLT<MatrixXd> solver(moments + MatrixXd(ridges.asDiagonal()));
+    const auto for_rows = [&](const VectorXd& own, const auto& term) -> VectorXd {
+      const VectorXd outputs = reads_.transpose().lazyProduct(old().col(c) + own);
+      return outputs.binaryExpr(truths_.row(c).transpose(), term).cwiseProduct(weights);
+    };
+    const auto mean_curvature = [&] {
+      return for_rows(change, [&](double z, double y) { return formula.curvature(z, y); }).sum() /
+             weights.sum();
+    };
+    const VectorXd holds = mean_curvature() * ridges;
+    const auto loss_at = [&](const VectorXd& own) {
+      return for_rows(own,
+                      [&](double z, double y) { return formula.template value<ScalarMath>(z, y); })
+                 .sum() +
+             holds.dot(own.cwiseAbs2()) / 2;
+    };
+    double least = loss_at(change);
+    for (int count = 0; count < kMostSteps; ++count) {
+      const VectorXd slopes = for_rows(
+          change, [&](double z, double y) { return formula.template slope<ScalarMath>(z, y); });
+      VectorXd step =
+          solver.solve(reads_.lazyProduct(slopes) + holds.cwiseProduct(change)) / -mean_curvature();
+      double own = loss_at(change + step);
+      for (int halvings = 0; halvings < 8 && !(own < least); ++halvings)
+        own = loss_at(change + (step /= 2));
+      if (own < least) change += step;
+      if (!(own < (1 - 1e-7) * std::exchange(least, own))) break;
+    }
+    return change;
+  }
+
   const Model& model_;
   const PlacedLayer& layer_;
   MatrixXd reads_;
@@ -131,8 +197,10 @@ void check_alone(const AutomaticMethod& method, const Job& job) {
                         method.max_flash || method.activation || method.teacher ||
                         method.checkpoint || method.groups || method.validation ||
                         job.options.max_units || method.effort != Effort::normal;
-  const bool knows = !method.increasing.empty() || !method.decreasing.empty() ||
-                     method.bounds != Bounds{} || method.loss != Loss::squared;
+  const bool knows =
+      !method.increasing.empty() || !method.decreasing.empty() || method.bounds != Bounds{} ||
+      !method.by_target.empty() || method.loss.value_or(job.schema.loss) != job.schema.loss ||
+      (method.exposure && method.exposure != job.schema.exposure.value_or(Variable{}).name);
   require(!searches && !knows, "--from",
           "keeps the model's network and what it knows, so options that would change them have no "
           "meaning");
@@ -147,6 +215,7 @@ void widen_ranges(Schema& schema, const Table& table) {
     for (const double value : numbers_in(table, input.name))
       input.range = {std::fmin(input.range->first, value), std::fmax(input.range->second, value)};
   }
+  if (schema.exposure) schema.exposure = schema.inputs.back();
 }
 
 }  // namespace
@@ -157,7 +226,7 @@ Outcome recalibrate(const AutomaticMethod& method, const Job& job) {
   const Sample sample = job.sample(kMostRecalibrationRows);
   const Part part{sample.table, weighting_of(job.schema, sample, method.weights, method.balanced)};
   const ReadOutProblem problem(old, part);
-  const HeldOutRows judge(job.schema, JoinedRows(job.schema, {&part, 1}), 1);
+  const HeldOutRows judge(job.schema, {&part, 1}, 1);
   const auto judged = [&](std::span<const double> outputs) {
     Evaluation result = judge.evaluate(outputs, 1);
     result.block_rows = (sample.table.rows() + kRuns - 1) / kRuns;
@@ -175,11 +244,18 @@ Outcome recalibrate(const AutomaticMethod& method, const Job& job) {
     outcome.model = std::move(model);
     changed = true;
   }
-  outcome.estimates = {best.error, NAN, best.log_loss};
+  outcome.estimates =
+      estimates_of(job.schema, best,
+                   judge.evaluate_constant(
+                       loss_of(job.schema).best_constant(rows_with_gaps(job.schema, {&part, 1}))));
+  set_given_threshold(method, outcome.model);
+  if (job.schema.task == Task::classify)
+    add_class_figures(method, {judge, best}, outcome.model, *outcome.estimates);
   // The new rows may have shown further marks of a missing value.
   outcome.model.schema.column_marks = job.schema.column_marks;
   if (!changed) {
-    job.warn("The new rows support no change, so the model is as it was.");
+    job.warn(method.threshold ? "The new rows support no change but that of the threshold."
+                              : "The new rows support no change, so the model is as it was.");
     return outcome;
   }
   Model& model = outcome.model;

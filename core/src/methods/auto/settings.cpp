@@ -51,6 +51,19 @@ std::vector<Recipe> race_recipes(Effort effort) {
   return recipes;
 }
 
+/// Nearly all of such a target is noise, which any long training would learn.
+std::vector<Recipe> recipes_for_events() {
+  // clang-format off
+  return {
+      {.name = "plain-short", .hidden = {64, 64}, .length = 0.35, .batch_rows = 128, .rate = 0.08, .decay = 16},
+      {.name = "plain-damped", .hidden = {32, 32}, .length = 0.2, .rate = 0.04, .decay = 16, .damping = 1},
+      {.name = "curves-coarse", .hidden = {32, 32}, .curves = 1, .bins = 16, .length = 0.2, .rate = 0.08, .decay = 30, .curve_decay = 15, .damping = 0.1},
+      {.name = "additive-coarse", .curves = 1, .bins = 16, .length = 0.2, .curve_rate = 1, .decay = 4, .curve_decay = 6},
+      {.name = "additive-decayed", .curves = 1, .bins = 64, .length = 0.2, .curve_rate = 3, .decay = 8, .curve_decay = 16},
+      {.name = "additive", .curves = 1, .bins = 128, .length = 0.3, .curve_rate = 3, .decay = 2, .curve_decay = 3}};
+  // clang-format on
+}
+
 /// So many rows need little decay. The last is for a table with more noise than signal.
 std::vector<Recipe> streamed_recipes() {
   // clang-format off
@@ -122,7 +135,7 @@ void deepen(Settings& settings) {
 
 Settings settings_for(Effort effort) {
   Settings settings{
-      .race = {.recipes = race_recipes(effort), .streamed_recipes = streamed_recipes()}};
+      .race = {.recipes = race_recipes(effort), .recipes_for_events = recipes_for_events(), .streamed_recipes = streamed_recipes()}};
   settings.screen.probe = {.name = "probe",
                            .hidden = {32, 32},
                            .curves = 1,

@@ -121,6 +121,9 @@ struct ScreenSettings {
 
 struct RaceSettings {
   std::vector<Recipe> recipes{};
+  /// In their place, for counts and amounts that are mostly zero.
+  std::vector<Recipe> recipes_for_events{};
+  double few_events = 0.25;
   /// Boosted trees run beside them, and give up once the second factor of their last round's gain
   /// would leave them behind the networks by the first.
   Boosting trees{.splits = {.input_share = 0.4}, .row_share = 0.85, .most_trees = 500};
@@ -161,6 +164,7 @@ struct GrowthSettings {
 
   /// No one decay suits all tables, so several are tried, each `decay_step` times the last.
   std::array<double, 6> linear_decays{0.0003, 0.003, 0.03, 0.3, 3, 30};
+  size_t most_stronger_decays = 2;
   double decay_step = 4;
   double weakest_decay = 0.03;
   double strongest_decay = 20;
@@ -265,6 +269,7 @@ struct ChoiceSettings {
   /// since more rows can measure less, but never more than the second.
   double negligible_per_root_row = 1.1;
   double most_negligible = 0.02;
+  double negligible_gain = 0.03;
   /// Each doubling of the size must earn this many such shares. A teacher whose lead over the trees
   /// is more than safe can spare more: a share of the rest, up to a share of its loss. The size
   /// counts from an allowance, which stands for the code of an export.
@@ -278,6 +283,8 @@ struct ChoiceSettings {
   double constant_errors = 2.5;
   double linear_errors = 1.5;
   double layer_errors = 0.25;
+  /// A few large amounts swamp the standard error, so that a real gain seldom reaches the second.
+  double linear_errors_for_events = 0.5;
   /// Few blocks give large standard errors. So any of them is also given up for a rival that has at
   /// most this share of its loss, and is ahead by one standard error.
   double clear_margin = 0.8;

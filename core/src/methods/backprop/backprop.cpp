@@ -34,7 +34,7 @@ void check(const BackpropMethod& method, const Job& job) {
   require_positive(method.initial_range, "--initial-range");
   require_not_negative(method.decay, "--decay");
   check_descent(method.descent);
-  require(std::ranges::none_of(job.schema.inputs, &Variable::direction), "--method backprop",
+  require(std::ranges::none_of(job.schema.inputs, &Variable::has_direction), "--method backprop",
           "would break the model's increasing or decreasing columns. Use the default method");
 }
 
@@ -48,7 +48,8 @@ Outcome run(const BackpropMethod& method, const Job& job) {
   const Workbench bench{job.rows, *engine, job.threads()};
   Fold fold = plain_fold(job.rows);
   Learner learner{model.network, &fold, {method.decay, method.decay}};
-  Training training{.objective = Objective::squared_error,
+  Training training{.objective = job.schema.task == Task::regress ? loss_of(job.schema).objective
+                                                                  : Objective::squared_error,
                     .optimiser = method.optimiser,
                     .evaluations = method.descent.epochs,
                     .tolerance = 1e-6,

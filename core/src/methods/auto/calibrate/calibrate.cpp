@@ -1,6 +1,9 @@
 #include "methods/auto/calibrate/calibrate.hpp"
 
 #include "engine/tile_reader.hpp"
+#include "methods/auto/calibrate/centring.hpp"
+#include "methods/auto/calibrate/estimates.hpp"
+#include "methods/auto/distil/transfer_set.hpp"
 #include "methods/auto/teacher/synthetic_rows.hpp"
 #include "trust/intervals.hpp"
 #include "trust/relations.hpp"
@@ -33,13 +36,18 @@ std::vector<double> difference(std::span<const double> left, std::vector<double>
 /// Of one column of a matrix.
 double mean_size(std::span<const double> values, size_t column, size_t width) {
   double sum = 0;
-  for (size_t i = column; i < values.size(); i += width) sum += std::abs(values[i]);
-  return sum * static_cast<double>(width) / static_cast<double>(values.size());
+  double count = 0;
+  for (size_t i = column; i < values.size(); i += width) {
+    if (std::isnan(values[i])) continue;
+    sum += std::abs(values[i]);
+    ++count;
+  }
+  return sum / count;
 }
 
 std::vector<double> targets_of(const Schema& schema, std::span<const Part> parts) {
   std::vector<double> all;
-  for_each_row(JoinedRows(schema, parts), [&](auto, auto targets, double, size_t) {
+  for_each_row(rows_with_gaps(schema, parts), [&](auto, auto targets, double, size_t) {
     all.insert(all.end(), targets.begin(), targets.end());
   });
   return all;
@@ -52,8 +60,8 @@ std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& c
   const size_t parameters = model.parameters();
   const bool small = kRowsPerParameter * parameters <= calibration.training_rows;
   std::vector<double> residuals =
-      small ? difference(calibration.targets, outputs_for(model, calibration.real))
-            : difference(calibration.truths, outputs_for(model, calibration.synthetic));
+      small ? difference(calibration.targets, answers_for(model, calibration.real))
+            : difference(calibration.truths, answers_for(model, calibration.synthetic));
   for (size_t i = 0; i < residuals.size() && small; ++i) {
     residuals[i] /=
         1 - static_cast<double>(parameters) / static_cast<double>(calibration.training_rows);
@@ -63,7 +71,7 @@ std::vector<Residuals> residuals_of(const Model& model, const CalibrationRows& c
   if (const auto& unseen = calibration.unseen) {
     rescale_residuals(
         all, model, unseen->table,
-        difference(targets_of(model.schema, {&*unseen, 1}), outputs_for(model, unseen->table)));
+        difference(targets_of(model.schema, {&*unseen, 1}), answers_for(model, unseen->table)));
   }
   return all;
 }
@@ -94,13 +102,14 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
       RowSynthesiser(schema, parts, false)
           .make(count, settings.judging_perturbation, context.random("calibration rows"));
   Predictor predictor(context, {made});
-  const std::vector<double> answers = teacher.outputs(predictor);
+  const std::vector<double> answers = as_answers(teacher.outputs(predictor), schema);
   // Near a row that it has seen, the teacher leans towards that row's noise and a small student
   // does not. Random signs keep that noise from being counted twice, in the residual and in the
-  // gap.
+  // gap. Counts and amounts keep their signs, which tell where they are zero.
+  const bool flips = loss_of(schema).link == Link::identity;
   Random signs = context.random("signs");
   for (size_t i = 0; i < truths.size(); ++i)
-    truths[i] = answers[i] + (signs.below(2) == 0 ? truths[i] : -truths[i]);
+    truths[i] = answers[i] + (signs.below(2) == 0 || !flips ? truths[i] : -truths[i]);
   CalibrationRows result{
       RowSynthesiser(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
       made.table, std::move(truths)};
@@ -120,17 +129,20 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
   constexpr double kMostGain = 0.5;
   // The same rows chose the blend, which has taken about this much of the gain already.
   constexpr double kGainFromChoice = 0.06;
-  // More rows or networks do nothing against drift.
-  if (split.validation == Validation::later_rows) return residuals;
+  // More rows or networks do nothing against drift, and do not move a count's zeros.
+  if (split.validation == Validation::later_rows || loss_of(schema).link != Link::identity)
+    return residuals;
   std::vector<Candidate> first_fold(blend.begin(), blend.end());
   for (Candidate& each : first_fold) each.keep_members(0, 1);
   const Part seen{draw_sample({}, split.parts[1].table, kRows, context.random("seen")).table};
   Predictor near(
       context, {RowSynthesiser(schema, {&seen, 1}, false)
                     .make(kRows, context.settings.students.perturbation, context.random("gaps"))});
-  const std::vector<double> gaps = difference(near.outputs(blend), near.outputs(first_fold));
+  const std::vector<double> gaps = difference(as_answers(near.outputs(blend), schema),
+                                              as_answers(near.outputs(first_fold), schema));
   const std::vector<double> misses =
-      difference(targets_of(schema, {&seen, 1}), Predictor(context, {seen}).outputs(first_fold));
+      difference(targets_of(schema, {&seen, 1}),
+                 as_answers(Predictor(context, {seen}).outputs(first_fold), schema));
   const bool gains_rows =
       split.training_rows() == context.job.table.rows() && (split.final_parts & 1U) != 0;
   const double unseen = gains_rows ? static_cast<double>(split.parts[0].table.rows()) /
@@ -173,6 +185,7 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
     measured = without_column(measured, column);
   model.relations = find_relations(measured, context.job.table);
   model.importances = raced.importances;
+  set_given_threshold(context.method, model);
   const TeacherTraits& traits = teacher.traits();
   const Evaluation& expected = selection.chosen.held_out;
   Outcome outcome{.model = std::move(model),
@@ -188,9 +201,22 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
         "right target?");
     return outcome;
   }
-  outcome.estimates = {expected.error,         raced.linear_error,         expected.log_loss,
-                       traits.held_out->error, plan.dependence.validation, plan.dependence.reason};
-  if (context.classifies()) return outcome;
+  // A student has no held-out rows, but is close to its teacher.
+  const bool has_own = !expected.row_losses.empty();
+  const bool on_race_rows = !has_own || !selection.chosen.comes_from_growth();
+  const Split& judged = on_race_rows ? raced.split(plan) : plan.growth_split;
+  const HeldOutRows held_out(plan.schema, judged.parts, judged.folds.size(), judged.validation);
+  const OutOfFold out_of_fold{held_out, has_own ? expected : raced.held_out};
+  outcome.estimates = estimates_of(plan.schema, expected, raced.constant);
+  outcome.estimates->linear_error = raced.linear.error;
+  outcome.estimates->teacher_error = traits.held_out->error;
+  outcome.estimates->validation = plan.dependence.validation;
+  outcome.estimates->validation_reason = plan.dependence.reason;
+  if (context.classifies()) {
+    add_class_figures(context.method, out_of_fold, outcome.model, *outcome.estimates);
+    return outcome;
+  }
+  centre(outcome.model, plan, out_of_fold);
   const Split& split = raced.split(plan);
   std::vector<double> residuals = traits.held_out->residuals;
   if (raced.ran_recipes)

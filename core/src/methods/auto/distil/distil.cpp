@@ -144,6 +144,7 @@ class Distillation {
     std::vector<Architecture> shapes;
     for (Trainee& member : members_) {
       member.teacher_outputs = transfer_.answers();
+      member.objective = transfer_.objective();
       member.reports = member.reports || constrained_;
       shapes.push_back(member.learned.network.shape);
     }
@@ -262,7 +263,7 @@ class Distillation {
   /// Of the current round.
   Deadline deadline_;
   Limits limits_;
-  bool constrained_ = std::ranges::any_of(transfer_.schema().inputs, &Variable::direction);
+  bool constrained_ = std::ranges::any_of(transfer_.schema().inputs, &Variable::has_direction);
   /// The table's, as far as they set a student's steps.
   size_t rows_;
   std::vector<Trainee> members_;

@@ -12,7 +12,7 @@ void keep_monotone(const Schema& schema, Trainee& member, const Architecture* de
   member.reports = true;
   // Even a fixed curve comes back rounded.
   make_curves_rise(schema, member.learned.curves);
-  prune_contrary_weights(network, directions_of(schema, member.learned.curves));
+  prune_contrary_weights(schema, member.learned);
   const bool early = static_cast<double>(member.steps_taken) <
                      kRevivalShare * static_cast<double>(member.schedule.steps);
   if (dense != nullptr && early &&
@@ -30,6 +30,7 @@ Trainee monotone_student(const Context& context, const TraineeMaker& maker, Tran
   if (member.learned.curves.empty()) return std::move(member);
   const Architecture dense = member.learned.network.shape;
   member.teacher_outputs = transfer.answers();
+  member.objective = transfer.objective();
   member.reports = true;
   train(context, deadline, alone,
         {[&]() -> Engine& { return transfer.engine(); }, kStepsBetweenSignChecks,

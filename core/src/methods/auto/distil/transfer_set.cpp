@@ -7,12 +7,25 @@
 
 namespace growmlp::automatic {
 
+namespace {
+
+/// What a miss adds to the loss of the true quantile, under noise of a usual shape that has this
+/// loss. It grows as the square times the noise's density, and far out as the miss itself.
+double added_pinball_loss(double miss, double quantile, double own_loss) {
+  const double height = 1.8 * quantile * (1 - quantile);
+  const double bend = own_loss / (4 * height * height);
+  return std::hypot(miss, bend) - bend;
+}
+
+}  // namespace
+
 std::vector<double> as_answers(std::vector<double> outputs, const Schema& schema) {
   return loss_of(schema).answers(std::move(outputs), schema.outputs());
 }
 
 TransferSet::TransferSet(const Context& context, const Plan& plan, const Teacher& teacher)
-    : schema_(*teacher.traits().schema) {
+    : schema_(*teacher.traits().schema),
+      teacher_loss_(teacher.traits().held_out.value_or(Evaluation{}).loss) {
   const Schema& schema = schema_;
   const Split& split = plan.split;
   const StudentSettings& settings = context.settings.students;
@@ -49,25 +62,30 @@ TransferSet::TransferSet(const Context& context, const Plan& plan, const Teacher
   unseen_answers_ = as_answers(teacher.outputs(*unseen_), schema);
 }
 
+Objective TransferSet::objective() const {
+  // The pinball loss would draw a student to a quantile of answers that are quantiles already.
+  // The absolute error follows them closely where the noise is small, which is where a miss costs.
+  const LossEntry loss = loss_of(schema_);
+  return loss.predicts_quantile() ? Objective(Objective::pinball, 0.5) : loss.objective;
+}
+
 Gap TransferSet::gap_of(const CurvedNetwork& network) {
-  const std::vector<double> answers = as_answers(unseen_->outputs(schema_, network), schema_);
+  const std::vector<double> outputs = unseen_->outputs(schema_, network);
+  return schema_.task == Task::classify ? gap_of_classes(as_answers(outputs, schema_))
+                                        : gap_of_numbers(outputs);
+}
+
+Gap TransferSet::gap_of_classes(std::span<const double> answers) const {
   const std::vector<double> weights = unseen_->weights();
   const size_t width = schema_.outputs();
-  // Errors are summed in units of the widest target, whose square may overflow.
-  const double unit = std::ranges::max(schema_.targets, {}, &Variable::spread).spread;
   const auto divergence = [](double p, double q) {
     return p > 0 ? p * std::log(p / std::max(q, 1e-12)) : 0;
   };
   Gap gap;
   for (size_t row = 0; row < weights.size(); ++row) {
     const auto p = std::span(unseen_answers_).subspan(row * width, width);
-    const auto q = std::span(answers).subspan(row * width, width);
+    const auto q = answers.subspan(row * width, width);
     const double weight = weights[row];
-    for (size_t c = 0; c < width && schema_.task == Task::regress && unit > 0; ++c) {
-      gap.loss += weight * std::pow(p[c] - q[c], 2);
-      gap.error += weight * std::pow((p[c] - q[c]) * schema_.targets[c].spread / unit, 2);
-    }
-    if (schema_.task == Task::regress) continue;
     for (size_t c = 0; c < width; ++c) gap.loss += weight * divergence(p[c], q[c]);
     if (width == 1) gap.loss += weight * divergence(1 - p[0], 1 - q[0]);
     if (class_of(p) == class_of(q)) continue;
@@ -75,8 +93,29 @@ Gap TransferSet::gap_of(const CurvedNetwork& network) {
     gap.added_mistakes +=
         weight * (width == 1 ? std::abs(2 * p[0] - 1) : p[class_of(p)] - p[class_of(q)]);
   }
-  if (schema_.task == Task::regress)
-    gap.error = unit * std::sqrt(gap.error / static_cast<double>(width));
+  return gap;
+}
+
+Gap TransferSet::gap_of_numbers(std::span<const double> outputs) const {
+  const std::vector<double> answers = as_answers({outputs.begin(), outputs.end()}, schema_);
+  const std::vector<double> weights = unseen_->weights();
+  const LossEntry loss = loss_of(schema_);
+  const size_t width = schema_.outputs();
+  Gap gap{.errors = std::vector<double>(width)};
+  for (size_t i = 0; i < answers.size(); ++i) {
+    const double miss = answers[i] - unseen_answers_[i];
+    gap.errors[i % width] += weights[i / width] * miss * miss;
+    if (schema_.targets[i % width].spread == 0) continue;
+    gap.loss +=
+        weights[i / width] * (loss.predicts_quantile()
+                                  ? added_pinball_loss(miss, loss.objective.parameter,
+                                                       teacher_loss_ / static_cast<double>(width))
+                                  : loss.row_loss(outputs.subspan(i, 1), {&unseen_answers_[i], 1}));
+  }
+  for (size_t c = 0; c < width; ++c) {
+    gap.errors[c] = schema_.targets[c].spread * std::sqrt(gap.errors[c]);
+    gap.error = std::hypot(gap.error, gap.errors[c] / std::sqrt(static_cast<double>(width)));
+  }
   return gap;
 }
 

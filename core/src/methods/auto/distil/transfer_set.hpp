@@ -4,7 +4,7 @@
 
 namespace growmlp::automatic {
 
-/// Turns logits into probabilities, and leaves a regression's outputs as they are.
+/// Applies the loss's link.
 std::vector<double> as_answers(std::vector<double> outputs, const Schema& schema);
 
 /// A teacher's answers for the rows that students train on, and for others that only judge them.
@@ -16,10 +16,16 @@ class TransferSet {
   const Schema& schema() const { return schema_; }
   Engine& engine() { return training_->engine(schema_); }
   std::span<const double> answers() const { return answers_; }
+  /// By which a student learns them.
+  Objective objective() const;
   Gap gap_of(const CurvedNetwork& network);
 
  private:
+  Gap gap_of_classes(std::span<const double> answers) const;
+  Gap gap_of_numbers(std::span<const double> outputs) const;
+
   const Schema& schema_;
+  double teacher_loss_;
   std::optional<Predictor> training_;
   std::vector<double> answers_;
   std::optional<Predictor> unseen_;

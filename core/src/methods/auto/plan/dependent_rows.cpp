@@ -46,7 +46,7 @@ std::vector<std::string> find_clocks(const Plan& plan, const Table& sample) {
 bool is_kept(const Job& job, const Schema& schema, const Variable& input) {
   const auto field = std::ranges::find(schema.date_fields, input.name, &DateField::name);
   const std::string& source = field == schema.date_fields.end() ? input.name : field->column;
-  return input.direction != 0 ||
+  return input.has_direction() ||
          std::ranges::any_of(job.options.roles.kept, [&](const std::string& kept) {
            return job.table.find(kept) == job.table.find(source);
          });

@@ -4,8 +4,8 @@
 
 namespace growmlp::automatic {
 
-/// The schema with what the user knows: directions, bounds and a relative loss. Throws InputError
-/// if that does not suit the table.
+/// The schema with what the user knows: directions, bounds, an exposure and the loss. Throws
+/// InputError if that does not suit the table.
 Schema with_knowledge(Schema schema, const AutomaticMethod& method, const Table& table,
                       const WarningHandler& warn);
 

@@ -37,8 +37,8 @@ void split_rows(Plan& plan, const AutomaticMethod& method, const Job& job,
   Part rows = weighted_sample(method, job, settings, plan.table, "sample");
   if (method.groups) check_groups(rows.table, *method.groups);
   plan.streams = rows.table.rows() < plan.table.rows();
-  // Rows that depend on each other are too few as evidence to spare any.
-  if (job.schema.task == Task::regress && !method.teacher && !plan.streams &&
+  // Rare events, and rows that depend on each other, are too few as evidence to spare any.
+  if (loss_of(job.schema).link == Link::identity && !method.teacher && !plan.streams &&
       plan.dependence.validation == Validation::random &&
       rows.table.rows() >= settings.intervals.plenty_of_rows) {
     const size_t one_in = std::max(settings.intervals.rows_per_calibration_row,
@@ -48,8 +48,8 @@ void split_rows(Plan& plan, const AutomaticMethod& method, const Job& job,
   switch (plan.dependence.validation) {
     case Validation::later_rows: plan.split = forward_validation(rows); break;
     case Validation::given: {
-      const Table given =
-          rows_with_targets(job.schema, conformed(job.schema, method.validation.value()));
+      const Table given = rows_with_targets(
+          job.schema, conformed(job.schema, method.validation.value()), {}, Gaps::kept);
       plan.split =
           given_validation(rows, weighted_sample(method, job, settings, given, "validation"));
       break;
@@ -106,6 +106,14 @@ Plan shuffled(Plan plan, const AutomaticMethod& method, const Job& job, const Se
 double negligible_loss(double loss, size_t rows, const ChoiceSettings& settings) {
   return loss * std::min(settings.most_negligible,
                          settings.negligible_per_root_row / std::sqrt(static_cast<double>(rows)));
+}
+
+double negligible_loss(const Plan& plan, double loss, double constant_loss,
+                       const ChoiceSettings& settings) {
+  const double usual = negligible_loss(loss, plan.table.rows(), settings);
+  return plan.split.has_rare_events()
+             ? std::clamp(settings.negligible_gain * (constant_loss - loss), 0.0, usual)
+             : usual;
 }
 
 }  // namespace growmlp::automatic

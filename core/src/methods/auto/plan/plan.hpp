@@ -65,5 +65,9 @@ Plan shuffled(Plan plan, const AutomaticMethod& method, const Job& job, const Se
 
 /// A rise in loss that is too small to be worth a larger network. More rows can measure less.
 double negligible_loss(double loss, size_t rows, const ChoiceSettings& settings);
+/// The same for a result of the plan's. Most of the loss of rare events is noise that no model
+/// could remove, so there it is also at most a share of the gain over the constant.
+double negligible_loss(const Plan& plan, double loss, double constant_loss,
+                       const ChoiceSettings& settings);
 
 }  // namespace growmlp::automatic

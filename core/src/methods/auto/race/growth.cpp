@@ -40,7 +40,10 @@ Growth::Growth(const Context& context, std::shared_ptr<const Schema> encoding, c
       settings_(context.settings.growth),
       trainer_(context, std::move(encoding), split, most_folds),
       folds_(std::min(most_folds, split.folds_for(settings_.held_out_rows))),
-      unit_limit_(context.job.options.max_units.value_or(settings_.most_units)) {
+      unit_limit_(context.job.options.max_units.value_or(settings_.most_units)),
+      linear_errors_(split.event_share < context.settings.race.few_events
+                         ? context.settings.choice.linear_errors_for_events
+                         : context.settings.choice.linear_errors) {
   std::vector<Candidate> constant =
       trainer_.start(Candidate::Kind::constant, {hidden_layer()}, false, std::array{1.0}, folds_);
   context.limits().require_room_for_constant({schema(), Network(constant[0].growth.shape())});
@@ -51,6 +54,15 @@ Growth::Growth(const Context& context, std::shared_ptr<const Schema> encoding, c
   for (size_t round = 0; round < (context.classifies() ? 1 : 3); ++round)
     advance(linear, 0, deadline);
   linear_ = least_loss(linear);
+  // Rare events hold so little evidence that they may ask for still more decay.
+  for (size_t more = 0; more < settings_.most_stronger_decays && split.has_rare_events() &&
+                        linear_.growth.decay == linear.back().growth.decay;
+       ++more) {
+    linear = {linear_};
+    linear[0].growth.decay *= 10;
+    advance(linear, 0, deadline);
+    if (linear[0].loss() < linear_.loss()) linear_ = linear[0];
+  }
   plain_ = start_front(false);
 }
 
@@ -74,7 +86,7 @@ bool Growth::measurably_worse(const Candidate& candidate, const Evaluation& riva
   const ChoiceSettings& choice = context_.settings.choice;
   const bool linear = candidate.kind == Candidate::Kind::linear;
   const double standard_errors = candidate.units() > 0 ? choice.layer_errors
-                                 : linear              ? choice.linear_errors
+                                 : linear              ? linear_errors_
                                                        : choice.constant_errors;
   // The least gain that counts is one unit of log-likelihood. Hidden units make any classifier
   // surer, so to replace a linear one they must gain as much as one wrong label could cost.
@@ -136,7 +148,7 @@ void Growth::try_smooth_stack(double rival_loss, const Deadline& deadline) {
   const Layer layer{settings_.smooth_width, Activation::tanh};
   const double noise =
       std::min(rival_loss, best().loss()) / static_cast<double>(schema().outputs());
-  if (context_.classifies() || hidden_layer().activation != layer.activation ||
+  if (!trainer_.suits_criterion() || hidden_layer().activation != layer.activation ||
       noise > context_.settings.low_noise || noise < settings_.precise ||
       trainer_.rows() * schema().outputs() > settings_.most_smooth_numbers)
     return;

@@ -67,6 +67,7 @@ class Growth {
   GrowthTrainer trainer_;
   size_t folds_;
   size_t unit_limit_;
+  double linear_errors_;
   std::vector<Candidate> tried_;
   Candidate linear_;
   Front plain_;

@@ -19,9 +19,14 @@ GrowthTrainer::GrowthTrainer(const Context& context, std::shared_ptr<const Schem
       settings_(context.settings.growth),
       schema_(std::move(schema)),
       rows_(in_memory(JoinedRows(*schema_, split.parts))),
-      held_out_(*schema_, rows_, most_folds, split.validation),
+      held_out_(*schema_, split.parts, most_folds, split.validation),
       engine_(context.job.backend.load(rows_, nullptr)),
       bench_{rows_, *engine_, context.job.threads()} {
+  if (has_gaps(*schema_, context.job.table)) {
+    with_gaps_.rows =
+        std::make_unique<MemoryRows>(in_memory(rows_with_gaps(*schema_, split.parts)));
+    with_gaps_.engine = context.job.backend.load(*with_gaps_.rows, nullptr);
+  }
   for (const std::uint32_t parts : std::span(split.folds).first(most_folds)) {
     centred_folds_->push_back(centred_fold(rows_, schema_->task, parts));
     plain_folds_.push_back(plain_fold(rows_, parts));
@@ -62,9 +67,9 @@ void GrowthTrainer::advance(std::vector<Candidate>& candidates, size_t units,
     for (const Learner& learner : candidate.growth.learners)
       learners.push_back({learner.network, learner.fold, penalties(candidate, *learner.fold)});
   }
-  // The criterion places the units. Any other loss than the squared error then trains a copy.
+  // The criterion places the units. Any other loss, or one with gaps, then trains a copy.
   const Objective final_objective = loss_of(*schema_).objective;
-  const bool retrains = final_objective != Objective::squared_error;
+  const bool retrains = !suits_criterion();
   const double noise = std::ranges::min_element(candidates, {}, &Candidate::loss)->growth.noise;
   const bool smooth = candidates[0].kind == Candidate::Kind::smooth_stack;
   const size_t evaluations = smooth ? settings_.smooth_steps
@@ -81,7 +86,9 @@ void GrowthTrainer::advance(std::vector<Candidate>& candidates, size_t units,
   std::vector<Learner> retrained;
   if (retrains) {
     retrained = started_for_loss(learners);
-    train(context_, deadline, bench_, retrained, {final_objective, evaluations, noise});
+    const Workbench own =
+        with_gaps_.rows ? Workbench{*with_gaps_.rows, *with_gaps_.engine, bench_.threads} : bench_;
+    train(context_, deadline, own, retrained, {final_objective, evaluations, noise});
   }
   const size_t folds = candidates[0].growth.learners.size();
   for (size_t t = 0; t < candidates.size(); ++t) {
@@ -107,20 +114,21 @@ void GrowthTrainer::add_units(std::vector<Learner>& learners, size_t units, doub
   learners = best_of_each(std::move(learners), rivals);
 }
 
-/// A classifier starts from logits that stretch its class scores. Any other loss starts from its
-/// best constant, since its outputs need not be on the scale of the targets.
+/// A classifier starts from logits that stretch its class scores. Under another link a network
+/// starts as the best constant, since the read-out is not on the scale of its outputs.
 std::vector<Learner> GrowthTrainer::started_for_loss(std::span<const Learner> learners) const {
   constexpr double kStretch = 5;
-  const bool classifies = context_.classifies();
-  const auto constant = classifies ? std::vector<double>() : loss_of(*schema_).best_constant(rows_);
+  const LossEntry loss = loss_of(*schema_);
+  const auto constant =
+      loss.link == Link::exponential ? loss.best_constant(rows_) : std::vector<double>();
   std::vector<Learner> retrained;
   for (const Learner& learner : learners) {
     Network network = decoded(learner);
-    for (size_t c = 0; c < rows_.targets(); ++c) {
+    for (size_t c = 0; c < rows_.targets() && loss.link != Link::identity; ++c) {
       const std::span<double> unit = network.unit(network.shape.hidden().size(), c);
       unit[0] -= 0.5;
-      for (double& weight : unit) weight *= classifies ? kStretch : 0;
-      if (!classifies) unit[0] = constant[c];
+      for (double& weight : unit) weight *= constant.empty() ? kStretch : 0;
+      if (!constant.empty()) unit[0] = constant[c];
     }
     retrained.push_back({std::move(network), &plain_folds_[learner.fold - centred_folds_->data()],
                          learner.penalties});
@@ -157,8 +165,10 @@ void GrowthTrainer::evaluate(Candidate& candidate, std::span<const Learner> lear
                                          learner.losses.held_out * learner.fold->held_out_weight;
   };
   candidate.best = std::ranges::min_element(learners, {}, loss_on_all) - learners.begin();
+  // The targets of a deviance are scaled by their mean, which sets no limit to their noise.
+  const double most = loss_of(*schema_).link == Link::exponential ? 1e3 : 1;
   if (!context_.classifies())
-    candidate.growth.noise = std::min(candidate.loss() / static_cast<double>(width), 1.0);
+    candidate.growth.noise = std::min(candidate.loss() / static_cast<double>(width), most);
 }
 
 }  // namespace growmlp::automatic

@@ -17,6 +17,10 @@ class GrowthTrainer {
 
   const Schema& schema() const { return *schema_; }
   size_t rows() const { return rows_.rows(); }
+  /// Whether the criterion is the loss itself, and not only a way to place units.
+  bool suits_criterion() const {
+    return loss_of(*schema_).objective == Objective::squared_error && !with_gaps_.rows;
+  }
   double loss_cap() const { return held_out_.loss_cap(); }
 
   /// Untrained candidates of these hidden layers, one for each decay.
@@ -40,6 +44,8 @@ class GrowthTrainer {
   HeldOutRows held_out_;
   std::unique_ptr<Engine> engine_;
   Workbench bench_;
+  /// Empty unless a target is missing somewhere. The criterion sees its average there.
+  Loaded with_gaps_;
   std::shared_ptr<std::vector<Fold>> centred_folds_ = std::make_shared<std::vector<Fold>>();
   std::vector<Fold> plain_folds_;
   std::map<size_t, Loaded> held_out_folds_;

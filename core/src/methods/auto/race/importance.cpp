@@ -80,7 +80,7 @@ std::vector<Importance> held_out_importances(const Context& context, const Split
     random.shuffle(std::span(rows));
     rows.resize(std::min(rows.size(), wanted));
     const Part judged{part.table.select(rows), part.weighting};
-    const HeldOutRows held_out(schema, JoinedRows(schema, {&judged, 1}), 1);
+    const HeldOutRows held_out(schema, {&judged, 1}, 1);
     Cells cells(part.table.source());
     // It only sets the number of rows, under a name that no user can give.
     cells.add("", gathered(part.table, 0, rows), rows.size());

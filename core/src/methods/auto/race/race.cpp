@@ -88,7 +88,8 @@ RaceResult result_of_growth_alone(const Context& context, const Plan& plan, cons
           .needs_students = false,
           .blend = {{best.kind, best.schema, {best.networks[best.best]}, 0, {}, {}, 1}},
           .held_out = best.held_out,
-          .linear_error = growth.linear().held_out.error,
+          .linear = growth.linear().held_out,
+          .constant = growth.constant().held_out,
           .importances = importances_of(context, plan.growth_split, choice)};
 }
 
@@ -98,8 +99,8 @@ RaceResult result_of_constant(const Context& context, const Plan& plan, const En
   // The constant reads no column, so every fold may judge it.
   Candidate constant =
       Growth(context, encodings.plain, plan.growth_split, plan.folds, deadline).constant();
-  RaceResult result{{constant},        false, {},
-                    constant.held_out, false, growth.linear().held_out.error};
+  RaceResult result{{constant},       false, {}, constant.held_out, false, growth.linear().held_out,
+                    constant.held_out};
   constant.share = 1;
   constant.networks = {constant.networks[constant.best]};
   constant.best = 0;
@@ -129,13 +130,13 @@ void drop_outdated_networks(const Context& context, const Plan& plan, std::span<
 
 /// How far a baseline may trail the blend, as a share of its loss. It saw only growth's sample, and
 /// will gain on all the rows.
-double baseline_tolerance(const Context& context, const Plan& plan, const Candidate& linear) {
+double baseline_tolerance(const Context& context, const Plan& plan, const Candidate& linear, const RaceResult& raced) {
   const ChoiceSettings& settings = context.settings.choice;
   const size_t all = context.job.table.rows();
   const auto per_row = [&](size_t rows) {
     return static_cast<double>(linear.parameters()) / static_cast<double>(rows);
   };
-  return negligible_loss(1, all, settings) +
+  return negligible_loss(plan, 1, raced.constant.loss / raced.held_out.loss, settings) +
          std::clamp(4 * (per_row(plan.growth_split.rows()) - per_row(all)), 0.0,
                     settings.most_gain_from_all_rows);
 }
@@ -168,19 +169,23 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
   const Candidate constant = growth.on_folds(growth.constant(), plan.folds, deadline);
   members.push_back(recipes.on_own_rows(linear));
   for (const Candidate* leader : growth.leaders()) members.push_back(recipes.on_own_rows(*leader));
-  RaceResult result{.ran_recipes = true, .linear_error = linear.held_out.error};
+  RaceResult result{.ran_recipes = true,
+                    .linear = linear.held_out,
+                    .constant = recipes.on_own_rows(constant).held_out};
   result.held_out = blend(members, recipes.held_out(), context.settings.race.blend_picks);
 
-  const double tolerance = baseline_tolerance(context, plan, linear);
+  const double tolerance = baseline_tolerance(context, plan, linear, result);
   const auto suffices = [&](const Candidate& baseline) {
     return context.limits().admits(baseline.model()) &&
            !growth.measurably_worse(recipes.on_own_rows(baseline), result.held_out, tolerance);
   };
-  // The linear model is one rival and not the best of many, so it need not be as far ahead.
-  const bool constant_suffices =
-      suffices(constant) && !(context.limits().admits(linear.model()) &&
-                              PairedComparison(constant.held_out, linear.held_out)
-                                  .behind_by(context.settings.choice.linear_errors));
+  // The linear model is one rival and not the best of many, so it need not be as far ahead. Rare
+  // events are predicted in order to rank the rows, which a constant cannot do at all.
+  const bool line_is_better =
+      context.limits().admits(linear.model()) &&
+      (plan.split.has_rare_events() || PairedComparison(constant.held_out, linear.held_out)
+                                           .behind_by(context.settings.choice.linear_errors));
+  const bool constant_suffices = suffices(constant) && !line_is_better;
   const Candidate* baseline = constant_suffices ? &constant : suffices(linear) ? &linear : nullptr;
   const Candidate& choice =
       baseline != nullptr ? *baseline : admitted_choice(growth, context.limits());
@@ -247,15 +252,17 @@ RaceResult race_on(const Context& context, Plan plan, const Encodings& encodings
   return result;
 }
 
-void allow_for(double optimism, bool classifies, RaceResult& result) {
+void allow_for(double optimism, const LossEntry& loss, RaceResult& result) {
   const auto scale = [&](Evaluation& own) {
-    own.error = std::min(own.error * optimism, classifies ? 1 : HUGE_VAL);
+    own.error = std::min(own.error * optimism, loss.link == Link::softmax ? 1 : HUGE_VAL);
     if (own.log_loss) *own.log_loss *= optimism;
+    own.usual_loss *= std::pow(optimism, loss.degree);
+    for (double& error : own.errors) error *= optimism;
     for (double& residual : own.residuals) residual *= optimism;
   };
   scale(result.held_out);
   for (Candidate& each : result.shortlist) scale(each.held_out);
-  result.linear_error *= optimism;
+  scale(result.linear);
 }
 
 }  // namespace
@@ -270,7 +277,7 @@ RaceResult race(const Context& context, Screened& screened, const Deadline& dead
     result = std::move(again);
     encodings = *wider;
   }
-  allow_for(encodings.optimism, context.classifies(), result);
+  allow_for(encodings.optimism, loss_of(plan.schema), result);
   return result;
 }
 

@@ -18,7 +18,9 @@ struct RaceResult {
   /// False if growth worked alone. The blend is then its best network, judged on growth's split.
   bool ran_recipes = false;
 
-  double linear_error = NAN;
+  /// Of the two baselines.
+  Evaluation linear{};
+  Evaluation constant{};
   std::vector<Importance> importances{};
   /// Which of the user's limits ended growth, if any did.
   std::optional<StopReason> growth_limit{};

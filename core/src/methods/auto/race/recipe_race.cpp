@@ -15,8 +15,8 @@ RecipeRace::RecipeRace(const Context& context, std::shared_ptr<const Schema> sch
       schema_(std::move(schema)),
       plan_(plan),
       hidden_layers_(hidden_layers),
-      rows_(*schema_, plan.split.parts),
-      held_out_(*schema_, rows_, plan.folds, plan.split.validation),
+      rows_(rows_with_gaps(*schema_, plan.split.parts)),
+      held_out_(*schema_, plan.split.parts, plan.folds, plan.split.validation),
       maker_(context, *schema_, rows_, plan.clocks),
       engine_(context.job.backend.load(rows_, nullptr)) {
   if (auto found = LogTarget::find(*schema_, rows_))
@@ -65,7 +65,7 @@ std::vector<Candidate> RecipeRace::run(const Deadline& deadline) {
 Boosted RecipeRace::boost_trees(std::span<const std::uint32_t> folds, size_t most_trees,
                                 double rival_loss, const Deadline& deadline) const {
   const RaceSettings& settings = context_.settings.race;
-  const LossEntry& loss = loss_of(*schema_);
+  const LossEntry loss = loss_of(*schema_);
   Boosting boosting = settings.trees;
   boosting.most_trees = most_trees;
   const size_t numbers = std::max<size_t>(maker_.distributions().curvable().size(), 1);
@@ -110,7 +110,10 @@ Candidate RecipeRace::run_alone(const Recipe& recipe, const Deadline& deadline,
 
 std::vector<Candidate> RecipeRace::run_folds(const Deadline& deadline) {
   std::vector<Candidate> all;
-  for (const Recipe& recipe : context_.settings.race.recipes) {
+  const RaceSettings& settings = context_.settings.race;
+  for (const Recipe& recipe : plan_.split.event_share < settings.few_events
+                                  ? settings.recipes_for_events
+                                  : settings.recipes) {
     if (suits(recipe)) all.push_back(untrained(recipe));
   }
   std::vector<Candidate*> running(all.size());
@@ -221,7 +224,7 @@ std::vector<Candidate> RecipeRace::run_on_table(const Deadline& deadline) {
   const auto next_window = [&]() -> Engine& {
     if (whole && engine) return *engine;
     engine.reset();
-    window.emplace(*schema_, windows.next(), TableRows::Targets::read, weighting);
+    window.emplace(*schema_, windows.next(), TableRows::Targets::with_gaps, weighting);
     return *(engine = job.backend.load(*window, nullptr));
   };
   train(context_, deadline, members,

@@ -7,13 +7,8 @@ namespace {
 
 Evaluation constant_on_held_out_rows(const Plan& plan) {
   const Schema none = with_inputs(plan.schema, InputFlags(plan.schema.inputs.size()));
-  const JoinedRows rows(none, plan.split.parts);
-  const HeldOutRows held_out(none, rows, plan.folds, plan.split.validation);
-  const std::vector<double> constant = loss_of(none).best_constant(rows);
-  std::vector<double> outputs;
-  for (size_t row = 0; row < held_out.rows(); ++row)
-    outputs.insert(outputs.end(), constant.begin(), constant.end());
-  return held_out.evaluate(outputs);
+  return HeldOutRows(none, plan.split.parts, plan.folds, plan.split.validation)
+      .evaluate_constant(loss_of(none).best_constant(rows_with_gaps(none, plan.split.parts)));
 }
 
 /// Judges sets of columns by small networks, each of which reads what its own fold chose.

@@ -31,7 +31,6 @@ InputFlags completed(const Context& context, const Schema& schema, InputFlags fl
   return flags;
 }
 
-/// The places of the values, greatest first.
 /// Each of these, and then one of all the rows that they train on.
 std::vector<Fold> centred_folds(const RowSource& rows, Task task,
                                 std::span<const std::uint32_t> folds) {
@@ -116,7 +115,7 @@ Scouting scout(const Context& context, const RowSource& rows, const Schema& sche
       select_forward(rows, centred_folds(rows, schema.task, folds), settings.most_forward_steps)};
   scouting.gains.assign(folds.size() + 1, std::vector<double>(rows.inputs()));
   if (std::ranges::count(set_at(context, schema, scouting, 0).whole, false) == 0) return scouting;
-  const LossEntry& loss = loss_of(schema);
+  const LossEntry loss = loss_of(schema);
   const Boosted boosted = boost(
       BinnedRows(rows, settings.bins, context.random("bins")), folds, tree_loss(loss.objective),
       loss.best_constant(rows), settings.scout, context.job.threads(), context.random("scout"),

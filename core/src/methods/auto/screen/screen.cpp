@@ -67,7 +67,8 @@ std::optional<Encodings> with_missed_columns(const Context& context, const Scree
   const auto& [plan, encodings] = screened;
   const size_t width = plan.schema.outputs();
   // Residuals that are alike in their neighbours would seem to be explained by any slow column.
-  if (raced.residuals.empty() || split.validation != Validation::random ||
+  if (loss_of(plan.schema).objective != Objective::squared_error || raced.residuals.empty() ||
+      split.validation != Validation::random ||
       encodings.plain->inputs.size() == plan.schema.inputs.size() || context.method.max_inputs ||
       !(raced.loss < settings.precise * static_cast<double>(width)) ||
       raced.loss < context.settings.growth.precise || deadline.passed())
@@ -76,15 +77,14 @@ std::optional<Encodings> with_missed_columns(const Context& context, const Scree
   constexpr size_t kFolds = 2;
   MemoryRows rows(plan.schema.inputs.size(), width);
   std::vector<double> scaled = raced.residuals;
-  for (double& residual : scaled) residual /= std::sqrt(raced.loss);
+  for (double& residual : scaled)
+    residual = std::isnan(residual) ? 0 : residual / std::sqrt(raced.loss);
   for_each_row(JoinedRows(plan.schema, split.parts), [&](auto inputs, auto, double weight, size_t) {
     const size_t row = rows.rows();
     if (row * width < scaled.size())
       rows.add(inputs, std::span(scaled).subspan(row * width, width), weight, row % (2 * kFolds));
   });
-  Schema squared = plan.schema;
-  squared.loss = Loss::squared;
-  Scouting scouting = scout(context, rows, squared, std::array{~1U, ~2U}, deadline);
+  Scouting scouting = scout(context, rows, plan.schema, std::array{~1U, ~2U}, deadline);
   std::erase_if(scouting.chosen.back(),
                 [&](const ChosenInput& chosen) { return chosen.share < settings.least_missed; });
   InputFlags flags =

@@ -2,6 +2,7 @@
 
 #include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
+#include "features/exposure.hpp"
 #include "methods/auto/distil/transfer_set.hpp"
 #include "methods/auto/race/growth_trainer.hpp"
 #include "methods/auto/teacher/synthetic_rows.hpp"
@@ -20,7 +21,8 @@ class LastTraining {
         candidate_(candidate),
         engine_(context.job.backend.load(rows, nullptr)),
         bench_{rows, *engine_, context.job.threads()},
-        objective_(loss_of(*candidate.schema).objective != Objective::squared_error
+        objective_(loss_of(*candidate.schema).objective != Objective::squared_error ||
+                           has_gaps(*candidate.schema, context.job.table)
                        ? loss_of(*candidate.schema).objective
                        : objective_for(candidate.growth.shape())),
         fold_(objective_ == Objective::criterion ? centred_fold(rows, Task::regress)
@@ -67,7 +69,7 @@ Network finish_on_table(const Context& context, const Table& table, const Candid
   // Even one pass could take long.
   if (deadline.passed()) return candidate.network();
   const AutomaticMethod& method = context.method;
-  const TableRows rows(schema, table, TableRows::Targets::read,
+  const TableRows rows(schema, table, TableRows::Targets::with_gaps,
                        weighting_of(schema, {table}, method.weights, method.balanced));
   LastTraining last(
       context, rows, candidate,
@@ -87,12 +89,13 @@ Network trained_on_all_rows(const Context& context, const Split& split, const Ca
                             const Teacher* ensemble, const Deadline& deadline) {
   const Schema& schema = *candidate.schema;
   const GrowthSettings& settings = context.settings.growth;
-  MemoryRows rows = in_memory(JoinedRows(schema, split.final_rows()));
+  MemoryRows rows = in_memory(rows_with_gaps(schema, split.final_rows()));
   const auto real = static_cast<double>(rows.rows());
   const size_t count = std::min(settings.synthetic_per_row * split.rows(), settings.most_synthetic);
   const bool taught = ensemble != nullptr && candidate.kind == Candidate::Kind::grown &&
                       candidate.growth.noise > context.settings.noiseless &&
-                      count >= split.rows() && !deadline.passed();
+                      count >= split.rows() && !loss_of(schema).predicts_quantile() &&
+                      !deadline.passed();
   if (taught) {
     const Part made =
         RowSynthesiser(schema, split.final_rows(), false)
@@ -128,7 +131,7 @@ Model finish(const Context& context, const Plan& plan, const Selection& selectio
     if (!context.limits().admits(model)) model = chosen.model();
   }
   model.curve = selection.curve;
-  return model;
+  return with_exposure_input(std::move(model));
 }
 
 }  // namespace growmlp::automatic

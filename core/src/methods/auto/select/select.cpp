@@ -55,13 +55,23 @@ Exchange exchange_for(const Context& context, std::span<const Candidate> candida
   return {0, teacher.worth_of_halving, settings.size_allowance};
 }
 
-void warn_of_result(const Context& context, const Selection& selection, bool met_max_error) {
+void warn_of_result(const Context& context, const Selection& selection, const RaceResult& raced,
+                    bool met_max_error) {
   const Candidate& chosen = selection.chosen;
   if (context.method.max_error && !met_max_error) {
     context.job.warn(fmt::format("No network reached --max-error {}. The one kept has {:.5g}.",
                                  *context.method.max_error, chosen.held_out.error));
   }
-  if (chosen.parameters() != chosen.schema->outputs()) return;
+  if (chosen.parameters() != chosen.schema->outputs()) {
+    const double enough = context.settings.choice.linear_errors;
+    if (chosen.standing == Candidate::Standing::sufficient &&
+        !PairedComparison(raced.constant, raced.held_out).behind_by(enough) &&
+        !PairedComparison(raced.constant, chosen.held_out).behind_by(enough))
+      context.job.warn(
+          "No input measurably helped on held-out rows, so the model's ranking of the rows may be "
+          "chance.");
+    return;
+  }
   context.job.warn(
       fmt::format("The model is a constant, the same for every row: {}.",
                   selection.stop_reason == StopReason::no_held_out_gain || met_max_error
@@ -129,7 +139,7 @@ Selection select(const Context& context, std::vector<Candidate> candidates, cons
                                                         : StopReason::time_limit;
   }
   Selection selection{chosen, curve_of(candidates, chosen), reason};
-  warn_of_result(context, selection, met);
+  warn_of_result(context, selection, raced, met);
   return selection;
 }
 

@@ -15,6 +15,8 @@ RowSynthesiser::RowSynthesiser(const Schema& schema, std::span<const Part> real,
   });
   std::vector<std::string> names = all_columns ? schema.columns : schema.input_columns();
   for (const Variable& target : schema.targets) std::erase(names, target.name);
+  if (schema.exposure && std::ranges::count(names, schema.exposure->name) == 0)
+    names.push_back(schema.exposure->name);
   // What a level looks up goes with it, as it was learned without its row.
   for (const Variable& input : schema.inputs) {
     if (input.table && real[0].table.cells().position(held_out_name(input))) {

@@ -24,7 +24,7 @@ class BlendTeacher final : public Teacher {
     const ChoiceSettings& choice = context.settings.choice;
     const double loss = raced.held_out.loss;
     traits_.worth_of_halving = std::fmax(
-        choice.negligibles_per_doubling * negligible_loss(loss, context.job.table.rows(), choice),
+        choice.negligibles_per_doubling * negligible_loss(plan, loss, raced.constant.loss, choice),
         loss * std::min(choice.lead_per_doubling * (lead_over_trees(raced) - choice.safe_lead),
                         choice.most_per_doubling));
     const auto is_recipe = [](const Candidate& each) {
@@ -36,7 +36,7 @@ class BlendTeacher final : public Teacher {
       if (each.share > 0 && each.kind == Candidate::Kind::trees)
         traits_.bins = std::max<size_t>(traits_.bins, 256);
     }
-    const bool constrained = std::ranges::any_of(traits_.schema->inputs, &Variable::direction);
+    const bool constrained = std::ranges::any_of(traits_.schema->inputs, &Variable::has_direction);
     if (context.job.table.rows() <= context.settings.students.most_rows || constrained) return;
     traits_.ancestor = std::ranges::max_element(raced.blend, {}, [&](const Candidate& each) {
                          return std::pair(is_recipe(each) && !each.log_target, each.share);
@@ -48,8 +48,14 @@ class BlendTeacher final : public Teacher {
 
   Evaluation expected(const Gap& gap) const override {
     const Evaluation& own = raced_.held_out;
-    if (traits_.schema->task == Task::regress)
-      return {.loss = own.loss + gap.loss, .error = std::hypot(own.error, gap.error)};
+    if (traits_.schema->task == Task::regress) {
+      std::vector<double> errors = own.errors;
+      for (size_t c = 0; c < errors.size(); ++c) errors[c] = std::hypot(errors[c], gap.errors[c]);
+      return {.loss = own.loss + gap.loss,
+              .error = std::hypot(own.error, gap.error),
+              .errors = std::move(errors),
+              .usual_loss = own.usual_loss * (own.loss > 0 ? 1 + gap.loss / own.loss : 1)};
+    }
     return {.loss = own.loss + gap.loss,
             .error = own.error + gap.added_mistakes,
             .log_loss = own.log_loss.value_or(0) + gap.loss};

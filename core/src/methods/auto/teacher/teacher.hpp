@@ -7,12 +7,14 @@ namespace growmlp::automatic {
 
 /// How far a network's answers are from the teacher's.
 struct Gap {
-  /// The mean squared difference, or the divergence of the probabilities.
+  /// What it adds to the loss: a mean squared difference, a deviance or a divergence.
   double loss = 0;
   /// As users measure it, with the teacher's answers for the truth.
   double error = 0;
   /// For classes: how many more mistakes it makes, if the teacher's probabilities are right.
   double added_mistakes = 0;
+  /// For regression, each target's error.
+  std::vector<double> errors{};
 };
 
 struct TeacherTraits {

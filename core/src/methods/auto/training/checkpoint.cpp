@@ -47,7 +47,7 @@ std::string fingerprint_before_version_3(const Job& job) {
 
 /// Those that were given and that shape the model, as the command line names them.
 std::map<std::string, std::string> options_of(const AutomaticMethod& method,
-                                              const FitOptions& options) {
+                                              const FitOptions& options, Loss loss) {
   std::map<std::string, std::string> given;
   const auto add = [&](const char* flag, const auto& value) {
     if (value) given[flag] = fmt::format("{}", *value);
@@ -82,8 +82,13 @@ std::map<std::string, std::string> options_of(const AutomaticMethod& method,
   add_names("--decreasing", method.decreasing);
   if (method.bounds != Bounds{})
     given["--bounds"] = fmt::format("{}:{}", method.bounds.low, method.bounds.high);
-  if (method.loss != Loss::squared)
-    given["--loss"] = regression_losses()[static_cast<size_t>(method.loss)].name;
+  for (const auto& [target, known] : method.by_target) {
+    given["what is known of " + target] =
+        fmt::format("{}:{} +{} -{}", known.bounds.low, known.bounds.high,
+                    fmt::join(known.increasing, ","), fmt::join(known.decreasing, ","));
+  }
+  if (loss != Loss::squared) given["--loss"] = name_of(loss);
+  add("--exposure", method.exposure);
   add("--max-flash", method.max_flash);
   if (method.max_flash) {
     given["--flash-precision"] =
@@ -148,7 +153,7 @@ Checkpoint::Contents Checkpoint::read(std::string_view text, const std::string& 
 Checkpoint::Checkpoint(const AutomaticMethod& method, const Job& job)
     : job_(job), path_(method.checkpoint) {
   if (!method.checkpoint) return;
-  contents_ = {fingerprint_of(*job.given), options_of(method, job.options)};
+  contents_ = {fingerprint_of(*job.given), options_of(method, job.options, job.schema.loss)};
   std::error_code unreadable;
   if (std::filesystem::exists(*method.checkpoint, unreadable)) resume();
   if (job.cluster != nullptr && !job.cluster->agree(contents_.steps.size())) {
@@ -171,10 +176,13 @@ void Checkpoint::resume() {
                                     : fmt::format("{} {}", flag, value));
     }
   }
-  for (const auto& [flag, value] : contents_.options) {
-    if (!saved.options.contains(flag)) refuse("no " + flag);
-  }
   const bool is_old = saved.version < 3;
+  for (const auto& [flag, value] : contents_.options) {
+    // No loss was chosen by the fit itself before version 3.
+    const bool chosen =
+        is_old && flag == "--loss" && !std::get<AutomaticMethod>(job_.options.method).loss;
+    if (!saved.options.contains(flag) && !chosen) refuse("no " + flag);
+  }
   if (saved.data != (is_old ? fingerprint_before_version_3(job_) : contents_.data))
     refuse("other data");
   contents_.steps = std::move(saved.steps);
