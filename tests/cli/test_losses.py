@@ -134,7 +134,7 @@ def test_recalibration_keeps_the_loss_and_the_exposure(sh, loss):
     if loss == "poisson":
         assert own.sum() == pytest.approx(test.claims.sum(), rel=0.03)
     else:
-        assert np.mean(test.claims < own) == pytest.approx(0.8, abs=0.06)
+        assert np.average(test.claims < own, weights=test.years) == pytest.approx(0.8, abs=0.06)
 
 
 def test_a_law_with_a_floor_or_in_whole_numbers_keeps_the_squared_loss(sh):
@@ -146,6 +146,15 @@ def test_a_law_with_a_floor_or_in_whole_numbers_keeps_the_squared_loss(sh):
     table = {"sun": sun, "y": np.maximum(sun + draw.normal(0, 0.1, 300), 0)}
     assert sh.json("fit", save(sh, "t.csv", table), *QUICK)["loss"] == "squared"
     assert predict(sh, {"sun": np.linspace(-9, 2, 99)}, "--interval", 0.9).min(axis=None) == 0
+
+
+def test_costs_with_a_heavy_tail_are_no_constant(sh):
+    draw = np.random.default_rng(0)
+    a = draw.normal(size=3000)
+    cost = (draw.random(3000) < 0.15 * np.exp(0.6 * a)) * draw.lognormal(5, 1.6, 3000)
+    assert sh.json("fit", save(sh, "t.csv", {"a": a, "cost": cost}), *QUICK)["loss"] == "tweedie"
+    low, high = predict(sh, {"a": [-1.5, 1.5]}).cost
+    assert 0 < 2 * low < high
 
 
 def test_rows_without_exposure_or_claims_change_nothing(sh):

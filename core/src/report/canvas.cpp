@@ -83,6 +83,7 @@ std::vector<double> Axis::ticks() const {
 }
 
 void Canvas::dot(double at_x, double at_y, const char* fill, double radius) {
+  if (std::isnan(at_x + at_y)) return;
   mark(fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}"/>)", x(at_x), y(at_y),
                    radius, fill));
 }

@@ -20,9 +20,7 @@ std::string scatter(Axis across, Axis up, std::span<const double> xs, std::span<
   if (across.low > across.high) return "";
   Canvas canvas(across, up, height);
   canvas.line({{across.low, 0}, {across.high, 0}}, "#bbb");
-  for (size_t row = 0; row < xs.size(); ++row) {
-    if (!std::isnan(xs[row])) canvas.dot(xs[row], ys[row], "#0072B288", 1.6);
-  }
+  for (size_t row = 0; row < xs.size(); ++row) canvas.dot(xs[row], ys[row], "#0072B288", 1.6);
   return canvas.svg();
 }
 

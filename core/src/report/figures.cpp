@@ -136,10 +136,8 @@ Canvas prediction_map(const Model& model, const Table& table) {
       canvas.add_key(fmt::format("{} {:.4g}", target.title, value), tone(target.share_of(value)));
   }
   canvas.shade(regions, kSide);
-  for (size_t row = 0; row < dots.size(); ++row) {
-    if (!std::isnan(cells[0][row] + cells[1][row]))
-      canvas.dot(cells[0][row], cells[1][row], dots[row].c_str(), dots.size() > 500 ? 1.3 : 2.4);
-  }
+  for (size_t row = 0; row < dots.size(); ++row)
+    canvas.dot(cells[0][row], cells[1][row], dots[row].c_str(), dots.size() > 500 ? 1.3 : 2.4);
   return canvas;
 }
 

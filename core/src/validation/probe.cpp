@@ -136,6 +136,15 @@ std::vector<double> LinearProbe::residuals() const {
   return all;
 }
 
+double LinearProbe::unexplained_share() const {
+  const auto squares = [&](size_t inputs) {
+    std::vector<double> all;
+    for (size_t block = 0; block < kBlocks; ++block) predict_block(block, kBlocks, inputs, all);
+    return std::inner_product(all.begin(), all.end(), all.begin(), 0.0);
+  };
+  return squares(inputs_) / squares(1);
+}
+
 double LinearProbe::later_loss(bool with_required) const {
   std::vector<double> all;
   for (size_t block = kBlocks / 2; block < kBlocks; ++block)

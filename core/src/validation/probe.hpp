@@ -40,6 +40,8 @@ class LinearProbe {
   size_t outputs() const { return outputs_; }
   /// Rows x outputs. Each tenth of the rows is predicted from the other tenths.
   std::vector<double> residuals() const;
+  /// Their sum of squares, over that of a constant's.
+  double unexplained_share() const;
   /// The squared error on the later rows, each stretch of which is predicted from those before it.
   double later_loss(bool with_required) const;
 

@@ -94,13 +94,15 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
       std::ranges::copy(residuals.subspan((first + row) * width, width),
                         std::back_inserter(truths));
     }
-    // With equal weights, each real row is the start of one synthetic row, in order.
     parts.push_back({table.select(rows)});
     first += table.rows();
   }
+  // With no targets, an exposure gives no weights. So each real row starts one synthetic row.
+  std::vector<Part> starts = parts;
+  for (Part& part : starts) part.targets = TableRows::Targets::zero;
+  const RowSynthesiser synthesiser(schema, starts, false);
   const Part made =
-      RowSynthesiser(schema, parts, false)
-          .make(count, settings.judging_perturbation, context.random("calibration rows"));
+      synthesiser.make(count, settings.judging_perturbation, context.random("calibration rows"));
   Predictor predictor(context, {made});
   const std::vector<double> answers = as_answers(teacher.outputs(predictor), schema);
   // Near a row that it has seen, the teacher leans towards that row's noise and a small student
@@ -111,7 +113,7 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
   for (size_t i = 0; i < truths.size(); ++i)
     truths[i] = answers[i] + (signs.below(2) == 0 || !flips ? truths[i] : -truths[i]);
   CalibrationRows result{
-      RowSynthesiser(schema, parts, false).make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
+      synthesiser.make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
       made.table, std::move(truths)};
   if (split.validation == Validation::random) {
     result.targets = targets_of(schema, parts);

@@ -50,14 +50,10 @@ double unexplained_share(const Schema& schema, const Table& table) {
                                .most_trees = 60,
                                .patience = 1};
   const Table sample = stretches_of(schema, table);
-  const auto rows = static_cast<double>(sample.rows());
-  const std::vector<double> residuals = LinearProbe(schema, sample).residuals();
+  const double by_line = LinearProbe(schema, sample).unexplained_share();
+  if (schema.inputs.size() > kMostInputs) return by_line;
   const MemoryRows encoded = in_memory(TableRows(schema, sample));
   const Fold fold = centred_fold(encoded, Task::regress);
-  const double by_line =
-      std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0) / rows *
-      fold.scales[0] * fold.scales[0];
-  if (schema.inputs.size() > kMostInputs) return by_line;
   const Boosted trees =
       boost(BinnedRows(hold_out(encoded, Task::regress, kTrainedShare, Random(0)), 32, Random(0)),
             std::array{all_parts_but(0)}, tree_loss(Objective::squared_error), fold.offsets,
