@@ -109,8 +109,7 @@ void compare_at_equal_budget(Lab& lab, const Table& table) {
 }
 
 IroMethod gaussians_method() {
-  return {.start_units = 1,
-          .stop_on = IroMethod::StopOn::validation,
+  return {.stop_on = IroMethod::StopOn::validation,
           .validation_share = 0.5,
           .min_gain = 5e-3};
 }

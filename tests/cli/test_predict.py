@@ -44,6 +44,8 @@ def test_an_unknown_class_is_an_error_and_a_warning(sh):
         "v2-sparse",
         "v2-trust",
         "v3-levels",
+        "v3-rates-trust",
+        "v3-threshold",
         "v3-trust",
     ],
 )

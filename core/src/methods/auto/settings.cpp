@@ -5,7 +5,7 @@ namespace {
 
 Recipe on_logarithms(Recipe recipe) {
   recipe.name += "-log";
-  recipe.log_target = true;
+  recipe.target = Recipe::Target::logarithm;
   return recipe;
 }
 
@@ -58,6 +58,8 @@ std::vector<Recipe> recipes_for_events() {
       {.name = "plain-short", .hidden = {64, 64}, .length = 0.35, .batch_rows = 128, .rate = 0.08, .decay = 16},
       {.name = "plain-damped", .hidden = {32, 32}, .length = 0.2, .rate = 0.04, .decay = 16, .damping = 1},
       {.name = "curves-coarse", .hidden = {32, 32}, .curves = 1, .bins = 16, .length = 0.2, .rate = 0.08, .decay = 30, .curve_decay = 15, .damping = 0.1},
+      {.name = "plain-capped", .hidden = {32, 32}, .length = 0.2, .decay = 12, .damping = 1, .target = Recipe::Target::capped},
+      {.name = "additive-capped", .curves = 1, .bins = 32, .length = 0.2, .decay = 2, .curve_decay = 6, .target = Recipe::Target::capped},
       {.name = "additive-coarse", .curves = 1, .bins = 16, .length = 0.2, .curve_rate = 1, .decay = 4, .curve_decay = 6},
       {.name = "additive-decayed", .curves = 1, .bins = 64, .length = 0.2, .curve_rate = 3, .decay = 8, .curve_decay = 16},
       {.name = "additive", .curves = 1, .bins = 128, .length = 0.3, .curve_rate = 3, .decay = 2, .curve_decay = 3}};

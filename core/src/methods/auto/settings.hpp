@@ -31,8 +31,8 @@ struct Recipe {
   /// More damping makes the optimiser slower to chase weak directions, which are mostly noise.
   double damping = 1e-6;
   bool preconditioned = true;
-  /// It learns the target's logarithm, and runs only where that suits the target.
-  bool log_target = false;
+  /// What it learns in the target's place. It runs only where that suits the target.
+  enum class Target : std::uint8_t { itself, logarithm, capped } target = Target::itself;
 };
 
 /// How a synthetic row differs from the real row that it starts as. Each row draws its own

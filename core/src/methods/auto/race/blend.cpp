@@ -18,6 +18,11 @@ Evaluation blend(std::span<Candidate> candidates, const HeldOutRows& held_out, s
     return result;
   };
   for (Candidate& each : candidates) each.share = 0;
+  const auto add = [&](Candidate& added, double share) {
+    mean = with(added, share);
+    for (Candidate& each : candidates) each.share *= 1 - share;
+    added.share += share;
+  };
   for (size_t count = 1; count <= picks; ++count) {
     const double share = 1 / static_cast<double>(count);
     double least = INFINITY;
@@ -25,11 +30,18 @@ Evaluation blend(std::span<Candidate> candidates, const HeldOutRows& held_out, s
       const double loss = held_out.loss(with(each, share));
       if (loss < least) std::tie(least, pick) = std::pair(loss, &each);
     }
-    mean = with(*pick, share);
-    for (Candidate& each : candidates) each.share *= 1 - share;
-    pick->share += share;
+    add(*pick, share);
   }
   Evaluation result = held_out.evaluate(mean);
+  for (Candidate& each : candidates) {
+    constexpr double kStandardErrors = 3;
+    if (!each.is_steady() || each.outputs.size() < mean.size() ||
+        PairedComparison(each.held_out, result).behind_by(kStandardErrors))
+      continue;
+    add(each, 0.5);
+    result = held_out.evaluate(mean);
+    break;
+  }
   for (Candidate& each : candidates) each.share *= result.inverse_temperature;
   return result;
 }

@@ -167,11 +167,10 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
                           const Deadline& deadline) {
   const Candidate linear = growth.on_folds(growth.linear(), plan.folds, deadline);
   const Candidate constant = growth.on_folds(growth.constant(), plan.folds, deadline);
-  members.push_back(recipes.on_own_rows(linear));
-  for (const Candidate* leader : growth.leaders()) members.push_back(recipes.on_own_rows(*leader));
   RaceResult result{.ran_recipes = true,
-                    .linear = linear.held_out,
+                    .linear = members.emplace_back(recipes.on_own_rows(linear)).held_out,
                     .constant = recipes.on_own_rows(constant).held_out};
+  for (const Candidate* leader : growth.leaders()) members.push_back(recipes.on_own_rows(*leader));
   result.held_out = blend(members, recipes.held_out(), context.settings.race.blend_picks);
 
   const double tolerance = baseline_tolerance(context, plan, linear, result);

@@ -6,6 +6,7 @@
 #include "growth/pruning.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "validation/windows.hpp"
+#include "features/capped_amounts.hpp"
 
 namespace growmlp::automatic {
 
@@ -21,6 +22,7 @@ RecipeRace::RecipeRace(const Context& context, std::shared_ptr<const Schema> sch
       engine_(context.job.backend.load(rows_, nullptr)) {
   if (auto found = LogTarget::find(*schema_, rows_))
     log_target_ = std::make_shared<LogTarget>(std::move(*found));
+  if (schema_->loss.kind == Loss::tweedie) capped_ = capped_amounts(rows_);
   for (size_t f = 0; f < plan.folds; ++f)
     predictors_.emplace_back(context, std::vector{plan.split.parts[f]});
 }
@@ -28,14 +30,15 @@ RecipeRace::RecipeRace(const Context& context, std::shared_ptr<const Schema> sch
 /// Without numbers to bend, a recipe of curves and no layers is only the linear model.
 bool RecipeRace::suits(const Recipe& recipe) const {
   return (recipe.hidden.empty() ? !maker_.distributions().curvable().empty() : hidden_layers_) &&
-         (!recipe.log_target || log_target_);
+         (recipe.target != Recipe::Target::logarithm || log_target_) &&
+ (recipe.target != Recipe::Target::capped || !capped_.empty());
 }
 
 Candidate RecipeRace::untrained(const Recipe& recipe) const {
   return {.kind = Candidate::Kind::recipe,
           .schema = schema_,
           .recipe = &recipe,
-          .log_target = recipe.log_target ? log_target_ : nullptr};
+          .log_target = recipe.target == Recipe::Target::logarithm ? log_target_ : nullptr};
 }
 
 Trainee RecipeRace::new_member(const Candidate& candidate, const Random& random,
@@ -44,6 +47,7 @@ Trainee RecipeRace::new_member(const Candidate& candidate, const Random& random,
       maker_.make(*candidate.recipe, rows_.rows(), random.fork(candidate.recipe->name));
   member.training_parts = parts;
   if (candidate.log_target) member.teacher_outputs = candidate.log_target->logarithms();
+  if (candidate.recipe->target == Recipe::Target::capped) member.teacher_outputs = capped_;
   return member;
 }
 
@@ -154,11 +158,16 @@ void RecipeRace::eliminate(std::vector<Candidate*>& running, size_t folds_run) c
   std::ranges::stable_sort(running, {}, &Candidate::loss);
   const Candidate& leader = *running[0];
   context_.progress.report(leader.units(), leader.held_out.error);
-  running.resize(std::min(running.size(), settings.survivors + (folds_run == 1 ? 1 : 0)));
-  const auto behind = [&](const Candidate* each) {
-    return PairedComparison(each->held_out, leader.held_out).behind_by(settings.elimination_errors);
-  };
-  running.erase(std::remove_if(running.begin() + 1, running.end(), behind), running.end());
+  std::vector<Candidate*> kept;
+  for (Candidate* each : running) {
+    const bool contends =
+        kept.size() < settings.survivors + (folds_run == 1 ? 1 : 0) &&
+        !PairedComparison(each->held_out, leader.held_out).behind_by(settings.elimination_errors);
+    if (contends || each == &leader ||
+        (each->is_steady() && std::ranges::none_of(kept, &Candidate::is_steady)))
+      kept.push_back(each);
+  }
+  running = std::move(kept);
 }
 
 Candidate RecipeRace::on_own_rows(const Candidate& grown) {

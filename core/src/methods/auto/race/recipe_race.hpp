@@ -48,6 +48,7 @@ class RecipeRace {
   HeldOutRows held_out_;
   TraineeMaker maker_;
   std::shared_ptr<const LogTarget> log_target_;
+  std::vector<double> capped_;
   std::unique_ptr<Engine> engine_;
   /// For each fold's held-out rows.
   std::vector<Predictor> predictors_;
