@@ -26,7 +26,7 @@ Switch of_every_recipe(const char* name, void (*change)(Recipe&)) {
 
 std::vector<Switch> switches() {
   std::vector<Switch> all{
-      {"taking-turns", [](Settings& s) { s.together = true; }},
+      {"longer-recipes", [](Settings& s) { s.race.longer_recipes.clear(); }},
       {"screen", [](Settings& s) { s.screen.gain_shares.clear(); }},
       {"trees", [](Settings& s) { s.race.trees.most_trees = 0; }},
       {"growth", [](Settings& s) { s.growth.grows_layers = false; }},
@@ -35,7 +35,7 @@ std::vector<Switch> switches() {
       of_every_recipe("scales", [](Recipe& r) { r.scale_rate = 0; }),
       of_every_recipe("preconditioner", [](Recipe& r) { r.preconditioned = false; }),
       {"blend", [](Settings& s) { s.race.blend_picks = 1; }},
-      {"refits", [](Settings& s) { s.race.refits = 0; }},
+      {"all-rows", [](Settings& s) { s.race.enough_folds = 0; }},
       {"synthetic-rows", [](Settings& s) { s.students.perturbation = {}; }},
       {"pruning", [](Settings& s) { s.students.pruning.reset(); }},
       {"wide-student", [](Settings& s) { s.students.wide.reset(); }},

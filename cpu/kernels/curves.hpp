@@ -8,80 +8,130 @@ namespace growmlp::cpu::GROWMLP_ISA {
 template <class Real>
 using Indices = typename Format<Real>::Bits;
 
+/// The longest table that permutations read sooner than single loads do. A gather instruction is
+/// slower than both on most processors.
+template <class Real>
+inline constexpr size_t kLongestPermuted = sizeof(Real) > sizeof(float) ? 0
+                                           : kVectorBytes == 64         ? 512
+                                           : kVectorBytes == 32         ? 32
+                                                                        : 0;
+
 /// table[index] in each lane. The table must be readable for 32 numbers past its `size`.
 template <class Real>
-[[gnu::always_inline]] inline Vector<Real> look_up(const Real* table, [[maybe_unused]] size_t size,
-                                                   Indices<Real> index) {
-#if defined(__AVX512F__)
-  // A permutation picks among 32 numbers in one cycle, where a gather takes ten or more.
-  if constexpr (sizeof(Real) == sizeof(float)) {
+[[gnu::always_inline]] inline Vector<Real> look_up([[maybe_unused]] const Real* table,
+                                                   [[maybe_unused]] size_t size,
+                                                   [[maybe_unused]] Indices<Real> index) {
+  Vector<Real> found{};
+#ifdef __AVX2__
+  if constexpr (kLongestPermuted<Real> > 0) {
+#ifdef __AVX512F__
+    constexpr std::uint32_t kRun = 32;
     const auto pick = [&](size_t first) -> Vector<Real> {
       return _mm512_permutex2var_ps(unaligned(table + first), reinterpret_cast<__m512i>(index),
                                     unaligned(table + first + 16));
     };
-    Vector<Real> found = pick(0);
-    for (std::uint32_t first = 32; first < size; first += 32)
+#else
+    constexpr std::uint32_t kRun = 8;
+    const auto pick = [&](size_t first) -> Vector<Real> {
+      return _mm256_permutevar8x32_ps(unaligned(table + first), reinterpret_cast<__m256i>(index));
+    };
+#endif
+    found = pick(0);
+    for (std::uint32_t first = kRun; first < size; first += kRun)
       found = index >= first ? pick(first) : found;
-    return found;
-  }
-#elif defined(__AVX2__)
-  if constexpr (sizeof(Real) == sizeof(float)) {
-    const auto lanes = reinterpret_cast<__m256i>(index);
-    return size <= 8 ? _mm256_permutevar8x32_ps(unaligned(table), lanes)
-                     : _mm256_i32gather_ps(table, lanes, sizeof(float));
   }
 #endif
-  Vector<Real> found{};
-  for (size_t lane = 0; lane < kLanes<Real>; ++lane) found[lane] = table[index[lane]];
   return found;
 }
 
-/// Writes a column of `values` for each of the group's curves, and where each row lies. `bins`
-/// holds integers, in memory that is only ever copied as bytes.
+/// Bins are held in columns of reals, and only ever copied as bytes.
 template <class Real>
-void evaluate_curves(const CurveGroup<Real> group, const Real* input, Real* values, Real* bins,
-                     Real* along) {
-  using V = Vector<Real>;
+[[gnu::always_inline]] inline size_t bin_at(const Real* place) {
+  typename Format<Real>::Word bin = 0;
+  __builtin_memcpy(&bin, place, sizeof bin);
+  return bin;
+}
+
+/// Writes each row's bin, by a search whose first levels take a vector of rows at a time.
+template <class Real>
+void find_bins(const CurveGroup<Real>& group, const Real* input, Real* bins) {
+  const size_t leaves = size_t{1} << group.levels;
+  const size_t permuted = least(leaves, kLongestPermuted<Real> == 0 ? 1 : 2 * kLongestPermuted<Real>);
   // The searches of several vectors overlap.
   constexpr size_t kAtOnce = 4;
   for (size_t first = 0; first < kBatchTile; first += kAtOnce * kLanes<Real>) {
     Indices<Real> bin[kAtOnce] = {};
-    for (size_t nodes = 1; nodes < size_t{1} << group.levels; nodes *= 2) {
+    for (size_t nodes = 1; nodes < permuted; nodes *= 2) {
 #pragma GCC unroll 4
       for (size_t v = 0; v < kAtOnce; ++v) {
-        const V x = at(input + first + v * kLanes<Real>);
-        const auto beyond = x >= look_up(group.tree + nodes, nodes, bin[v]);
+        const auto beyond =
+            at(input + first + v * kLanes<Real>) >= look_up(group.tree + nodes, nodes, bin[v]);
         bin[v] = 2 * bin[v] - reinterpret_cast<Indices<Real>>(beyond);
       }
     }
-    for (size_t v = 0; v < kAtOnce; ++v) {
-      const size_t r = first + v * kLanes<Real>;
-      const V past = at(input + r) - look_up(group.left_knots, group.bins, bin[v]);
-      const V share =
-          clamp<Real>(past * look_up(group.inverse_widths, group.bins, bin[v]) - Real{0.5}, 0.5) +
-          Real{0.5};
-      __builtin_memcpy(bins + r, &bin[v], sizeof(V));
-      at(along + r) = share;
-      for (size_t c = 0; c < group.count; ++c) {
-        const TrainedCurve<Real>& curve = group.curves[c];
-        at(values + c * kBatchTile + r) = look_up(curve.left_heights, group.bins, bin[v]) +
-                                          share * look_up(curve.rises, group.bins, bin[v]);
-      }
+    __builtin_memcpy(bins + first, bin, sizeof bin);
+  }
+  for (size_t nodes = permuted; nodes < leaves; nodes *= 2) {
+    const Real* const level = group.tree + nodes;
+#pragma GCC unroll 4
+    for (size_t r = 0; r < kBatchTile; ++r) {
+      const size_t bin = bin_at(bins + r);
+      const typename Format<Real>::Word next = 2 * bin + (input[r] >= level[bin] ? 1 : 0);
+      __builtin_memcpy(bins + r, &next, sizeof next);
     }
+  }
+}
+
+/// Calls use(first row, first table's numbers, second table's) for each vector of a tile's bins.
+template <class Real, class Use>
+[[gnu::always_inline]] inline void look_up_both(const Real* first, const Real* second, size_t size,
+                                                const Real* bins, const Use& use) {
+  for (size_t r = 0; r < kBatchTile; r += kLanes<Real>) {
+    Vector<Real> a{};
+    Vector<Real> b{};
+    if (size <= kLongestPermuted<Real>) {
+      Indices<Real> index;
+      __builtin_memcpy(&index, bins + r, sizeof index);
+      a = look_up(first, size, index);
+      b = look_up(second, size, index);
+    } else {
+      [&]<size_t... Lane>(std::index_sequence<Lane...>) {
+        a = Vector<Real>{first[bin_at(bins + r + Lane)]...};
+        b = Vector<Real>{second[bin_at(bins + r + Lane)]...};
+      }(std::make_index_sequence<kLanes<Real>>{});
+    }
+    use(r, a, b);
+  }
+}
+
+/// Writes a column of `values` for each of the group's curves, and where each row lies.
+template <class Real>
+[[gnu::noinline]] void evaluate_curves(const CurveGroup<Real> group, const Real* input,
+                                       Real* values, Real* bins, Real* along) {
+  using V = Vector<Real>;
+  find_bins(group, input, bins);
+  look_up_both(group.left_knots, group.inverse_widths, group.bins, bins,
+               [&](size_t r, V knot, V inverse_width) {
+                 at(along + r) =
+                     clamp<Real>((at(input + r) - knot) * inverse_width - Real{0.5}, 0.5) +
+                     Real{0.5};
+               });
+  for (size_t c = 0; c < group.count; ++c, values += kBatchTile) {
+    look_up_both(group.curves[c].left_heights, group.curves[c].rises, group.bins, bins,
+                 [&](size_t r, V height, V rise) { at(values + r) = height + at(along + r) * rise; });
   }
 }
 
 /// Adds a column of `pulls` for each of the group's curves into its bins.
 template <class Real>
-void add_curve_pulls(const CurveGroup<Real> group, const Real* pulls, const Real* bins,
+[[gnu::noinline]] void add_curve_pulls(const CurveGroup<Real> group, const Real* pulls, const Real* bins,
                      const Real* along) {
   for (size_t c = 0; c < group.count; ++c, pulls += kBatchTile) {
     Real* const sums = group.curves[c].pulls;
     Real* const sums_along = group.curves[c].pulls_along;
 #pragma GCC unroll 4
     for (size_t r = 0; r < kBatchTile; ++r) {
-      typename Format<Real>::Word bin = 0;
-      __builtin_memcpy(&bin, bins + r, sizeof bin);
+      const size_t bin = bin_at(bins + r);
       const Real pull = pulls[r];
       const Real pull_along = pull * along[r];
       sums[bin] += pull;

@@ -42,21 +42,17 @@ class TilePass {
     return signal(outputs_);
   }
 
-  /// Adds the tile's share to the gradient, which the first tile starts. Returns its weighted loss.
-  Real backward(size_t first) {
+  /// Writes the tile's share, or else adds it to the gradient, which the first tile starts. Returns
+  /// its weighted loss.
+  Real backward(size_t first, Real* share) {
     const Real loss = compare(first);
     size_t unit = outputs_;
     for (size_t l = network_.layer_count; l-- > 0;) {
       const TrainedLayer<Real>& layer = network_.layers[l];
       const size_t read = unit - 1 - layer.reads;
-      // The columns past the layer's own have been used, and would fill the padding.
-      __builtin_memset(pull(unit + layer.units), 0,
-                       (layer.stride - layer.units) * kBatchTile * sizeof(Real));
-      transpose(pull(unit), kBatchTile, layer.stride, kBatchTile, scratch_.transposed,
-                layer.stride);
-      product<Real>({layer.reads, kBatchTile, layer.stride, signal(read), kBatchTile, 1,
-                     scratch_.transposed, layer.stride, layer.gradient, layer.stride,
-                     first == 0 ? Then::store : Then::add});
+      add_gradient(layer, read, unit,
+                   share == nullptr ? layer.gradient : share + layer.share_offset,
+                   share == nullptr && first > 0);
       // Of the first layer's inputs, only the curves learn.
       const size_t skipped = l == 0 ? 1 + network_.inputs : 1;
       product<Real>({layer.reads - skipped, layer.units, kBatchTile,
@@ -67,8 +63,18 @@ class TilePass {
     }
     size_t curve = batch_.width;
     for (size_t g = 0; g < network_.group_count; curve += network_.groups[g++].count) {
-      add_curve_pulls(network_.groups[g], pull(curve), scratch_.bins + g * kBatchTile,
-                      scratch_.along + g * kBatchTile);
+      const CurveGroup<Real>& group = network_.groups[g];
+      const Real* const bins = scratch_.bins + g * kBatchTile;
+      const Real* const along = scratch_.along + g * kBatchTile;
+      if (share == nullptr) {
+        add_curve_pulls(group, pull(curve), bins, along);
+        continue;
+      }
+      constexpr size_t kBytes = kBatchTile * sizeof(Real);
+      Real* const own = share + group.share_offset;
+      __builtin_memcpy(own, bins, kBytes);
+      __builtin_memcpy(own + kBatchTile, along, kBytes);
+      __builtin_memcpy(own + 2 * kBatchTile, pull(curve), group.count * kBytes);
     }
     return loss;
   }
@@ -79,6 +85,29 @@ class TilePass {
   size_t ones() const { return targets_ + 1; }
   Real* signal(size_t index) const { return scratch_.signals + index * kBatchTile; }
   Real* pull(size_t index) const { return scratch_.pulls + index * kBatchTile; }
+
+  /// It leaves the gradient's padding at zero.
+  void add_gradient(const TrainedLayer<Real>& layer, size_t read, size_t unit, Real* gradient,
+                    bool adds) {
+    // A product would leave nearly all its lanes idle.
+    if (layer.units == 1) {
+      for (size_t k = 0; k < layer.reads; ++k, gradient += layer.stride) {
+        V sum{};
+        for (size_t r = 0; r < kBatchTile; r += kLanes<Real>)
+          sum += at(signal(read + k) + r) * at(pull(unit) + r);
+        *gradient = (adds ? *gradient : 0) + sum_of_lanes<Real>(sum);
+      }
+      return;
+    }
+    // The columns past the layer's own have been used, and would fill the padding.
+    const size_t columns = whole_vectors<Real>(layer.units);
+    __builtin_memset(pull(unit + layer.units), 0,
+                     (columns - layer.units) * kBatchTile * sizeof(Real));
+    transpose(pull(unit), kBatchTile, columns, kBatchTile, scratch_.transposed, columns);
+    product<Real>({layer.reads, kBatchTile, columns, signal(read), kBatchTile, 1,
+                   scratch_.transposed, columns, gradient, layer.stride,
+                   adds ? Then::add : Then::store});
+  }
 
   /// A short tile is filled up with copies of the last row, which get no weight.
   void gather(size_t first) {
@@ -167,24 +196,36 @@ void step_scales(const TrainedNetwork<Real>& network, const Schedule& schedule,
 }
 
 template <class Real>
-double train_on_batch(const TrainedNetwork<Real>& network, const TrainingScratch<Real>& scratch,
-                      const Batch<Real>& batch, const Schedule& schedule, const StepPlan& plan) {
+double pass_tile(const TrainedNetwork<Real>& network, const TrainingScratch<Real>& scratch,
+                 const Batch<Real>& batch, size_t first, Real* share) {
   TilePass<Real> pass(network, scratch, batch);
-  double loss = 0;
-  for (size_t first = 0; first < batch.count; first += kBatchTile) {
-    pass.forward(first);
-    loss += pass.backward(first);
-  }
-  const bool scaled = network.layers[0].applied != network.layers[0].weights;
-  if (scaled) split_scale_gradient(network);
-  for (size_t l = 0; l < network.layer_count; ++l)
-    Soap<Real>(network.layers[l], scratch).step(schedule, plan);
-  if (scaled) step_scales(network, schedule, plan);
-  for (size_t g = 0; g < network.group_count; ++g) {
-    const CurveGroup<Real>& group = network.groups[g];
+  pass.forward(first);
+  return pass.backward(first, share);
+}
+
+template <class Real>
+void step_part(const TrainedNetwork<Real>& network, const TrainingScratch<Real>& scratch,
+               size_t part, TileShares<Real> shares, const Schedule& schedule,
+               const StepPlan& plan) {
+  if (part >= network.layer_count) {
+    const CurveGroup<Real>& group = network.groups[part - network.layer_count];
+    for (size_t tile = 0; tile < shares.count; ++tile) {
+      const Real* own = shares.first + tile * network.share_size + group.share_offset;
+      add_curve_pulls(group, own + 2 * kBatchTile, own, own + kBatchTile);
+    }
     for (size_t c = 0; c < group.count; ++c) step_curve(group, group.curves[c], schedule, plan);
+    return;
   }
-  return loss / static_cast<double>(batch.count);
+  const TrainedLayer<Real>& layer = network.layers[part];
+  for (size_t tile = 0; tile < shares.count; ++tile) {
+    const Real* own = shares.first + tile * network.share_size + layer.share_offset;
+    for (size_t i = 0; i < layer.reads * layer.stride; i += kLanes<Real>)
+      at(layer.gradient + i) = tile == 0 ? at(own + i) : at(layer.gradient + i) + at(own + i);
+  }
+  const bool scaled = layer.applied != layer.weights;
+  if (scaled) split_scale_gradient(network);
+  Soap<Real>(layer, scratch).step(schedule, plan);
+  if (scaled) step_scales(network, schedule, plan);
 }
 
 template <class Real>

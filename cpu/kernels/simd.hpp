@@ -109,6 +109,11 @@ template <class Real>
 #endif
 }
 
+template <class Real>
+constexpr size_t whole_vectors(size_t count) {
+  return (count + kLanes<Real> - 1) / kLanes<Real> * kLanes<Real>;
+}
+
 inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 template <size_t Value>

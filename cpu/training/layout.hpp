@@ -35,6 +35,8 @@ struct TrainedLayer {
   /// What the passes multiply by: for the first layer, the weights times the inputs' factors.
   Real* applied;
   Real* gradient;
+  /// Where a tile's share of that starts, in a TileShare.
+  size_t share_offset;
   /// Adam's averages, in the two bases.
   Real* mean;
   Real* square;
@@ -75,6 +77,8 @@ struct CurveGroup {
   Real* shares_right;
   TrainedCurve<Real>* curves;
   size_t count;
+  /// Where its columns start in a TileShare: the bins, how far along them, and each curve's pulls.
+  size_t share_offset;
 };
 
 template <class Real>
@@ -89,6 +93,15 @@ struct TrainedNetwork {
   Real* scale_gradient;
   Real* scale_mean;
   Real* scale_square;
+  size_t share_size;
+};
+
+/// When threads divide a batch, each tile writes what it would have added to the gradient into a
+/// *TileShare* of its own. These are then added in order, which gives the same bits as one thread.
+template <class Real>
+struct TileShares {
+  Real* first;
+  size_t count;
 };
 
 /// One thread's memory. All but the last two are arrays of columns.
@@ -121,9 +134,13 @@ struct Batch {
 
 template <class Real>
 struct TrainingKernels {
-  /// Returns the batch's loss.
-  double (*step)(const TrainedNetwork<Real>&, const TrainingScratch<Real>&, const Batch<Real>&,
-                 const Schedule&, const StepPlan&);
+  /// Takes the batch's tile that starts at row `first` forward and back, and returns its loss. With
+  /// no share to write, it adds to the gradient itself.
+  double (*pass)(const TrainedNetwork<Real>&, const TrainingScratch<Real>&, const Batch<Real>&,
+                 size_t first, Real* share);
+  /// Adds up any shares for one part, and moves it. The parts are the layers and then the groups.
+  void (*step)(const TrainedNetwork<Real>&, const TrainingScratch<Real>&, size_t part,
+               TileShares<Real>, const Schedule&, const StepPlan&);
   /// Writes rows x outputs.
   void (*predict)(const TrainedNetwork<Real>&, const TrainingScratch<Real>&, const Batch<Real>&,
                   double* outputs);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <utility>
 
 namespace growmlp::cpu {
 namespace {
@@ -29,6 +30,11 @@ PackedMember<Real>::PackedMember(const CurvedNetwork& start, const Schedule* sch
     add_curve(each.curve);
     last = &each;
   }
+  size_t share_size = 0;
+  for (TrainedLayer<Real>& layer : layers_)
+    layer.share_offset = std::exchange(share_size, share_size + layer.reads * layer.stride);
+  for (CurveGroup<Real>& group : groups_)
+    group.share_offset = std::exchange(share_size, share_size + (2 + group.count) * kBatchTile);
   const size_t reads = layers_[0].reads;
   view_ = {shape.inputs() - curves_.size(),
            layers_.data(),
@@ -38,7 +44,8 @@ PackedMember<Real>::PackedMember(const CurvedNetwork& start, const Schedule* sch
            allocate(reads),
            allocate(reads),
            allocate(reads),
-           allocate(reads)};
+           allocate(reads),
+           share_size};
   std::fill_n(view_.scales, reads, Real{1});
 }
 
@@ -97,6 +104,7 @@ void PackedMember<Real>::add_group(const InputCurve& first) {
                                allocate(bins),
                                allocate(bins),
                                curves_.data() + curves_.size(),
+                               0,
                                0};
   for (size_t nodes = 1; nodes < leaves; nodes *= 2) {
     for (size_t node = 0; node < nodes; ++node) {

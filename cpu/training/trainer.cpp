@@ -5,6 +5,7 @@
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
+#include <mutex>
 #endif
 
 #include "engine/threads.hpp"
@@ -93,50 +94,172 @@ TrainingScratch<Real> Trainer<Real>::Workspace::scratch_for(const TrainedNetwork
 }
 
 template <class Real>
-void Trainer<Real>::advance_one(Trainee& member, size_t steps, Workspace& workspace) {
+struct Trainer<Real>::Run {
+  Trainee& member;
+  PackedMember<Real>& packed;
+  size_t steps;
+  std::vector<std::uint32_t> rows;
+  size_t taken = 0;
+  double loss = 0;
+  /// Whether a thread has it to itself just now.
+  bool claimed = false;
+  /// Whether `rows` are those of the next step already.
+  bool drawn = false;
+  /// For a batch that threads share.
+  Aligned<Real> shares{};
+  std::vector<double> tile_losses{};
+
+  size_t tiles() const { return round_up(rows.size(), kBatchTile) / kBatchTile; }
+  size_t parts() const { return packed.view().layer_count + packed.view().group_count; }
+  size_t step_work() const { return rows.size() * member.learned.network.weights.size(); }
+  size_t steps_left() const { return std::isfinite(loss) ? steps - taken : 0; }
+  StepPlan plan() const { return plan_step(member.schedule, member.steps_taken + taken); }
+  void end_step(double sum) {
+    loss += sum / static_cast<double>(rows.size());
+    ++taken;
+  }
+};
+
+template <class Real>
+typename Trainer<Real>::Run Trainer<Real>::start(Trainee& member, size_t steps) const {
   if (!member.state)
     member.state = std::make_unique<PackedMember<Real>>(member.learned, &member.schedule);
   auto* packed = dynamic_cast<PackedMember<Real>*>(member.state.get());
   if (packed == nullptr)
     throw std::invalid_argument("a member must go on in one back end and precision");
+  check_has_rows(member, parts_.present());
   packed->set_mask(member.learned.network.shape);
-  const TrainingScratch<Real> scratch = workspace.scratch_for(packed->view(), width_);
-  workspace.batch.resize(member.schedule.batch_rows);
-  const Batch<Real> batch{values_.data(),
-                          width_,
-                          workspace.batch.data(),
-                          workspace.batch.size(),
-                          member.teacher_outputs.empty() ? nullptr : member.teacher_outputs.data(),
-                          member.objective};
+  return {member, *packed, std::min(steps, member.schedule.steps - member.steps_taken),
+          std::vector<std::uint32_t>(member.schedule.batch_rows)};
+}
+
+template <class Real>
+void Trainer<Real>::draw(Run& run) const {
+  if (!run.drawn) run.packed.order().next(run.member, parts_, run.rows);
+  run.drawn = true;
+}
+
+template <class Real>
+Batch<Real> Trainer<Real>::batch_of(const Run& run) const {
+  const Trainee& member = run.member;
+  return {values_.data(),
+          width_,
+          run.rows.data(),
+          run.rows.size(),
+          member.teacher_outputs.empty() ? nullptr : member.teacher_outputs.data(),
+          member.objective};
+}
+
+template <class Real>
+void Trainer<Real>::step_alone(Run& run, size_t steps, Workspace& workspace) const {
+  const TrainedNetwork<Real>& network = run.packed.view();
+  const TrainingScratch<Real> scratch = workspace.scratch_for(network, width_);
   [[maybe_unused]] const FlushToZero flushing;
-  double loss = 0;
-  size_t taken = 0;
-  for (; taken < steps && std::isfinite(loss); ++taken) {
-    packed->order().next(member, parts_, workspace.batch);
-    loss += kernels_.step(packed->view(), scratch, batch, member.schedule,
-                          plan_step(member.schedule, member.steps_taken + taken));
+  for (; steps > 0 && run.steps_left() > 0; --steps) {
+    draw(run);
+    run.drawn = false;
+    const Batch<Real> batch = batch_of(run);
+    double sum = 0;
+    for (size_t first = 0; first < batch.count; first += kBatchTile)
+      sum += kernels_.pass(network, scratch, batch, first, nullptr);
+    const StepPlan plan = run.plan();
+    for (size_t part = 0; part < run.parts(); ++part)
+      kernels_.step(network, scratch, part, {}, run.member.schedule, plan);
+    run.end_step(sum);
   }
-  if (!packed->is_finite()) loss = NAN;
-  if (std::isfinite(loss)) packed->write_to(member);
-  finish_call(member, taken, loss);
+}
+
+/// Each thread takes a turn on the free member that has the most work left, so that all end
+/// together. It stops once there are two threads for each member.
+template <class Real>
+void Trainer<Real>::take_turns(std::vector<Run*>& unfinished) {
+  // About a millisecond, which repays moving a member to another core's cache.
+  constexpr size_t kWorkPerTurn = 8'000'000;
+  const size_t threads = workspaces_.size();
+  std::mutex mutex;
+  const auto claim = [&](Run* last) {
+    const std::lock_guard lock(mutex);
+    if (last != nullptr) last->claimed = false;
+    if (last != nullptr && last->steps_left() == 0) std::erase(unfinished, last);
+    Run* best = nullptr;
+    size_t most = 0;
+    for (Run* run : unfinished) {
+      const size_t left = run->claimed ? 0 : run->steps_left() * run->step_work();
+      if (left > most) std::tie(most, best) = std::pair(left, run);
+    }
+    if (best == nullptr || 2 * unfinished.size() <= threads) return static_cast<Run*>(nullptr);
+    best->claimed = true;
+    return best;
+  };
+  parallel_for(threads, threads, [&](size_t /*index*/, size_t thread) {
+    for (Run* run = claim(nullptr); run != nullptr; run = claim(run)) {
+      step_alone(*run, threads == 1 ? SIZE_MAX : kWorkPerTurn / run->step_work() + 1,
+                 workspaces_[thread]);
+    }
+  });
+}
+
+/// One step of each: threads share out all their tiles, and then all their parts.
+template <class Real>
+void Trainer<Real>::step_together(std::span<Run* const> runs) {
+  std::vector<std::pair<Run*, size_t>> tiles;
+  std::vector<std::pair<Run*, size_t>> parts;
+  for (Run* run : runs) {
+    draw(*run);
+    run->drawn = false;
+    run->shares.reserve(run->tiles() * run->packed.view().share_size);
+    run->tile_losses.resize(run->tiles());
+    for (size_t tile = 0; tile < run->tiles(); ++tile) tiles.emplace_back(run, tile);
+    // One more, which draws the next batch.
+    for (size_t part = 0; part <= run->parts(); ++part) parts.emplace_back(run, part);
+  }
+  parallel_for(workspaces_.size(), tiles.size(), [&](size_t index, size_t thread) {
+    const auto [run, tile] = tiles[index];
+    const TrainedNetwork<Real>& network = run->packed.view();
+    [[maybe_unused]] const FlushToZero flushing;
+    run->tile_losses[tile] =
+        kernels_.pass(network, workspaces_[thread].scratch_for(network, width_), batch_of(*run),
+                      tile * kBatchTile, run->shares.data() + tile * network.share_size);
+  });
+  parallel_for(workspaces_.size(), parts.size(), [&](size_t index, size_t thread) {
+    const auto [run, part] = parts[index];
+    const TrainedNetwork<Real>& network = run->packed.view();
+    [[maybe_unused]] const FlushToZero flushing;
+    if (part < run->parts()) {
+      kernels_.step(network, workspaces_[thread].scratch_for(network, width_), part,
+                    {run->shares.data(), run->tiles()}, run->member.schedule, run->plan());
+    } else if (run->steps_left() > 1) {
+      draw(*run);
+    }
+  });
+  for (Run* run : runs)
+    run->end_step(std::accumulate(run->tile_losses.begin(), run->tile_losses.end(), 0.0));
 }
 
 template <class Real>
 void Trainer<Real>::advance(std::span<Trainee> members, size_t steps) {
-  const auto steps_of = [&](const Trainee* member) {
-    return std::min(steps, member->schedule.steps - member->steps_taken);
-  };
-  std::vector<Trainee*> running;
+  // A smaller step would take longer to share out than to do.
+  constexpr size_t kLeastSharedWork = 400'000;
+  std::vector<Run> runs;
   for (Trainee& member : members) {
-    if (member.running() && steps > 0) running.push_back(&member);
+    if (member.running() && steps > 0) runs.push_back(start(member, steps));
   }
-  // The longest work first, so that the threads end together.
-  std::ranges::stable_sort(running, std::greater{}, [&](const Trainee* member) {
-    return steps_of(member) * member->schedule.batch_rows * member->learned.network.weights.size();
+  std::vector<Run*> unfinished(runs.size());
+  std::iota(unfinished.begin(), unfinished.end(), runs.data());
+  if (2 * runs.size() > workspaces_.size()) take_turns(unfinished);
+  while (std::ranges::any_of(unfinished,
+                             [](const Run* run) { return run->step_work() >= kLeastSharedWork; })) {
+    step_together(unfinished);
+    std::erase_if(unfinished, [](const Run* run) { return run->steps_left() == 0; });
+  }
+  parallel_for(workspaces_.size(), unfinished.size(), [&](size_t index, size_t thread) {
+    step_alone(*unfinished[index], SIZE_MAX, workspaces_[thread]);
   });
-  parallel_for(workspaces_.size(), running.size(), [&](size_t index, size_t thread) {
-    advance_one(*running[index], steps_of(running[index]), workspaces_[thread]);
-  });
+  for (Run& run : runs) {
+    if (!run.packed.is_finite()) run.loss = NAN;
+    if (std::isfinite(run.loss)) run.packed.write_to(run.member);
+    finish_call(run.member, run.taken, run.loss);
+  }
 }
 
 template <class Real>
@@ -147,12 +270,12 @@ std::vector<double> Trainer<Real>::outputs(const CurvedNetwork& network) {
   parallel_for(workspaces_.size(), run_count(rows), [&](size_t run, size_t thread) {
     Workspace& workspace = workspaces_[thread];
     const size_t first = run * kRunRows;
-    workspace.batch.resize(std::min(kRunRows, rows - first));
-    std::iota(workspace.batch.begin(), workspace.batch.end(), first);
+    std::vector<std::uint32_t> batch(std::min(kRunRows, rows - first));
+    std::iota(batch.begin(), batch.end(), first);
     [[maybe_unused]] const FlushToZero flushing;
     kernels_.predict(
         packed.view(), workspace.scratch_for(packed.view(), width_),
-        {values_.data(), width_, workspace.batch.data(), workspace.batch.size(), nullptr, {}},
+        {values_.data(), width_, batch.data(), batch.size(), nullptr, {}},
         outputs.data() + first * targets_);
   });
   return outputs;

@@ -5,7 +5,7 @@
 namespace growmlp::cpu {
 
 /// Minibatch training in one precision. It holds all the rows, row-major, since a batch takes them
-/// at random. Each thread takes whole members, so the thread count changes no result.
+/// at random. Threads take whole members while there are enough, and then share each batch.
 template <class Real>
 class Trainer {
  public:
@@ -17,12 +17,19 @@ class Trainer {
  private:
   struct Workspace {
     Aligned<Real> memory;
-    std::vector<std::uint32_t> batch;
 
     TrainingScratch<Real> scratch_for(const TrainedNetwork<Real>& network, size_t row_width);
   };
 
-  void advance_one(Trainee& member, size_t steps, Workspace& workspace);
+  /// A member during one call.
+  struct Run;
+
+  Run start(Trainee& member, size_t steps) const;
+  void draw(Run& run) const;
+  Batch<Real> batch_of(const Run& run) const;
+  void step_alone(Run& run, size_t steps, Workspace& workspace) const;
+  void take_turns(std::vector<Run*>& unfinished);
+  void step_together(std::span<Run* const> runs);
 
   const TrainingKernels<Real>& kernels_;
   size_t targets_;

@@ -144,7 +144,6 @@ TEST(Emulated, EnginesShareKernelsAndLeaveTheCallersDeviceSelected) {
 TEST(Emulated, ADefaultFitRacesAndDistilsOnTheDevice) {
   // Small networks, since the emulator is slow.
   automatic::Settings settings = automatic::settings_for(Effort::quick);
-  settings.together = true;
   settings.growth.grows_layers = false;
   settings.training.steps_per_root_row = 40;
   settings.race.held_out_rows = 40;

@@ -75,6 +75,25 @@ TEST(Minibatch, NeitherThreadsNorTheLengthOfCallsChangeABit) {
   EXPECT_EQ(trained(3, 9), trained(1, 100));
 }
 
+TEST(Minibatch, ThreadsThatShareABatchGiveTheBitsOfOne) {
+  const MemoryRows rows = random_rows({.rows = 3000, .inputs = 5});
+  for (const std::string& kernels : cpu_instruction_sets()) {
+    const auto trained = [&](size_t threads) {
+      std::vector<Trainee> members = varied_trainees(rows, Task::regress, {});
+      // The first is large enough to share, and ends before the others.
+      for (Trainee& member : members) member.schedule.steps = 7;
+      members[0].schedule.steps = 4;
+      members[0].schedule.batch_rows = 400'000 / members[0].learned.network.weights.size() + 70;
+      make_cpu_backend(threads, kernels)->load(rows, nullptr)->advance(members, 7, Precision::mixed);
+      std::vector<std::vector<double>> numbers;
+      for (const Trainee& member : members)
+        numbers.emplace_back(numbers_of(member.learned)).push_back(member.loss);
+      return numbers;
+    };
+    EXPECT_EQ(trained(24), trained(1)) << kernels;
+  }
+}
+
 /// Two inputs are nearly equal, and the target is their difference.
 TEST(Minibatch, ThePreconditionerSolvesWhatAdamCannot) {
   Random random(0);

@@ -82,6 +82,28 @@ TEST(ThreadPool, KeepsANestedLoopOnItsThread) {
   });
 }
 
+TEST(ThreadPool, RunsATaskBesideLoopsAndPassesOnEitherException) {
+  for (int round = 0; round < 20; ++round) {
+    std::atomic<std::uint32_t> begun = 0;
+    side_by_side(
+        2,
+        [&] {
+          wait_for_change(begun, 0);
+          EXPECT_EQ(threads_that_meet(2).size(), 2);
+        },
+        [&](size_t /*threads*/) {
+          ++begun;
+          begun.notify_all();
+        });
+  }
+  const auto fail = [](auto...) { throw std::runtime_error("failed"); };
+  const auto nothing = [](auto...) {};
+  for (const size_t threads : {1, 2}) {
+    EXPECT_THROW(side_by_side(threads, fail, nothing), std::runtime_error);
+    EXPECT_THROW(side_by_side(threads, nothing, fail), std::runtime_error);
+  }
+}
+
 TEST(ThreadPool, ServesTwoCallersAtOnce) {
   const auto meet_often = [] {
     for (int round = 0; round < 20; ++round) EXPECT_EQ(threads_that_meet(2).size(), 2);

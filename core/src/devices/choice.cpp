@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fmt/ranges.h>
 
 #include "cpu_backend.hpp"
 #include "growmlp/error.hpp"
@@ -53,7 +54,14 @@ size_t Hardware::memory_budget() const {
   return memory.value_or(default_memory_budget(container_limits()));
 }
 
-std::string cpu_instruction_set() { return cpu_instruction_sets().back(); }
+std::string cpu_instruction_set() {
+  const std::vector<std::string> usable = cpu_instruction_sets();
+  const char* wanted = std::getenv("GROWMLP_CPU_KERNELS");
+  if (wanted == nullptr) return usable.back();
+  if (std::ranges::count(usable, wanted) > 0) return wanted;
+  throw InputError(fmt::format("GROWMLP_CPU_KERNELS is {:?}, and this processor has {}.",
+                               std::string_view(wanted), fmt::join(usable, ", ")));
+}
 
 PluginResult load_cuda_plugin(const Hardware& hardware) {
   // Neither library is ever closed, since the back end runs their code.

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+#include <future>
 
 namespace growmlp {
 namespace {
@@ -66,8 +67,7 @@ class Pool {
   }
 
   void run(Loop& loop, size_t threads) {
-    while (helpers_.size() + 1 < threads)
-      helpers_.emplace_back(&Pool::serve, this, helpers_.size() + 1, announcements_.load());
+    hire(threads);
     loop_ = &loop;
     announce();
     loop.take_part(0);
@@ -75,7 +75,31 @@ class Pool {
     while (const std::uint32_t busy = visitors_) wait_for_change(visitors_, busy);
   }
 
+  /// Offers a task to the first helper. Returns false if one is under way.
+  bool offer(std::packaged_task<void()>& task) {
+    if (busy_) return false;
+    hire(2);
+    busy_ = true;
+    task_ = &task;
+    announce();
+    return true;
+  }
+  /// Does the offered task here if the helper has not begun it, and else waits for it.
+  void conclude() {
+    if (std::packaged_task<void()>* task = task_.exchange(nullptr)) {
+      (*task)();
+    } else {
+      wait_for_change(tasks_done_, tasks_awaited_++);
+    }
+    busy_ = false;
+  }
+
  private:
+  void hire(size_t threads) {
+    while (helpers_.size() + 1 < threads)
+      helpers_.emplace_back(&Pool::serve, this, helpers_.size() + 1, announcements_.load());
+  }
+
   void announce() {
     ++announcements_;
     announcements_.notify_all();
@@ -85,6 +109,11 @@ class Pool {
     while (!closing_) {
       wait_for_change(announcements_, seen);
       seen = announcements_;
+      if (std::packaged_task<void()>* task = thread == 1 ? task_.exchange(nullptr) : nullptr) {
+        (*task)();
+        ++tasks_done_;
+        tasks_done_.notify_all();
+      }
       ++visitors_;
       if (Loop* loop = loop_) loop->take_part(thread);
       --visitors_;
@@ -99,12 +128,23 @@ class Pool {
   /// Helpers that may be reading `loop_`, which lives on the caller's stack.
   std::atomic<std::uint32_t> visitors_ = 0;
   std::atomic<bool> closing_ = false;
+  std::atomic<std::packaged_task<void()>*> task_ = nullptr;
+  std::atomic<std::uint32_t> tasks_done_ = 0;
+  /// Only the caller reads these two.
+  std::uint32_t tasks_awaited_ = 0;
+  bool busy_ = false;
 };
 
 thread_local std::unique_ptr<Pool> own_pool;
 
 /// A forked child has none of the helpers, so it can neither use nor join them.
 void abandon_pool() { [[maybe_unused]] const Pool* orphan = own_pool.release(); }
+
+Pool& pool() {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, abandon_pool);
+  if (!own_pool) own_pool = std::make_unique<Pool>();
+  return *own_pool;
+}
 
 }  // namespace
 
@@ -128,11 +168,28 @@ void parallel_for(size_t threads, size_t count, const std::function<void(size_t,
     for (size_t index = 0; index < count; ++index) body(index, 0);
     return;
   }
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, abandon_pool);
-  if (!own_pool) own_pool = std::make_unique<Pool>();
   Loop loop(threads, count, body);
-  own_pool->run(loop, threads);
+  pool().run(loop, threads);
   loop.rethrow();
+}
+
+void side_by_side(size_t threads, const std::function<void()>& own,
+                  const std::function<void(size_t)>& other) {
+  // The helper's own helpers come on top of ours, so they are few.
+  std::packaged_task<void()> task([&] { other(std::max<size_t>(threads / 4, 1)); });
+  if (threads <= 1 || inside_loop || !pool().offer(task)) {
+    own();
+    return other(threads);
+  }
+  std::exception_ptr fault;
+  try {
+    own();
+  } catch (...) {
+    fault = std::current_exception();
+  }
+  pool().conclude();
+  if (fault) std::rethrow_exception(fault);
+  task.get_future().get();
 }
 
 void parallel_for_ordered(size_t threads, size_t count,

@@ -61,11 +61,17 @@ class Booster {
     }
   }
 
-  void add_tree() {
+  /// With the splits of another, if it is given.
+  void add_tree(const Tree* like = nullptr) {
     draw_sample();
     const size_t width = rows_.outputs == 1 ? 2 : 4;
-    const std::vector<BinSplit>& splits =
-        splits_.emplace_back(finder_.find(sample_, split_terms(width), width, random_));
+    std::vector<BinSplit>& splits = splits_.emplace_back();
+    if (like == nullptr) {
+      splits = finder_.find(sample_, split_terms(width), width, random_);
+    } else {
+      for (const auto& [input, threshold] : like->splits)
+        splits.push_back({input, bin_of(rows_.thresholds[input], threshold)});
+    }
     Tree& tree = forest_.trees.emplace_back();
     leaves_.assign(rows_.rows(), 0);
     for (const BinSplit& split : splits) {
@@ -239,6 +245,15 @@ Boosted boost(const BinnedRows& rows, std::span<const std::uint32_t> folds, cons
   }
   for (Booster& booster : boosters) booster.keep(kept, result);
   return result;
+}
+
+Forest with_new_leaves(const Forest& forest, const BinnedRows& rows, std::uint32_t training_parts,
+                       const TreeLoss& loss, const Boosting& boosting, const Random& random) {
+  Booster booster(rows, training_parts, 0, loss, forest.start, boosting, random);
+  for (const Tree& tree : forest.trees) booster.add_tree(&tree);
+  Boosted result;
+  booster.keep(forest.trees.size(), result);
+  return std::move(result.forests[0]);
 }
 
 }  // namespace growmlp

@@ -49,4 +49,9 @@ Boosted boost(const BinnedRows& rows, std::span<const std::uint32_t> folds, cons
               const Random& random,
               const std::function<bool(double loss, double gain)>& gives_up = {});
 
+/// The forest's splits, with leaves that are boosted again on these parts. That takes in more rows
+/// for a fraction of the cost of a new forest.
+Forest with_new_leaves(const Forest& forest, const BinnedRows& rows, std::uint32_t training_parts,
+                       const TreeLoss& loss, const Boosting& boosting, const Random& random);
+
 }  // namespace growmlp

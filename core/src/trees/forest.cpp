@@ -1,6 +1,7 @@
 #include "trees/forest.hpp"
 
 #include <array>
+#include <utility>
 
 #include "engine/threads.hpp"
 #include "engine/tile_reader.hpp"
@@ -32,30 +33,48 @@ struct BinnedForest {
   }
 };
 
-/// `inputs` holds kTileRows bins for each input, and `sums` the outputs of each row.
-void add_tree(const Tree& tree, const std::uint8_t* last_below, const std::uint8_t* inputs,
-              size_t width, float* sums) {
-  std::array<std::uint8_t, kTileRows> leaves{};
+using Leaves = std::array<std::uint8_t, kTileRows>;
+
+/// `inputs` holds kTileRows bins for each input.
+Leaves leaves_of(const Tree& tree, const std::uint8_t* last_below, const std::uint8_t* inputs) {
+  Leaves leaves{};
   for (size_t depth = 0; depth < tree.splits.size(); ++depth) {
     const std::uint8_t* bins = inputs + tree.splits[depth].input * kTileRows;
     const std::uint8_t last = last_below[depth];
     const auto bit = static_cast<std::uint8_t>(1U << depth);
     for (size_t row = 0; row < kTileRows; ++row) leaves[row] |= bins[row] > last ? bit : 0;
   }
-  const float* values = tree.leaves.data();
+  return leaves;
+}
+
+/// Several trees at a time, since loading and storing a row's sums costs more than a leaf does.
+template <size_t... Each>
+void add_trees(const Tree* trees, const std::uint8_t*& last_below, const std::uint8_t* inputs,
+               size_t width, float* sums, std::index_sequence<Each...> /*each*/) {
+  const std::array<Leaves, sizeof...(Each)> leaves{leaves_of(
+      trees[Each], std::exchange(last_below, last_below + trees[Each].splits.size()), inputs)...};
+  const std::array values{trees[Each].leaves.data()...};
   if (width == 1) {
-#pragma omp simd
-    for (size_t row = 0; row < kTileRows; ++row) sums[row] += values[leaves[row]];
+    for (size_t row = 0; row < kTileRows; ++row)
+      sums[row] += (values[Each][leaves[Each][row]] + ...);
     return;
   }
-  for (size_t row = 0; row < kTileRows; ++row) {
-    const float* leaf = values + leaves[row] * width;
+  for (size_t row = 0; row < kTileRows; ++row, sums += width) {
+    const std::array own{(values[Each] + leaves[Each][row] * width)...};
 #pragma omp simd
-    for (size_t c = 0; c < width; ++c) sums[row * width + c] += leaf[c];
+    for (size_t c = 0; c < width; ++c) sums[c] += (own[Each][c] + ...);
   }
 }
 
 }  // namespace
+
+void Forest::add(const Forest& other, double factor) {
+  start.resize(other.start.size());
+  for (size_t c = 0; c < start.size(); ++c) start[c] += factor * other.start[c];
+  for (const Tree& tree : other.trees) {
+    for (float& leaf : trees.emplace_back(tree).leaves) leaf *= static_cast<float>(factor);
+  }
+}
 
 std::vector<double> Forest::outputs(const RowSource& rows, size_t threads) const {
   const size_t width = start.size();
@@ -77,9 +96,15 @@ std::vector<double> Forest::outputs(const RowSource& rows, size_t threads) const
       }
       sums.assign(kTileRows * width, 0);
       const std::uint8_t* last_below = binned.bins.data();
-      for (const Tree& tree : trees) {
-        add_tree(tree, last_below, inputs.data(), width, sums.data());
-        last_below += tree.splits.size();
+      constexpr size_t kAtOnce = 8;
+      size_t done = 0;
+      for (; done + kAtOnce <= trees.size(); done += kAtOnce) {
+        add_trees(&trees[done], last_below, inputs.data(), width, sums.data(),
+                  std::make_index_sequence<kAtOnce>{});
+      }
+      for (; done < trees.size(); ++done) {
+        add_trees(&trees[done], last_below, inputs.data(), width, sums.data(),
+                  std::make_index_sequence<1>{});
       }
       for (size_t i = 0; i < count * width; ++i)
         all[first * width + i] = start[i % width] + sums[i];

@@ -35,6 +35,8 @@ struct Forest {
   std::vector<double> start;
   std::vector<Tree> trees{};
 
+  /// Adds a multiple of a forest that was grown on the same bins.
+  void add(const Forest& other, double factor);
   /// Rows x outputs.
   std::vector<double> outputs(const RowSource& rows, size_t threads) const;
 };

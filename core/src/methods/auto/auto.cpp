@@ -48,9 +48,7 @@ Outcome run(const AutomaticMethod& method, const Job& job) {
     if (method.order) outcome.dependence.validation = Validation::later_rows;
     return outcome;
   }
-  automatic::Settings settings = automatic::settings_for(method.effort);
-  settings.together = job.backend.accelerator_bytes() > 0;
-  return automatic::run_pipeline(method, job, settings);
+  return automatic::run_pipeline(method, job, automatic::settings_for(method.effort));
 }
 
 }  // namespace growmlp

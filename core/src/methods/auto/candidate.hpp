@@ -67,6 +67,8 @@ struct Candidate {
   std::shared_ptr<const LogTarget> log_target{};
   /// For Kind::trees, in place of the networks.
   std::vector<std::shared_ptr<const Forest>> forests{};
+  /// Networks or forests before this one do not teach, since later ones have learned more rows.
+  size_t first_teacher = 0;
 
   bool comes_from_growth() const { return kind < Kind::recipe; }
   /// Whether it ignores the sizes of large amounts. Those few rows also decide the held-out loss, so
@@ -82,7 +84,7 @@ struct Candidate {
     };
     keep(networks);
     keep(forests);
-    best = 0;
+    best = first_teacher = 0;
   }
   double loss() const { return held_out.loss; }
   const Network& network() const { return networks[best].network; }

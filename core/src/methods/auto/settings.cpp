@@ -10,45 +10,32 @@ Recipe on_logarithms(Recipe recipe) {
 }
 
 /// Short or heavily decayed recipes win on noisy tables, so no training needs to stop early.
-std::vector<Recipe> race_recipes(Effort effort) {
+std::vector<Recipe> first_recipes() {
   // clang-format off
-  const Recipe additive{.name = "additive", .curves = 1, .bins = 128, .length = 0.3,
+  const Recipe additive{.name = "additive", .curves = 1, .bins = 128, .length = 0.2,
                         .curve_rate = 3, .decay = 2, .curve_decay = 3};
-  const Recipe brief{.name = "curves-short", .hidden = {64, 64}, .bins = 256, .length = 0.22,
-                     .curve_rate = 2, .decay = 4, .curve_decay = 1.5, .damping = 0.1};
-  const Recipe decayed{.name = "curves-decayed", .hidden = {64, 64}, .bins = 256, .length = 0.4,
-                       .rate = 0.1, .decay = 20, .curve_decay = 8};
-  if (effort == Effort::quick) {
-    return {
-        {.name = "plain", .hidden = {96, 64}, .length = 0.65, .decay = 8},
-        brief,
-        {.name = "curves", .hidden = {64, 64}, .curves = 3, .bins = 256, .roughness = 0.6,
-         .length = 0.8, .rate = 0.05, .curve_rate = 2, .decay = 10, .curve_decay = 6, .damping = 0.1},
-        on_logarithms(additive)};
-  }
-  std::vector<Recipe> recipes{
-      {.name = "plain-short", .hidden = {64, 64}, .length = 0.35, .batch_rows = 128, .rate = 0.08,
-       .decay = 16},
-      {.name = "plain-deep", .hidden = {64, 64, 64}, .decay = 10},
-      brief,
-      decayed,
-      {.name = "curves-fine", .hidden = {64, 64}, .curves = 4, .bins = 512, .roughness = 1,
-       .curve_rate = 3, .decay = 10, .curve_decay = 7, .damping = 0.1},
-      {.name = "curves-deep", .hidden = {64, 64, 64}, .activation = Activation::relu, .bins = 128,
-       .rate = 0.02, .decay = 5, .curve_decay = 4},
+  return {
+      {.name = "plain", .hidden = {64, 32}, .length = 0.35, .rate = 0.08, .decay = 10},
+      {.name = "curves-short", .hidden = {32, 32}, .bins = 128, .length = 0.22, .rate = 0.07,
+       .curve_rate = 2, .decay = 4, .curve_decay = 2, .damping = 0.1},
+      {.name = "curves-coarse", .hidden = {32, 16}, .curves = 1, .bins = 64, .length = 0.15,
+       .rate = 0.1, .decay = 8, .curve_decay = 6, .damping = 0.1},
       additive,
       on_logarithms(additive)};
-  if (effort == Effort::thorough) {
-    recipes.push_back({.name = "plain-wide", .hidden = {128, 128}, .length = 0.8, .rate = 0.03, .decay = 6});
-    recipes.push_back(on_logarithms(decayed));
-    recipes.push_back({.name = "curves-long", .hidden = {96, 64}, .curves = 4, .bins = 512,
-                       .roughness = 1, .length = 1.6, .rate = 0.08, .curve_rate = 6, .decay = 24,
-                       .curve_decay = 14, .damping = 0.1});
-    recipes.push_back({.name = "curves-narrow", .hidden = {32, 32}, .bins = 256, .length = 0.35,
-                       .batch_rows = 128, .decay = 12, .curve_decay = 4});
-  }
   // clang-format on
-  return recipes;
+}
+
+std::vector<Recipe> longer_recipes() {
+  // clang-format off
+  return {
+      {.name = "curves-fine", .hidden = {32, 32}, .bins = 256, .roughness = 0.6, .length = 0.5,
+       .rate = 0.06, .curve_rate = 3, .decay = 5, .curve_decay = 3.5, .damping = 0.1,
+       .follows = "curves-short"},
+      {.name = "curves-deep", .hidden = {48, 32, 32}, .activation = Activation::relu, .bins = 128,
+       .length = 0.9, .rate = 0.025, .decay = 5, .curve_decay = 4, .follows = "curves-short"},
+      {.name = "plain-deep", .hidden = {64, 48, 32}, .length = 0.8, .decay = 8, .follows = "plain"},
+      {.name = "plain-wide", .hidden = {96, 64}, .length = 0.5, .decay = 6, .follows = "plain"}};
+  // clang-format on
 }
 
 /// Nearly all of such a target is noise, which any long training would learn.
@@ -99,7 +86,7 @@ void quicken(Settings& settings) {
   settings.race.trees.most_trees = 150;
   settings.screen.gain_shares = {0.95, 0};
   settings.race.survivors = 1;
-  settings.race.refits = 2;
+  settings.race.longer_recipes.clear();
   settings.race.streamed_recipes[0].length = 0.55;
   settings.race.streamed_recipes[1].length = 0.25;
   settings.race.streamed_recipes.pop_back();
@@ -120,7 +107,6 @@ void deepen(Settings& settings) {
   settings.race.survivors = 4;
   settings.race.elimination_errors = 3;
   settings.race.blend_picks = 12;
-  settings.race.refits = 12;
   for (Recipe& recipe : settings.race.streamed_recipes) recipe.length *= 2.5;
   StudentSettings& students = settings.students;
   students.synthetic_per_row = 40;
@@ -137,7 +123,7 @@ void deepen(Settings& settings) {
 
 Settings settings_for(Effort effort) {
   Settings settings{
-      .race = {.recipes = race_recipes(effort), .recipes_for_events = recipes_for_events(), .streamed_recipes = streamed_recipes()}};
+      .race = {.recipes = first_recipes(), .longer_recipes = longer_recipes(), .recipes_for_events = recipes_for_events(), .streamed_recipes = streamed_recipes()}};
   settings.screen.probe = {.name = "probe",
                            .hidden = {32, 32},
                            .curves = 1,
@@ -159,9 +145,9 @@ Settings settings_for(Effort effort) {
                                    .decay = 4,
                                    .curve_decay = 2};
   StudentSettings& students = settings.students;
-  students.first = student("student", {64, 64}, 2, 128, 1.4);
+  students.first = student("student", {48, 32}, 2, 128, 1.0);
   students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);
-  students.wide = student("wide-student", {128, 128}, 2, 256, 2);
+  students.wide = student("wide-student", {96, 64}, 2, 256, 1.5);
   students.fine_tuning = {.name = "fine-tuning", .length = 0.3, .rate = 0.002};
   students.pruning = {.name = "pruning",
                       .length = 0.55,

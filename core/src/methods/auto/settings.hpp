@@ -33,6 +33,8 @@ struct Recipe {
   bool preconditioned = true;
   /// What it learns in the target's place. It runs only where that suits the target.
   enum class Target : std::uint8_t { itself, logarithm, capped } target = Target::itself;
+  /// For a longer recipe: the short one that must do well for it to run.
+  std::string follows{};
 };
 
 /// How a synthetic row differs from the real row that it starts as. Each row draws its own
@@ -51,9 +53,12 @@ struct TrainingSettings {
   /// The usual number of steps is this times the square root of the rows.
   double steps_per_root_row = 24;
   double fewest_steps = 60;
-  /// Past this many steps, batches grow instead, up to this factor. They cost less for each row.
-  double enough_steps = 8000;
+  /// Past so many rows, batches grow as their square root, up to this factor, and the steps are
+  /// that much fewer. Those cost less for each row, and more threads can share one.
+  double rows_for_usual_batch = 4000;
   double most_batch_factor = 4;
+  /// The rate grows as this power of the factor.
+  double rate_power = 0.35;
   /// A table with many numbers shares out this many curves and knots, but each gets a few.
   size_t curves_in_all = 64;
   size_t knots_in_all = 4096;
@@ -120,7 +125,15 @@ struct ScreenSettings {
 };
 
 struct RaceSettings {
+  /// All of these run on the first fold, or on two if one holds out fewer rows than this.
   std::vector<Recipe> recipes{};
+  size_t first_held_out_rows = 200;
+  /// One of these then runs if the recipe that it follows is near the leader, and leads the one that
+  /// fits least by this factor. Otherwise more fitting would only learn noise.
+  std::vector<Recipe> longer_recipes{};
+  double near_leader = 1.07;
+  std::string coarse_recipe = "curves-coarse";
+  double lead_over_coarse = 1.05;
   /// In their place, for counts and amounts that are mostly zero.
   std::vector<Recipe> recipes_for_events{};
   double few_events = 0.25;
@@ -140,12 +153,13 @@ struct RaceSettings {
   /// Folds are added until this many rows have been held out.
   size_t held_out_rows = 3000;
   /// A recipe drops out once it is this many standard errors behind the leader, or this many others
-  /// are ahead of it. One more than that survives the first fold.
+  /// are ahead of it.
   double elimination_errors = 2;
-  size_t survivors = 2;
-  /// Picks of the greedy blend, and networks that its recipes then train on all rows.
+  size_t survivors = 3;
   size_t blend_picks = 8;
-  size_t refits = 3;
+  /// A member of the blend that ran fewer folds goes on with all rows, for this share of its steps.
+  size_t enough_folds = 3;
+  double further_share = 0.3;
   /// A larger table is raced on a sample of this many rows. It then streams, through recipes of its
   /// own, and past `most_raced_rows` those alone compete.
   size_t sample_rows = 64'000;
@@ -252,8 +266,12 @@ struct StudentSettings {
   double rate_for_few = 1.7;
   /// At the user's limit every parameter must count, so that student trains so much longer.
   double length_at_limit = 3;
-  /// When all sizes train together, none inherits another's steps, so each trains so much longer.
-  double length_together = 2;
+  /// So many sizes are pruned from one student, side by side. Each starts with at most the second
+  /// times the square root of its parameters in units, so that a small one is cheap.
+  size_t sizes_in_round = 3;
+  double units_per_root_parameter = 1.9;
+  /// Weights go after each such share of a student's steps.
+  size_t prunings = 16;
   /// A student is halved, or quartered if its gap is under this many negligible ones or it is huge.
   double quartering_gap = 0.15;
   size_t quartering_parameters = 50'000;
@@ -330,9 +348,6 @@ struct Settings {
   ChoiceSettings choice{};
   IntervalSettings intervals{};
   TimeShares time{};
-  /// For a GPU, where more members take no more time: every recipe runs on every fold at once, and
-  /// all sizes of student are pruned at once from a dense one.
-  bool together = false;
   /// By the share of a target's variance that is left. Under the first, float32 holds a
   /// quasi-Newton search back and the smooth stack may win. Under the second, Levenberg-Marquardt
   /// is worth its cost.

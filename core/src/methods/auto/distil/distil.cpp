@@ -7,6 +7,8 @@
 #include "methods/auto/distil/monotone_students.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "model/assembly.hpp"
+#include "growth/unit_pruning.hpp"
+#include "engine/threads.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -17,6 +19,8 @@ struct Goal {
   size_t budget = SIZE_MAX;
   /// Whether the budget follows from a limit on flash, which shows only as the network shrinks.
   bool fills_flash = false;
+  /// Of the sizes that were pruned from one student, only the smallest is pruned further.
+  bool goes_on = true;
 };
 
 /// What decides whether a trained student is pruned further.
@@ -54,11 +58,11 @@ class Distillation {
         rows_(std::clamp(context.job.table.rows(), settings_.least_rows, settings_.most_rows)) {}
 
   std::vector<Candidate> run() {
-    const bool descends = teacher_.traits().ancestor != nullptr && [&] {
+    descends_ = teacher_.traits().ancestor != nullptr && [&] {
       const std::vector<size_t> hidden = teacher_.traits().ancestor->network.shape.hidden_sizes();
       return within_unit_limit(hidden, context_) == hidden;
     }();
-    if (descends) {
+    if (descends_) {
       members_.push_back(maker_.make(settings_.fine_tuning, rows_, context_.random("ancestor"),
                                      *teacher_.traits().ancestor));
       goals_.emplace_back();
@@ -71,7 +75,6 @@ class Distillation {
       if (deadline_.passed()) break;
       train_round();
       context_.progress.end_stage(deadline_);
-      if (round == 0 && !descends && wants_a_wide_student()) start_lineage(settings_.wide.value());
     }
     if (!members_.empty()) context_.progress.note_cut_short();
     return std::move(candidates_);
@@ -140,7 +143,6 @@ class Distillation {
   }
 
   void train_round() {
-    constexpr size_t kStepsBetweenPrunings = 32;
     std::vector<Architecture> shapes;
     for (Trainee& member : members_) {
       member.teacher_outputs = transfer_.answers();
@@ -149,7 +151,7 @@ class Distillation {
       shapes.push_back(member.learned.network.shape);
     }
     const auto prune_all = [&] {
-      for (size_t k = 0; k < members_.size(); ++k) {
+      parallel_for(context_.job.threads(), members_.size(), [&](size_t k, size_t /*thread*/) {
         const double done = static_cast<double>(members_[k].steps_taken) /
                             static_cast<double>(members_[k].schedule.steps);
         prune(members_[k], goals_[k], done);
@@ -157,21 +159,21 @@ class Distillation {
           keep_monotone(transfer_.schema(), members_[k],
                         goals_[k].budget == SIZE_MAX ? &shapes[k] : nullptr);
         }
-      }
+      });
     };
     const bool prunes =
         std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
     const size_t steps = constrained_ ? kStepsBetweenSignChecks
-                         : prunes     ? kStepsBetweenPrunings
+                         : prunes     ? members_.back().schedule.steps / settings_.prunings + 1
                                       : 0;
     train(context_, deadline_, members_,
           {[&]() -> Engine& { return transfer_.engine(); }, steps, prune_all});
     std::vector<Trainee> trained;
-    std::vector<bool> dense;
+    std::vector<bool> goes_on;
     for (size_t k = 0; k < members_.size(); ++k) {
       if (members_[k].failed() || members_[k].steps_taken == 0) continue;
       trained.push_back(std::move(members_[k]));
-      dense.push_back(goals_[k].budget == SIZE_MAX);
+      goes_on.push_back(goals_[k].goes_on);
     }
     members_.clear();
     goals_.clear();
@@ -185,12 +187,9 @@ class Distillation {
                                          teacher_.expected(gap)));
       context_.progress.report(candidates_.back().units(), candidates_.back().held_out.error);
     }
+    if (first == 0 && !descends_ && wants_a_wide_student()) start_lineage(settings_.wide.value());
     for (size_t k = 0; k < trained.size(); ++k) {
-      if (context_.settings.together) {
-        if (dense[k]) fan_out(trained[k], students_[first + k]);
-      } else {
-        continue_lineage(trained[k], students_[first + k]);
-      }
+      if (goes_on[k]) continue_lineage(trained[k], students_[first + k]);
     }
   }
 
@@ -223,30 +222,39 @@ class Distillation {
     return std::clamp<size_t>(student.limit, 1, settings_.fewest_parameters);
   }
 
+  /// The next few sizes, or only one on the way down to the user's limit.
   void continue_lineage(const Trainee& parent, const Size& student) {
-    const size_t budget = next_budget(student);
-    if (settings_.pruning && budget >= least_budget(student) && worth_pruning(student))
-      start_pruning(parent, student, budget, 1, students_.size());
-  }
-
-  /// Every size that a lineage could pass through, but for those over the user's limit.
-  void fan_out(const Trainee& parent, const Size& student) {
     if (!settings_.pruning || !worth_pruning(student)) return;
-    for (size_t budget = std::min(next_budget(student), student.limit);
-         budget >= least_budget(student); budget /= 2)
-      start_pruning(parent, student, budget, settings_.length_together, budget);
+    std::vector<size_t> budgets;
+    std::vector<size_t> units;
+    for (size_t budget = next_budget(student);
+         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round; budget /= 2) {
+      budgets.push_back(budget);
+      // Weights that move between units could take a sign that a direction forbids.
+      units.push_back(constrained_ ? SIZE_MAX
+                                   : std::lround(settings_.units_per_root_parameter *
+                                                 std::sqrt(static_cast<double>(budget))));
+      if (budget > student.limit) break;
+    }
+    constexpr size_t kScatterRows = 600;
+    std::vector<CurvedNetwork> starts =
+        with_fewer_units(parent.learned, parent.saliency, transfer_.sample(kScatterRows), units);
+    parallel_for(context_.job.threads(), starts.size(), [&](size_t k, size_t /*thread*/) {
+      prune_curves(starts[k], parent.saliency, budgets[k], maker_.distributions());
+    });
+    for (size_t k = 0; k < starts.size(); ++k) {
+      start_pruning(starts[k], student, budgets[k]);
+      goals_.back().goes_on = k + 1 == starts.size();
+    }
   }
 
-  void start_pruning(const Trainee& parent, const Size& student, size_t budget, double length,
-                     size_t stream) {
-    CurvedNetwork network = parent.learned;
-    prune_curves(network, parent.saliency, budget, maker_.distributions());
-    Recipe recipe = *settings_.pruning;
+  void start_pruning(const CurvedNetwork& start, const Size& student, size_t budget) {
+    Recipe recipe = settings_.pruning.value();
     if (constrained_) recipe.curve_rate = 0;
     if (budget <= settings_.few_parameters) recipe.rate *= settings_.rate_for_few;
-    recipe.length *= length * (budget == student.limit ? settings_.length_at_limit : 1);
+    if (budget == student.limit) recipe.length *= settings_.length_at_limit;
     Trainee& member = members_.emplace_back(
-        maker_.make(recipe, rows_, context_.random(recipe.name).fork(stream), compacted(network)));
+        maker_.make(recipe, rows_, context_.random(recipe.name).fork(budget), compacted(start)));
     goals_.push_back({live_parameters(member.learned), budget,
                       budget == student.limit && limits_.limits_flash()});
     // Pruning reads the weights and their saliency between calls.
@@ -266,6 +274,8 @@ class Distillation {
   bool constrained_ = std::ranges::any_of(transfer_.schema().inputs, &Variable::has_direction);
   /// The table's, as far as they set a student's steps.
   size_t rows_;
+  /// Whether the students are pruned from a network of the teacher's.
+  bool descends_ = false;
   std::vector<Trainee> members_;
   std::vector<Goal> goals_;
   /// One of each for every student so far.

@@ -4,6 +4,7 @@
 
 #include "engine/losses.hpp"
 #include "methods/auto/teacher/synthetic_rows.hpp"
+#include "engine/tile_reader.hpp"
 
 namespace growmlp::automatic {
 
@@ -67,6 +68,16 @@ Objective TransferSet::objective() const {
   // The absolute error follows them closely where the noise is small, which is where a miss costs.
   const LossEntry loss = loss_of(schema_);
   return loss.predicts_quantile() ? Objective(Objective::pinball, 0.5) : loss.objective;
+}
+
+MemoryRows TransferSet::sample(size_t rows) {
+  const RowSource& all = unseen_->rows(schema_);
+  MemoryRows some(all.inputs(), all.targets());
+  size_t row = 0;
+  for_each_row(all, [&](auto inputs, auto targets, double, size_t) {
+    if (row++ * rows >= some.rows() * all.rows()) some.add(inputs, targets);
+  });
+  return some;
 }
 
 Gap TransferSet::gap_of(const CurvedNetwork& network) {

@@ -19,6 +19,8 @@ class TransferSet {
   /// By which a student learns them.
   Objective objective() const;
   Gap gap_of(const CurvedNetwork& network);
+  /// An even sample of the rows that judge.
+  MemoryRows sample(size_t rows);
 
  private:
   Gap gap_of_classes(std::span<const double> answers) const;

@@ -110,18 +110,15 @@ RaceResult result_of_constant(const Context& context, const Plan& plan, const En
 
 /// A network that has seen only the earlier rows of a series is out of date, and leaves the blend.
 void drop_outdated_networks(const Context& context, const Plan& plan, std::span<Candidate> blend,
-                            std::span<const size_t> folds_run, const Deadline& deadline) {
-  for (size_t k = 0; k < blend.size(); ++k) {
-    Candidate& member = blend[k];
+                            const Deadline& deadline) {
+  for (Candidate& member : blend) {
     if (member.share == 0) continue;
     if (member.comes_from_growth()) {
       Candidate unscaled = member;
       unscaled.held_out.inverse_temperature = 1;
       member.networks = {{trained_on_all_rows(context, plan.split, unscaled, nullptr, deadline)}};
       member.best = 0;
-    } else if (member.members() > folds_run[k]) {
-      member.keep_members(folds_run[k], SIZE_MAX);
-    } else {
+    } else if (member.first_teacher == 0) {
       // The first fold lacks only the latest rows, so it stays if there is nothing newer.
       member.keep_members(0, 1);
     }
@@ -199,13 +196,10 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
                           !growth_suffices(context, growth, members);
   result.importances = result.needs_students ? held_out_importances(context, plan.split, members)
                                              : importances_of(context, plan.split, choice);
-  std::vector<size_t> folds_run;
-  folds_run.reserve(members.size());
-  for (const Candidate& member : members) folds_run.push_back(member.members());
   if (result.needs_students && !plan.streams) {
     recipes.refit(members, deadline);
     if (plan.split.validation == Validation::later_rows)
-      drop_outdated_networks(context, plan, members, folds_run, deadline);
+      drop_outdated_networks(context, plan, members, deadline);
   }
   result.blend = std::move(members);
   return result;
@@ -225,21 +219,13 @@ RaceResult race_on(const Context& context, Plan plan, const Encodings& encodings
 
   std::optional<RecipeRace> recipes;
   std::vector<Candidate> members;
-  const auto blended_loss = [&] {
-    return blend(members, recipes.value().held_out(), settings.race.blend_picks).loss;
-  };
   if (races && !growth->is_exact() && !growth->is_straight()) {
     const Deadline own = deadline.at_share(settings.time.race);
     if (!own.passed())
       members = recipes.emplace(context, encodings.asinh, plan, stages.hidden_recipes).run(own);
-    // Trees would see only the sample of a table that streams.
-    if (!members.empty() && stages.hidden_recipes &&
-        context.job.table.rows() < settings.race.most_raced_rows &&
-        settings.race.trees.most_trees > 0 && !own.passed())
-      members.push_back(recipes->run_trees(blended_loss(), own));
     context.progress.end_stage(own);
   }
-  const double recipes_loss = members.empty() ? INFINITY : blended_loss();
+  const double recipes_loss = members.empty() ? INFINITY : blend(members, recipes.value().held_out(), settings.race.blend_picks).loss;
 
   const Deadline own = deadline.at_share(races ? settings.time.growth : settings.time.growth_alone);
   continue_growth(context, *growth, stages, recipes_loss, own);

@@ -7,6 +7,8 @@
 #include "methods/auto/training/trainer.hpp"
 #include "validation/windows.hpp"
 #include "features/capped_amounts.hpp"
+#include "engine/threads.hpp"
+#include "methods/auto/race/blend.hpp"
 
 namespace growmlp::automatic {
 
@@ -66,27 +68,24 @@ std::vector<Candidate> RecipeRace::run(const Deadline& deadline) {
   return all;
 }
 
-Boosted RecipeRace::boost_trees(std::span<const std::uint32_t> folds, size_t most_trees,
-                                double rival_loss, const Deadline& deadline) const {
+Boosted RecipeRace::boost_trees(double rival_loss, size_t threads,
+                                const std::function<bool()>& stops) {
   const RaceSettings& settings = context_.settings.race;
   const LossEntry loss = loss_of(*schema_);
-  Boosting boosting = settings.trees;
-  boosting.most_trees = most_trees;
   const size_t numbers = std::max<size_t>(maker_.distributions().curvable().size(), 1);
   const size_t bins =
       std::clamp<size_t>(settings.tree_bins / numbers, settings.fewest_tree_bins, 256);
-  return boost(BinnedRows(rows_, bins, context_.random("bins")), folds, tree_loss(loss.objective),
-               loss.best_constant(rows_), boosting, context_.job.threads(),
-               context_.random("trees"), [&](double least, double gain) {
-                 return deadline.passed() ||
+  return boost(binned_.emplace(rows_, bins, context_.random("bins")),
+               std::span(plan_.split.folds).first(plan_.folds), tree_loss(loss.objective),
+               loss.best_constant(rows_), settings.trees, threads, context_.random("trees"),
+               [&](double least, double gain) {
+                 return stops() ||
                         least - settings.rounds_ahead * gain > settings.hopeless_trees * rival_loss;
                });
 }
 
-Candidate RecipeRace::run_trees(double rival_loss, const Deadline& deadline) {
+Candidate RecipeRace::judged_trees(Boosted boosted) {
   Candidate candidate{.kind = Candidate::Kind::trees, .schema = schema_};
-  Boosted boosted = boost_trees(std::span(plan_.split.folds).first(plan_.folds),
-                                context_.settings.race.trees.most_trees, rival_loss, deadline);
   for (size_t f = 0; f < plan_.folds; ++f) {
     std::ranges::copy(predictors_[f].outputs(*schema_, boosted.forests[f]),
                       std::back_inserter(candidate.outputs));
@@ -112,62 +111,99 @@ Candidate RecipeRace::run_alone(const Recipe& recipe, const Deadline& deadline,
   return candidate;
 }
 
-std::vector<Candidate> RecipeRace::run_folds(const Deadline& deadline) {
-  std::vector<Candidate> all;
+/// Each goes on from the folds that it has run, up to `end`.
+void RecipeRace::run_on_folds(std::span<Candidate* const> running, size_t end,
+                              const Deadline& deadline) {
+  std::vector<Trainee> members;
+  for (const Candidate* candidate : running) {
+    for (size_t f = candidate->networks.size(); f < end; ++f) {
+      members.push_back(
+          new_member(*candidate, context_.random("fold").fork(f), plan_.split.folds[f]));
+    }
+  }
+  if (members.empty() || deadline.passed()) return;
+  train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
+  // A later fold that was cut off would only spoil the earlier ones.
+  if (!running[0]->networks.empty() && std::ranges::any_of(members, &Trainee::running)) return;
+  Trainee* member = members.data();
+  for (Candidate* candidate : running) {
+    while (candidate->networks.size() < end) add_fold(*candidate, std::move((member++)->learned));
+    candidate->held_out = held_out_.evaluate(candidate->outputs);
+  }
+  const Candidate* leader = *std::ranges::min_element(running, {}, &Candidate::loss);
+  context_.progress.report(leader->units(), leader->held_out.error);
+}
+
+std::vector<Candidate> RecipeRace::longer_recipes(std::span<const Candidate> first) const {
   const RaceSettings& settings = context_.settings.race;
+  const auto loss_by_name = [&](std::string_view name) {
+    const auto found = std::ranges::find(first, name, [](auto& each) { return each.recipe->name; });
+    return found == first.end() ? NAN : found->loss();
+  };
+  const double least = std::ranges::min_element(first, {}, &Candidate::loss)->loss();
+  std::vector<Candidate> longer;
+  for (const Recipe& recipe : settings.longer_recipes) {
+    const double own = loss_by_name(recipe.follows);
+    if (suits(recipe) && own <= settings.near_leader * least &&
+        own * settings.lead_over_coarse < loss_by_name(settings.coarse_recipe))
+      longer.push_back(untrained(recipe));
+  }
+  return longer;
+}
+
+std::vector<Candidate*> RecipeRace::survivors(std::span<Candidate> all) const {
+  const RaceSettings& settings = context_.settings.race;
+  std::vector<Candidate*> ranked(all.size());
+  std::iota(ranked.begin(), ranked.end(), all.data());
+  std::ranges::stable_sort(ranked, {}, &Candidate::loss);
+  std::vector<Candidate*> kept;
+  for (Candidate* each : ranked) {
+    const bool contends = kept.size() < settings.survivors &&
+                          !PairedComparison(each->held_out, ranked[0]->held_out)
+                               .behind_by(settings.elimination_errors);
+    if (contends || kept.empty() ||
+        (each->is_steady() && std::ranges::none_of(kept, &Candidate::is_steady)))
+      kept.push_back(each);
+  }
+  return kept;
+}
+
+std::vector<Candidate> RecipeRace::run_folds(const Deadline& deadline) {
+  const RaceSettings& settings = context_.settings.race;
+  // One fold of blocks or groups, or of a small table, is too little evidence to drop a recipe on.
+  const Validation validation = plan_.split.validation;
+  const bool one_is_little = validation == Validation::blocks || validation == Validation::groups ||
+                             held_out_.start(1) < settings.first_held_out_rows;
+  const auto run_first_folds = [&](std::vector<Candidate> all) {
+    std::vector<Candidate*> running(all.size());
+    std::iota(running.begin(), running.end(), all.data());
+    run_on_folds(running, std::min<size_t>(one_is_little ? 2 : 1, plan_.folds), deadline);
+    std::erase_if(all, [](const Candidate& each) { return each.networks.empty(); });
+    return all;
+  };
+  std::vector<Candidate> all;
   for (const Recipe& recipe : plan_.split.event_share < settings.few_events
                                   ? settings.recipes_for_events
                                   : settings.recipes) {
     if (suits(recipe)) all.push_back(untrained(recipe));
   }
-  std::vector<Candidate*> running(all.size());
-  std::iota(running.begin(), running.end(), all.data());
-  // One fold of blocks or groups is too little evidence to drop a recipe on.
-  const Validation validation = plan_.split.validation;
-  const size_t first_folds =
-      validation == Validation::blocks || validation == Validation::groups ? 2 : 1;
-  for (size_t done = 0; done < plan_.folds && !running.empty() && !deadline.passed();) {
-    // After two folds, all the others train together.
-    const size_t end = done < 2 && !context_.settings.together
-                           ? std::min(done + first_folds, plan_.folds)
-                           : plan_.folds;
-    std::vector<Trainee> members;
-    for (const Candidate* candidate : running) {
-      for (size_t f = done; f < end; ++f) {
-        members.push_back(
-            new_member(*candidate, context_.random("fold").fork(f), plan_.split.folds[f]));
-      }
-    }
-    train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
-    // A later fold that was cut off would only spoil the earlier ones.
-    if (done > 0 && std::ranges::any_of(members, &Trainee::running)) break;
-    Trainee* member = members.data();
-    for (Candidate* candidate : running) {
-      for (size_t f = done; f < end; ++f) add_fold(*candidate, std::move((member++)->learned));
-      candidate->held_out = held_out_.evaluate(candidate->outputs);
-    }
-    done = end;
-    eliminate(running, done);
+  all = run_first_folds(std::move(all));
+  if (all.empty()) return all;
+  const double rival_loss = blend(all, held_out_, settings.blend_picks).loss;
+  const auto run_networks = [&] {
+    std::ranges::move(run_first_folds(longer_recipes(all)), std::back_inserter(all));
+    run_on_folds(survivors(all), plan_.folds, deadline);
+  };
+  if (!hidden_layers_ || settings.trees.most_trees == 0 || deadline.passed()) {
+    run_networks();
+    return all;
   }
-  std::erase_if(all, [](const Candidate& each) { return each.networks.empty(); });
+  Boosted boosted;
+  beside_training(context_, deadline, run_networks, [&](size_t threads, const auto& stops) {
+    boosted = boost_trees(rival_loss, threads, stops);
+  });
+  all.push_back(judged_trees(std::move(boosted)));
   return all;
-}
-
-void RecipeRace::eliminate(std::vector<Candidate*>& running, size_t folds_run) const {
-  const RaceSettings& settings = context_.settings.race;
-  std::ranges::stable_sort(running, {}, &Candidate::loss);
-  const Candidate& leader = *running[0];
-  context_.progress.report(leader.units(), leader.held_out.error);
-  std::vector<Candidate*> kept;
-  for (Candidate* each : running) {
-    const bool contends =
-        kept.size() < settings.survivors + (folds_run == 1 ? 1 : 0) &&
-        !PairedComparison(each->held_out, leader.held_out).behind_by(settings.elimination_errors);
-    if (contends || each == &leader ||
-        (each->is_steady() && std::ranges::none_of(kept, &Candidate::is_steady)))
-      kept.push_back(each);
-  }
-  running = std::move(kept);
 }
 
 Candidate RecipeRace::on_own_rows(const Candidate& grown) {
@@ -179,32 +215,64 @@ Candidate RecipeRace::on_own_rows(const Candidate& grown) {
 }
 
 void RecipeRace::refit(std::span<Candidate> blend, const Deadline& deadline) {
+  const RaceSettings& settings = context_.settings.race;
+  // In time, each later fold has seen still fewer rows than the first.
+  const bool in_time = plan_.split.validation == Validation::later_rows;
+  const auto lacks_rows = [&](const Candidate& each) {
+    return each.share > 0 && plan_.split.final_parts != plan_.split.folds[0] &&
+           (in_time || each.members() < settings.enough_folds);
+  };
   std::vector<Trainee> members;
   std::vector<Candidate*> owners;
-  double shares = 0;
-  for (const Candidate& candidate : blend) shares += candidate.share;
+  Candidate* trees = nullptr;
   for (Candidate& candidate : blend) {
-    if (candidate.kind == Candidate::Kind::trees && candidate.share > 0 &&
-        (plan_.folds < 3 || plan_.split.validation == Validation::later_rows)) {
-      Boosted boosted = boost_trees({&plan_.split.final_parts, 1},
-                                    candidate.forests[0]->trees.size(), INFINITY, deadline);
-      if (!deadline.passed())
-        candidate.forests.push_back(std::make_shared<const Forest>(std::move(boosted.forests[0])));
-    }
-    if (candidate.kind != Candidate::Kind::recipe) continue;
-    const auto count = static_cast<size_t>(
-        std::lround(candidate.share / shares * static_cast<double>(context_.settings.race.refits)));
-    for (size_t k = 0; k < count; ++k) {
-      members.push_back(
-          new_member(candidate, context_.random("refit").fork(k), plan_.split.final_parts));
+    if (candidate.kind == Candidate::Kind::trees && lacks_rows(candidate)) trees = &candidate;
+    if (candidate.kind != Candidate::Kind::recipe || !lacks_rows(candidate)) continue;
+    Recipe further = *candidate.recipe;
+    for (double* number : {&further.length, &further.decay, &further.curve_decay})
+      *number *= settings.further_share;
+    for (size_t k = 0; k < std::min(candidate.networks.size(), in_time ? 2 : SIZE_MAX); ++k) {
+      const Random random = context_.random("refit").fork(k);
+      Trainee& member = members.emplace_back(new_member(candidate, random, plan_.split.final_parts));
+      if (!in_time) {
+        member.learned = candidate.networks[k];
+        member.schedule = maker_.schedule_of(further, rows_.rows());
+      }
       owners.push_back(&candidate);
     }
   }
-  if (members.empty() || deadline.passed()) return;
-  train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
+  if (deadline.passed()) return;
+  const auto run_networks = [&] {
+    if (!members.empty())
+      train(context_, deadline, members, {[&]() -> Engine& { return *engine_; }});
+  };
+  beside_training(context_, deadline, run_networks, [&](size_t threads, const auto& stops) {
+    if (trees == nullptr) return;
+    const LossEntry loss = loss_of(*schema_);
+    const Forest& first = *trees->forests[0];
+    Boosting boosting = settings.trees;
+    boosting.most_trees = first.trees.size();
+    // The latest rows of a series may need splits of their own.
+    std::vector<Forest> forests =
+        in_time ? boost(*binned_, {&plan_.split.final_parts, 1}, tree_loss(loss.objective),
+                        first.start, boosting, threads, context_.random("trees"),
+                        [&](double, double) { return stops(); })
+                      .forests
+                : std::vector<Forest>(trees->forests.size());
+    parallel_for(threads, in_time ? 0 : forests.size(), [&](size_t k, size_t /*thread*/) {
+      forests[k] = with_new_leaves(*trees->forests[k], *binned_, plan_.split.final_parts,
+                                   tree_loss(loss.objective), boosting,
+                                   context_.random("leaves").fork(k));
+    });
+    if (stops()) return;
+    trees->first_teacher = trees->forests.size();
+    for (Forest& forest : forests)
+      trees->forests.push_back(std::make_shared<const Forest>(std::move(forest)));
+  });
   for (size_t k = 0; k < members.size(); ++k) {
-    if (!members[k].running() && !members[k].failed())
-      owners[k]->networks.push_back(std::move(members[k].learned));
+    if (members[k].running() || members[k].failed()) continue;
+    if (owners[k]->first_teacher == 0) owners[k]->first_teacher = owners[k]->networks.size();
+    owners[k]->networks.push_back(std::move(members[k].learned));
   }
 }
 

@@ -51,13 +51,17 @@ std::vector<double> Predictor::outputs(std::span<const Candidate> blend) {
   for (const Candidate& member : blend) {
     if (member.share == 0) continue;
     const double factor =
-        member.share * member.held_out.inverse_temperature / static_cast<double>(member.members());
-    const auto add = [&](const std::vector<double>& own) {
+        member.share * member.held_out.inverse_temperature / static_cast<double>(member.members() - member.first_teacher);
+    const auto add = [&](const std::vector<double>& own, double weight) {
       sums.resize(own.size());
-      for (size_t i = 0; i < own.size(); ++i) sums[i] += factor * own[i];
+      for (size_t i = 0; i < own.size(); ++i) sums[i] += weight * own[i];
     };
-    for (const CurvedNetwork& network : member.networks) add(outputs(member, network));
-    for (const auto& forest : member.forests) add(outputs(*member.schema, *forest));
+    for (size_t k = member.first_teacher; k < member.networks.size(); ++k)
+      add(outputs(member, member.networks[k]), factor);
+    Forest all;
+    for (size_t k = member.first_teacher; k < member.forests.size(); ++k)
+      all.add(*member.forests[k], factor);
+    if (!member.forests.empty()) add(outputs(*member.schema, all), 1);
   }
   return sums;
 }

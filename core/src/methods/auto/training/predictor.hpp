@@ -23,6 +23,7 @@ class Predictor {
   std::span<const Part> parts() const { return parts_; }
   /// The rows' weights, which add up to 1. They must have been encoded.
   std::vector<double> weights() const;
+  const RowSource& rows(const Schema& schema);
   Engine& engine(const Schema& schema);
   std::vector<double> outputs(const Schema& schema, const CurvedNetwork& network);
   /// Of one of a candidate's networks: scaled targets, or logits.
@@ -32,7 +33,6 @@ class Predictor {
   std::vector<double> outputs(std::span<const Candidate> blend);
 
  private:
-  const RowSource& rows(const Schema& schema);
 
   const Context& context_;
   std::vector<Part> parts_;

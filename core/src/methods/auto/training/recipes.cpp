@@ -70,28 +70,36 @@ Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& rand
   return make(recipe, rows, random, std::move(start));
 }
 
+Schedule TraineeMaker::schedule_of(const Recipe& recipe, size_t rows) const {
+  constexpr double kTile = 64;
+  const TrainingSettings& settings = context_.settings.training;
+  const auto count = static_cast<double>(rows);
+  const auto usual_batch = static_cast<double>(recipe.batch_rows);
+  const double wanted = usual_batch * std::clamp(std::sqrt(count / settings.rows_for_usual_batch), 1.0,
+                                                 settings.most_batch_factor);
+  const double batch = kTile * std::round(wanted / kTile);
+  const double factor = batch / usual_batch;
+  const double steps = std::max(
+      recipe.length * settings.steps_per_root_row * std::sqrt(count) / factor, settings.fewest_steps);
+  const double rate = recipe.rate * std::pow(factor, settings.rate_power);
+  // The rate averages half its peak.
+  const double per_step = 2 / (steps * rate);
+  return {.steps = static_cast<size_t>(steps),
+          // A batch need not be longer than the table.
+          .batch_rows = static_cast<size_t>(std::min(batch, kTile * std::ceil(count / kTile))),
+          .rate = rate,
+          .decay = recipe.decay * per_step,
+          .curve_rate = recipe.curve_rate,
+          .curve_decay = recipe.curve_decay * per_step,
+          .scale_rate = recipe.scale_rate,
+          .preconditioned = recipe.preconditioned,
+          .damping = recipe.damping};
+}
+
 Trainee TraineeMaker::make(const Recipe& recipe, size_t rows, const Random& random,
                            CurvedNetwork start) const {
-  const TrainingSettings& settings = context_.settings.training;
-  const double usual = settings.steps_per_root_row * std::sqrt(static_cast<double>(rows));
-  const double factor = std::clamp(std::floor(recipe.length * usual / settings.enough_steps), 1.0,
-                                   settings.most_batch_factor);
-  const double steps = std::max(recipe.length * usual / factor, settings.fewest_steps);
-  // A batch need not be longer than the table, in whole tiles.
-  const size_t all_rows = (rows + 63) / 64 * 64;
-  // The rate averages half its peak.
-  const double per_step = 2 / (steps * recipe.rate);
   return {.learned = std::move(start),
-          .schedule = {.steps = static_cast<size_t>(steps),
-                       .batch_rows =
-                           std::min(recipe.batch_rows * static_cast<size_t>(factor), all_rows),
-                       .rate = recipe.rate,
-                       .decay = recipe.decay * per_step,
-                       .curve_rate = recipe.curve_rate,
-                       .curve_decay = recipe.curve_decay * per_step,
-                       .scale_rate = recipe.scale_rate,
-                       .preconditioned = recipe.preconditioned,
-                       .damping = recipe.damping},
+          .schedule = schedule_of(recipe, rows),
           .objective = objective_,
           .seed = random.fork("batches").below(SIZE_MAX),
           // A time limit may end a schedule between two calls.

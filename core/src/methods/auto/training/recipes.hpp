@@ -17,6 +17,7 @@ class TraineeMaker {
 
   /// The best network that reads nothing.
   CurvedNetwork constant() const;
+  Schedule schedule_of(const Recipe& recipe, size_t rows) const;
   /// An untrained network of the recipe, to be trained on about this many rows.
   Trainee make(const Recipe& recipe, size_t rows, const Random& random) const;
   /// The same, going on from a network.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "optim/deep_gauss_newton.hpp"
+#include "engine/threads.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -199,6 +200,31 @@ void train(const Context& context, const Deadline& deadline, std::span<Trainee> 
     member.state.reset();
     if (prunes) mask_zeros(member.learned.network);
   }
+}
+
+void beside_training(const Context& context, const Deadline& deadline,
+                     const std::function<void()>& training,
+                     const std::function<void(size_t, const std::function<bool()>&)>& other) {
+  const size_t threads = context.job.threads();
+  // Only the fit's own thread may ask the other processes, or the user, whether to stop.
+  if (threads == 1 || context.job.cluster != nullptr) {
+    training();
+    return other(threads, [&] { return deadline.passed(); });
+  }
+  std::atomic<bool> stopped = false;
+  const auto stops = [&] { return stopped || deadline.seconds_left() < 0; };
+  side_by_side(
+      threads,
+      [&] {
+        try {
+          training();
+        } catch (...) {
+          stopped = true;
+          throw;
+        }
+        stopped = deadline.passed();
+      },
+      [&](size_t own) { other(own, stops); });
 }
 
 }  // namespace growmlp::automatic

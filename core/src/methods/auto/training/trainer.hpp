@@ -33,4 +33,10 @@ struct Minibatches {
 void train(const Context& context, const Deadline& deadline, std::span<Trainee> members,
            const Minibatches& batches);
 
+/// Calls `training` here, and `other` beside it if there is a thread to spare. That one may not use
+/// the back end. It gets a number of threads, and a function that says when to stop.
+void beside_training(const Context& context, const Deadline& deadline,
+                     const std::function<void()>& training,
+                     const std::function<void(size_t, const std::function<bool()>&)>& other);
+
 }  // namespace growmlp::automatic
