@@ -5,7 +5,8 @@ compile_by_folder(growmlp_bench)
 set_target_properties(growmlp_bench PROPERTIES OUTPUT_NAME growmlp-bench)
 target_link_libraries(growmlp_bench PRIVATE growmlp benchmark::benchmark)
 
-add_executable(growmlp_search search/main.cpp search/parts.cpp search/preconditioner.cpp)
+add_executable(growmlp_search
+  search/chain.cpp search/main.cpp search/parts.cpp search/preconditioner.cpp)
 compile_by_folder(growmlp_search)
 optimise_lightly(growmlp_search)
 set_target_properties(growmlp_search PROPERTIES OUTPUT_NAME growmlp-search)

@@ -25,7 +25,7 @@ std::vector<DevelopmentTable> read_development_tables(std::span<char*> arguments
     std::iota(rows.begin(), rows.end(), 0);
     Random(0).shuffle(std::span(rows));
     const size_t cut = rows.size() * 7 / 10;
-    tables.push_back({std::filesystem::path(path).stem().stem(),
+    tables.push_back({std::filesystem::path(path).stem().stem(), table,
                       table.select(std::span(rows).first(cut)),
                       table.select(std::span(rows).subspan(cut)), roles});
   }
@@ -38,14 +38,19 @@ double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC
 
 int main(int argc, char** argv) try {
   using namespace growmlp::bench;
-  const std::string_view command = argc > 2 ? argv[1] : "";
-  if (command != "preconditioner" && command != "parts" && !command.starts_with("parts="))
-    throw std::invalid_argument("usage: growmlp-search parts[=NAME]|preconditioner FILE[:TASK]...");
-  const auto tables = read_development_tables({argv + 2, argv + argc});
+  const std::string first = argc > 2 ? argv[1] : "";
+  const std::string command = first.substr(0, first.find('='));
+  const std::string value = first.substr(std::min(command.size() + 1, first.size()));
+  const auto tables = [&] { return read_development_tables({argv + 2, argv + argc}); };
   if (command == "preconditioner") {
-    measure_preconditioner(tables);
+    measure_preconditioner(tables());
+  } else if (command == "parts") {
+    measure_parts(tables(), value);
+  } else if (command == "chain") {
+    measure_chains(tables(), std::clamp(value.empty() ? 16 : std::stoi(value), 1, 1024));
   } else {
-    measure_parts(tables, command == "parts" ? "" : command.substr(command.find('=') + 1));
+    throw std::invalid_argument(
+        "usage: growmlp-search parts[=NAME]|chain[=THREADS]|preconditioner FILE[:TASK]...");
   }
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "growmlp-search: %s\n", error.what()));

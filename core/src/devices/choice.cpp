@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cstdlib>
-#include <fmt/ranges.h>
 
 #include "cpu_backend.hpp"
 #include "growmlp/error.hpp"

@@ -120,7 +120,10 @@ std::span<const double> Network::unit(size_t layer, size_t index) const {
 }
 
 double Curve::operator()(double x) const {
-  const size_t right = std::upper_bound(knots.begin() + 1, knots.end() - 1, x) - knots.begin();
+  // A binary search with no branch to mispredict.
+  size_t right = 1;
+  for (size_t bins = knots.size() - 1; bins > 1; bins -= bins / 2)
+    right += bins / 2 * static_cast<size_t>(x >= knots[right - 1 + bins / 2]);
   const double along = (x - knots[right - 1]) / (knots[right] - knots[right - 1]);
   return heights[right - 1] + std::clamp(along, 0.0, 1.0) * (heights[right] - heights[right - 1]);
 }

@@ -36,8 +36,10 @@ class Jacobian final : public RowSource {
 /// Works in units in which one penalty serves all the weights.
 class DeepMarquardt {
  public:
-  DeepMarquardt(const Backend& backend, const RowSource& all, const Learner& learner)
+  DeepMarquardt(const Backend& backend, const RowSource& all, const Learner& learner,
+                Precision precision)
       : backend_(backend),
+        precision_(precision),
         rows_(training_rows(all, *learner.fold)),
         shape_(learner.network.shape),
         total_weight_(learner.fold->training_weight),
@@ -68,15 +70,24 @@ class DeepMarquardt {
     return sum;
   }
 
+  /// Signal by signal, so that each column of the Jacobian is written in one run.
   void linearise(std::span<const double> weights) {
+    const size_t lines = jacobian_.rows();
     std::vector<double> signals(shape_.signal_count());
+    std::vector<double> states(signals.size() * lines);
+    std::vector<double> pulls(states.size());
     for (size_t row = 0, line = 0; row < rows_.rows(); ++row) {
       run_row(weights, row, signals);
       for (size_t c = 0; c < rows_.targets(); ++c, ++line) {
         errors_[line] = error_of(signals, row, c);
         jacobian_.row_weights[line] = rows_.weight_of(row);
-        differentiate(weights, signals, c, line);
+        for (size_t s = 0; s < signals.size(); ++s) states[s * lines + line] = signals[s];
+        pulls[(shape_.output().first_signal + c) * lines + line] = 1;
       }
+    }
+    for (size_t index = shape_.layers().size(); index-- > 0;) {
+      for (size_t unit = 0; unit < shape_.layers()[index].units; ++unit)
+        differentiate(shape_.layers()[index], unit, weights, states, pulls);
     }
   }
 
@@ -89,6 +100,7 @@ class DeepMarquardt {
     for (size_t line = 0; line < lines; ++line) jacobian_.aims[line] = -errors_[line];
     for (size_t i = 0; i < weights.size(); ++i) {
       const double pulled = shrink * weights[i] / units_[i];
+#pragma omp simd
       for (size_t line = 0; line < lines; ++line)
         jacobian_.aims[line] += jacobian_.columns[i * lines + line] * pulled;
     }
@@ -99,7 +111,8 @@ class DeepMarquardt {
     std::vector<double> solution(1 + weights.size());
     Member member{solution, &fold, {std::max((penalty_ + damping) / outputs, kLeastRidge), 0}};
     backend_.load(jacobian_, nullptr)
-        ->evaluate({weights.size(), {{1, Activation::linear}}}, {.gradient = false}, {&member, 1});
+        ->evaluate({weights.size(), {{1, Activation::linear}}},
+                   {.gradient = false, .precision = precision_}, {&member, 1});
     for (size_t i = 0; i < weights.size(); ++i) {
       weights[i] =
           member.losses.failed() ? NAN : (1 - shrink) * weights[i] + units_[i] * solution[1 + i];
@@ -129,27 +142,33 @@ class DeepMarquardt {
     return signals[shape_.output().first_signal + output] - rows_.targets_of(row)[output];
   }
 
-  /// Back-propagates one output of a row into its line of the Jacobian.
-  void differentiate(std::span<const double> weights, std::span<const double> signals,
-                     size_t output, size_t line) {
-    std::vector<double> pulls(signals.size());
-    pulls[shape_.output().first_signal + output] = 1;
-    for (size_t index = shape_.layers().size(); index-- > 0;) {
-      const PlacedLayer& layer = shape_.layers()[index];
-      for (size_t unit = 0; unit < layer.units; ++unit) {
-        const size_t own = layer.first_signal + unit;
-        const double pull = pulls[own] * slope(layer.activation, signals[own]);
-        for (size_t k = 0; k < layer.width; ++k) {
-          const size_t i = layer.row(unit) + k;
-          const double read = k == 0 ? 1 : signals[layer.first_read + k - 1];
-          jacobian_.columns[i * jacobian_.rows() + line] = pull * read * units_[i];
-          if (k > 0) pulls[layer.first_read + k - 1] += pull * weights[i];
-        }
+  /// Writes a unit's columns of the Jacobian, and adds to the pulls on what it reads.
+  void differentiate(const PlacedLayer& layer, size_t unit, std::span<const double> weights,
+                     std::span<const double> states, std::span<double> pulls) {
+    const size_t lines = jacobian_.rows();
+    const size_t own = (layer.first_signal + unit) * lines;
+    double* pull = &pulls[own];
+    const size_t bias = layer.row(unit);
+    for (size_t line = 0; line < lines; ++line) {
+      pull[line] *= slope(layer.activation, states[own + line]);
+      jacobian_.columns[bias * lines + line] = pull[line] * units_[bias];
+    }
+    for (size_t k = 1; k < layer.width; ++k) {
+      const double* read = &states[(layer.first_read + k - 1) * lines];
+      double* below = &pulls[(layer.first_read + k - 1) * lines];
+      double* column = &jacobian_.columns[(bias + k) * lines];
+      const double scale = units_[bias + k];
+      const double weight = weights[bias + k];
+#pragma omp simd
+      for (size_t line = 0; line < lines; ++line) {
+        column[line] = pull[line] * read[line] * scale;
+        below[line] += pull[line] * weight;
       }
     }
   }
 
   const Backend& backend_;
+  Precision precision_;
   MemoryRows rows_;
   Architecture shape_;
   double total_weight_;
@@ -162,8 +181,12 @@ class DeepMarquardt {
 }  // namespace
 
 void follow_deep_gauss_newton(const Backend& backend, const RowSource& rows, Learner& learner,
-                              size_t steps, const std::function<bool()>& should_stop) {
-  DeepMarquardt search(backend, rows, learner);
+                              size_t steps, Precision precision,
+                              const std::function<bool()>& should_stop) {
+  // It ends after two steps in a row that each gain less than this share.
+  constexpr double kLeastGain = 0.005;
+  size_t small_gains = 0;
+  DeepMarquardt search(backend, rows, learner, precision);
   std::vector<double>& weights = learner.network.weights;
   double loss = search.loss(weights);
   double damping = 10 * learner.penalties.decay;
@@ -176,6 +199,8 @@ void follow_deep_gauss_newton(const Backend& backend, const RowSource& rows, Lea
     damping *= moved ? 0.5 : 4;
     if (!moved) continue;
     weights = std::move(trial);
+    small_gains = trial_loss > (1 - kLeastGain) * loss ? small_gains + 1 : 0;
+    if (small_gains == 2) return;
     loss = trial_loss;
   }
 }

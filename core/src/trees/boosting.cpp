@@ -14,29 +14,46 @@ double formula_loss(Formula formula, std::span<const float> outputs, std::span<c
                     float* slopes, float* curvatures) {
   double loss = 0;
   for (size_t c = 0; c < outputs.size(); ++c) {
-    loss += formula.template value<ScalarMath>(outputs[c], targets[c]);
-    slopes[c] = formula.template slope<ScalarMath>(outputs[c], targets[c]) / 2;
-    curvatures[c] = static_cast<float>(formula.curvature(outputs[c], targets[c]) / 2);
+    if (slopes == nullptr) {
+      loss += formula.template value<ScalarMath>(outputs[c], targets[c]);
+    } else {
+      slopes[c] = formula.template slope<ScalarMath>(outputs[c], targets[c]) / 2;
+      curvatures[c] = static_cast<float>(formula.curvature(outputs[c], targets[c]) / 2);
+    }
   }
   return loss;
 }
 
+/// Within 2% of e^x from -6 to 0, which is ample for a slope. Unlike the library's, it
+/// goes into vectors.
+float rough_exp(float x) {
+  float power = std::max(1 + x / 1024, 0.95F);
+#pragma GCC unroll 10
+  for (int k = 0; k < 10; ++k) power *= power;
+  return power;
+}
+
 double formula_loss(CrossEntropy /*formula*/, std::span<const float> outputs,
                     std::span<const float> targets, float* slopes, float* curvatures) {
-  const bool binary = outputs.size() == 1;
-  const float top = binary ? std::max(outputs[0], 0.0F) : std::ranges::max(outputs);
-  float total = binary ? std::exp(-top) : 0;
-  float own = 0;
-  for (size_t c = 0; c < outputs.size(); ++c) {
-    total += slopes[c] = std::exp(outputs[c] - top);
-    own += targets[c] * outputs[c];
+  const size_t count = outputs.size();
+  // A single logit competes with an implied one of zero.
+  const float top = count == 1 ? std::max(outputs[0], 0.0F) : std::ranges::max(outputs);
+  if (slopes == nullptr) {
+    float total = count == 1 ? std::exp(-top) : 0;
+    for (const float output : outputs) total += std::exp(output - top);
+    return top + std::log(total) -
+           std::inner_product(outputs.begin(), outputs.end(), targets.begin(), 0.0F);
   }
-  for (size_t c = 0; c < outputs.size(); ++c) {
-    const float probability = slopes[c] / total;
+#pragma omp simd
+  for (size_t c = 0; c < count; ++c) slopes[c] = rough_exp(outputs[c] - top);
+  const float share = 1 / std::reduce(slopes, slopes + count, count == 1 ? rough_exp(-top) : 0);
+#pragma omp simd
+  for (size_t c = 0; c < count; ++c) {
+    const float probability = slopes[c] * share;
     slopes[c] = probability - targets[c];
     curvatures[c] = probability * (1 - probability);
   }
-  return top + std::log(total) - own;
+  return 0;
 }
 
 /// One fold's forest as it grows.
@@ -79,8 +96,9 @@ class Booster {
       const auto bit = static_cast<std::uint8_t>(1U << tree.splits.size());
       const auto last_below = static_cast<std::uint8_t>(split.bin);
       std::uint8_t* leaves = leaves_.data();
-      for (size_t row = 0, end = rows_.rows(); row < end; ++row)
-        leaves[row] |= bins[row] > last_below ? bit : 0;
+      const size_t end = rows_.rows();
+#pragma omp simd
+      for (size_t row = 0; row < end; ++row) leaves[row] |= bins[row] > last_below ? bit : 0;
       tree.splits.push_back({split.input, rows_.thresholds[split.input][split.bin]});
     }
     tree.leaves = newton_steps(size_t{1} << splits.size());
@@ -88,17 +106,18 @@ class Booster {
     for (size_t row = 0; row < rows_.rows() && outputs == 1; ++row)
       outputs_[row] += tree.leaves[leaves_[row]];
     for (size_t row = 0; row < rows_.rows() && outputs > 1; ++row) {
-      for (size_t c = 0; c < outputs; ++c)
-        outputs_[row * outputs + c] += tree.leaves[leaves_[row] * outputs + c];
+      float* own = &outputs_[row * outputs];
+      const float* leaf = &tree.leaves[leaves_[row] * outputs];
+#pragma omp simd
+      for (size_t c = 0; c < outputs; ++c) own[c] += leaf[c];
     }
   }
 
   /// The sums of the held-out rows' losses and of their weights.
   std::array<double, 2> held_out_loss() const {
     std::array<double, 2> sums{};
-    std::vector<float> unused(rows_.outputs);
     for (const std::uint32_t row : held_out_) {
-      sums[0] += rows_.weights[row] * row_loss(row, unused.data(), unused.data());
+      sums[0] += rows_.weights[row] * row_loss(row, nullptr, nullptr);
       sums[1] += rows_.weights[row];
     }
     return sums;
@@ -136,9 +155,10 @@ class Booster {
     curvatures_.resize(slopes_.size());
     for (size_t k = 0; k < sample_.size(); ++k) {
       row_loss(sample_[k], &slopes_[k * width], &curvatures_[k * width]);
-      for (size_t c = 0; c < width; ++c) {
-        slopes_[k * width + c] *= rows_.weights[sample_[k]];
-        curvatures_[k * width + c] *= rows_.weights[sample_[k]];
+      const float weight = rows_.weights[sample_[k]];
+      for (size_t c = 0; c < width && weight != 1; ++c) {
+        slopes_[k * width + c] *= weight;
+        curvatures_[k * width + c] *= weight;
       }
     }
   }
@@ -168,6 +188,7 @@ class Booster {
     std::vector<float> curvatures(steps.size(), static_cast<float>(boosting_.splits.ridge));
     for (size_t k = 0; k < sample_.size(); ++k) {
       const size_t first = leaves_[sample_[k]] * width;
+#pragma omp simd
       for (size_t c = 0; c < width; ++c) {
         steps[first + c] -= slopes_[k * width + c];
         curvatures[first + c] += curvatures_[k * width + c];

@@ -25,7 +25,7 @@ struct Boosting {
   size_t patience = 4;
 };
 
-/// Returns a row's loss, and writes its slope and its curvature by each output.
+/// Writes a row's slope and its curvature by each output. With nowhere to write, returns its loss.
 using TreeLoss =
     std::function<double(std::span<const float> outputs, std::span<const float> targets,
                          float* slopes, float* curvatures)>;

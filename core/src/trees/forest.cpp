@@ -1,6 +1,7 @@
 #include "trees/forest.hpp"
 
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "engine/threads.hpp"
@@ -10,6 +11,7 @@ namespace growmlp {
 namespace {
 
 constexpr size_t kTileRows = 256;
+constexpr std::uint8_t kSignBit = 0x80;
 
 /// A forest whose splits compare bytes, of which a vector holds four times as many as of floats.
 struct BinnedForest {
@@ -35,14 +37,25 @@ struct BinnedForest {
 
 using Leaves = std::array<std::uint8_t, kTileRows>;
 
-/// `inputs` holds kTileRows bins for each input.
+/// `inputs` holds kTileRows bins for each input, with their top bits flipped.
 Leaves leaves_of(const Tree& tree, const std::uint8_t* last_below, const std::uint8_t* inputs) {
-  Leaves leaves{};
-  for (size_t depth = 0; depth < tree.splits.size(); ++depth) {
-    const std::uint8_t* bins = inputs + tree.splits[depth].input * kTileRows;
-    const std::uint8_t last = last_below[depth];
-    const auto bit = static_cast<std::uint8_t>(1U << depth);
-    for (size_t row = 0; row < kTileRows; ++row) leaves[row] |= bins[row] > last ? bit : 0;
+  // Signed, since only those have a comparison on every processor.
+  using Bytes [[gnu::vector_size(16)]] = std::int8_t;
+  constexpr size_t kAtOnce = 8;
+  Leaves leaves;  // NOLINT(*-member-init)
+  for (size_t first = 0; first < kTileRows; first += kAtOnce * sizeof(Bytes)) {
+    Bytes own[kAtOnce] = {};
+    for (size_t depth = tree.splits.size(); depth-- > 0;) {
+      const std::uint8_t* bins = inputs + tree.splits[depth].input * kTileRows + first;
+      const auto last = static_cast<std::int8_t>(last_below[depth] ^ kSignBit);
+#pragma GCC unroll 8
+      for (size_t v = 0; v < kAtOnce; ++v) {
+        Bytes some;
+        std::memcpy(&some, bins + v * sizeof some, sizeof some);
+        own[v] = own[v] + own[v] - (some > last);
+      }
+    }
+    std::memcpy(&leaves[first], own, sizeof own);
   }
   return leaves;
 }
@@ -91,7 +104,7 @@ std::vector<double> Forest::outputs(const RowSource& rows, size_t threads) const
       for (size_t k = 0; k < rows.inputs(); ++k) {
         for (size_t row = 0; row < count && !binned.thresholds[k].empty(); ++row) {
           inputs[k * kTileRows + row] =
-              bin_of(binned.thresholds[k], as_float32(tile.column(k)[row]));
+              bin_of(binned.thresholds[k], as_float32(tile.column(k)[row])) ^ kSignBit;
         }
       }
       sums.assign(kTileRows * width, 0);

@@ -126,10 +126,14 @@ std::vector<BinSplit> SplitFinder::find(std::span<const std::uint32_t> sample,
     float* lower = histogram_.data();
     float* upper = lower + leaves * leaf_size;
     (this->*add)(sample, terms.data(), std::span(members_).first(count), leaves, upper);
-    for (size_t i = 0; i < leaves * leaf_size; ++i) {
-      const float rest = lower[i] - upper[i];
-      lower[i] = counts_above ? rest : upper[i];
-      upper[i] = counts_above ? upper[i] : rest;
+    float* rest = counts_above ? lower : upper;
+    float* counted = counts_above ? upper : lower;
+    const size_t size = leaves * leaf_size;
+#pragma omp simd
+    for (size_t i = 0; i < size; ++i) {
+      const float own = upper[i];
+      rest[i] = lower[i] - own;
+      counted[i] = own;
     }
   }
 }

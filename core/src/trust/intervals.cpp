@@ -29,10 +29,11 @@ constexpr double kWidening = 3;
 double laplace_loss(std::span<const float> level, std::span<const float> error, float* slope,
                     float* curvature) {
   const float ratio = error[0] * std::exp(-level[0]);
+  if (slope == nullptr) return ratio + level[0];
   *slope = 1 - ratio;
   // More than the expected curvature of 1 where an error is large, so that no step overshoots.
   *curvature = (1 + ratio) / 2;
-  return ratio + level[0];
+  return 0;
 }
 
 /// Boosts stumps for the logarithm of the errors' mean size, on each half of the rows. A row gets

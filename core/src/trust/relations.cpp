@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/threads.hpp"
 #include "features/encoding.hpp"
 #include "features/scaling.hpp"
 #include "table/cells.hpp"
@@ -214,7 +215,7 @@ void widen_together(std::vector<Relation>& relations, const Table& sample) {
 
 }  // namespace
 
-std::vector<Relation> find_relations(const Schema& schema, const Table& table) {
+std::vector<Relation> find_relations(const Schema& schema, const Table& table, size_t threads) {
   constexpr size_t kFewestRows = 50;
   constexpr size_t kSampleRows = 2000;
   constexpr size_t kMostColumns = 64;
@@ -237,9 +238,12 @@ std::vector<Relation> find_relations(const Schema& schema, const Table& table) {
         std::isnormal(column.values[column.order.back()] - column.values[column.order.front()]))
       columns.push_back(std::move(column));
   }
+  std::vector<std::optional<Relation>> found(columns.size());
+  parallel_for(threads, columns.size(),
+               [&](size_t c, size_t /*thread*/) { found[c] = relation_of(columns[c], columns); });
   std::vector<Relation> relations;
-  for (const SampledColumn& column : columns) {
-    if (auto relation = relation_of(column, columns)) relations.push_back(std::move(*relation));
+  for (std::optional<Relation>& relation : found) {
+    if (relation) relations.push_back(std::move(*relation));
   }
   widen_together(relations, sample);
   return relations;

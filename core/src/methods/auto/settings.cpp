@@ -1,4 +1,6 @@
 #include "methods/auto/settings.hpp"
+#include <algorithm>
+#include <cmath>
 
 namespace growmlp::automatic {
 namespace {
@@ -28,12 +30,12 @@ std::vector<Recipe> first_recipes() {
 std::vector<Recipe> longer_recipes() {
   // clang-format off
   return {
-      {.name = "curves-fine", .hidden = {32, 32}, .bins = 256, .roughness = 0.6, .length = 0.5,
-       .rate = 0.06, .curve_rate = 3, .decay = 5, .curve_decay = 3.5, .damping = 0.1,
+      {.name = "curves-fine", .hidden = {48, 32}, .curves = 3, .bins = 256, .roughness = 0.8,
+       .length = 0.6, .rate = 0.05, .curve_rate = 3, .decay = 7, .curve_decay = 5, .damping = 0.1,
        .follows = "curves-short"},
-      {.name = "curves-deep", .hidden = {48, 32, 32}, .activation = Activation::relu, .bins = 128,
-       .length = 0.9, .rate = 0.025, .decay = 5, .curve_decay = 4, .follows = "curves-short"},
-      {.name = "plain-deep", .hidden = {64, 48, 32}, .length = 0.8, .decay = 8, .follows = "plain"},
+      {.name = "curves-deep", .hidden = {64, 48, 48}, .activation = Activation::relu, .bins = 128,
+       .rate = 0.02, .decay = 5, .curve_decay = 4, .follows = "curves-short"},
+      {.name = "plain-deep", .hidden = {64, 64, 48}, .length = 0.9, .decay = 9, .follows = "plain"},
       {.name = "plain-wide", .hidden = {96, 64}, .length = 0.5, .decay = 6, .follows = "plain"}};
   // clang-format on
 }
@@ -74,46 +76,90 @@ Recipe student(const char* name, std::vector<size_t> hidden, size_t curves, size
           .bins = bins,
           .roughness = 0.5,
           .length = length,
-          .rate = 0.02,
+          .batch_growth = 1,
+          .most_batch_rows = 2048,
+          .rate = 0.035,
           .curve_rate = 3,
           .decay = 0.3,
           .curve_decay = 0.3};
 }
 
+/// Many classes or targets need wider layers to tell them apart.
+void widen(Settings& settings, size_t outputs) {
+  constexpr double kUsualOutputs = 5;
+  constexpr double kVector = 8;
+  const double factor =
+      std::clamp(std::pow(static_cast<double>(outputs) / kUsualOutputs, 0.25), 1.0, 1.5);
+  std::vector<Recipe*> recipes{&settings.students.first, &settings.students.wide.value()};
+  for (Recipe& recipe : settings.race.longer_recipes) recipes.push_back(&recipe);
+  for (Recipe* recipe : recipes) {
+    for (size_t& units : recipe->hidden)
+      units =
+          static_cast<size_t>(kVector * std::round(factor * static_cast<double>(units) / kVector));
+  }
+}
+
 void quicken(Settings& settings) {
   settings.training.steps_per_root_row = 18;
-  settings.race.held_out_rows = 1500;
-  settings.race.trees.most_trees = 150;
-  settings.screen.gain_shares = {0.95, 0};
-  settings.race.survivors = 1;
-  settings.race.longer_recipes.clear();
-  settings.race.streamed_recipes[0].length = 0.55;
-  settings.race.streamed_recipes[1].length = 0.25;
-  settings.race.streamed_recipes.pop_back();
+  settings.screen.gain_shares = {0.9, 0};
+  settings.screen.scout.most_trees = 40;
+  settings.screen.scout.most_rows = 3000;
+  RaceSettings& race = settings.race;
+  race.held_out_rows = 800;
+  race.trees.most_trees = 150;
+  race.trees.rate = 0.25;
+  race.trees.most_rows = 10'000;
+  race.survivors = 1;
+  race.further_share = 0.4;
+  std::erase_if(race.longer_recipes, [](const Recipe& each) {
+    return each.name != "curves-deep" && each.name != "plain-wide";
+  });
+  race.longer_recipes[0].length = 0.7;
+  race.streamed_recipes[0].length = 0.55;
+  race.streamed_recipes[1].length = 0.25;
+  race.streamed_recipes.pop_back();
   settings.growth.rows = 4000;
-  settings.growth.most_numbers = 50'000;
+  settings.growth.most_numbers = 20'000;
+  settings.growth.most_units = 16;
+  settings.growth.evaluations = 60;
   settings.growth.most_smooth_numbers = 0;
   StudentSettings& students = settings.students;
-  students.synthetic_per_row = 10;
-  students.most_synthetic = 50'000;
+  students.synthetic_per_row = 6;
+  students.most_synthetic = 30'000;
+  students.judging_rows = 2000;
+  students.first.length = 0.8;
+  students.sizes_in_round = 2;
   students.wide.reset();
   students.pruning.value().length = 0.35;
-  students.pruning.value().batch_rows = 256;
   students.curve_reach = 1;
 }
 
 void deepen(Settings& settings) {
-  settings.race.held_out_rows = 15'000;
-  settings.race.survivors = 4;
-  settings.race.elimination_errors = 3;
-  settings.race.blend_picks = 12;
-  for (Recipe& recipe : settings.race.streamed_recipes) recipe.length *= 2.5;
+  // Small batches learn more from each row, and larger ones only save time.
+  settings.training.rows_for_usual_batch = 16'000;
+  RaceSettings& race = settings.race;
+  race.held_out_rows = 15'000;
+  race.near_leader = 1.2;
+  race.lead_over_coarse = 1;
+  race.survivors = 4;
+  race.elimination_errors = 3;
+  race.blend_picks = 12;
+  race.enough_folds = SIZE_MAX;
+  for (Recipe& recipe : race.longer_recipes) {
+    for (size_t& units : recipe.hidden) units = units * 4 / 3;
+    recipe.length *= 1.2;
+  }
+  for (Recipe& recipe : race.streamed_recipes) recipe.length *= 2.5;
   StudentSettings& students = settings.students;
   students.synthetic_per_row = 40;
   students.most_synthetic = 300'000;
-  students.first.length = 3;
-  students.first.bins = 512;
-  students.wide.value().length = 3;
+  for (Recipe* recipe : {&students.first, &students.wide.value()}) {
+    for (size_t& units : recipe->hidden) units = units * 4 / 3;
+  }
+  students.first.length = 1.5;
+  students.first.bins = 256;
+  students.wide.value().length = 2.5;
+  students.pruning.value().length = 0.8;
   settings.choice.negligible_per_root_row /= 4;
   settings.choice.most_negligible /= 4;
   settings.choice.most_per_doubling /= 8;
@@ -121,14 +167,17 @@ void deepen(Settings& settings) {
 
 }  // namespace
 
-Settings settings_for(Effort effort) {
-  Settings settings{
-      .race = {.recipes = first_recipes(), .longer_recipes = longer_recipes(), .recipes_for_events = recipes_for_events(), .streamed_recipes = streamed_recipes()}};
+Settings settings_for(Effort effort, size_t outputs) {
+  Settings settings{.race = {.recipes = first_recipes(),
+                             .longer_recipes = longer_recipes(),
+                             .recipes_for_events = recipes_for_events(),
+                             .streamed_recipes = streamed_recipes()}};
   settings.screen.probe = {.name = "probe",
-                           .hidden = {32, 32},
+                           .hidden = {32, 16},
                            .curves = 1,
-                           .bins = 128,
-                           .length = 0.2,
+                           .bins = 64,
+                           .length = 0.15,
+                           .rate = 0.06,
                            .curve_rate = 2,
                            .decay = 6,
                            .curve_decay = 3,
@@ -137,7 +186,8 @@ Settings settings_for(Effort effort) {
   decayed.rate = 0.1;
   decayed.decay = 24;
   decayed.curve_decay = 12;
-  settings.screen.deep_probe = {.name = "deep-probe", .hidden = {64, 64, 32}, .decay = 10};
+  settings.screen.deep_probe = {
+      .name = "deep-probe", .hidden = {48, 32, 16}, .length = 0.6, .rate = 0.05, .decay = 8};
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,
@@ -145,18 +195,20 @@ Settings settings_for(Effort effort) {
                                    .decay = 4,
                                    .curve_decay = 2};
   StudentSettings& students = settings.students;
-  students.first = student("student", {48, 32}, 2, 128, 1.0);
+  students.first = student("student", {48, 48}, 2, 128, 0.6);
   students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);
-  students.wide = student("wide-student", {96, 64}, 2, 256, 1.5);
+  students.wide = student("wide-student", {112, 80}, 2, 256, 1.2);
   students.fine_tuning = {.name = "fine-tuning", .length = 0.3, .rate = 0.002};
   students.pruning = {.name = "pruning",
-                      .length = 0.55,
+                      .length = 0.52,
                       .batch_rows = 512,
+                      .batch_growth = 0.7,
+                      .most_batch_rows = 2048,
                       .rate = 0.025,
                       .curve_rate = 3,
                       .decay = 0.1,
                       .curve_decay = 0.1};
-  if (effort == Effort::quick) quicken(settings);
+  effort == Effort::quick ? quicken(settings) : widen(settings, outputs);
   if (effort == Effort::thorough) deepen(settings);
   return settings;
 }

@@ -21,6 +21,9 @@ struct Recipe {
   /// Its steps, as a multiple of the table's usual number.
   double length = 1;
   size_t batch_rows = 256;
+  /// On a large table the batch grows as this power of the rows, up to so many.
+  double batch_growth = 0.5;
+  size_t most_batch_rows = 1024;
   double rate = 0.04;
   /// Multiples of `rate`.
   double curve_rate = 1;
@@ -53,11 +56,10 @@ struct TrainingSettings {
   /// The usual number of steps is this times the square root of the rows.
   double steps_per_root_row = 24;
   double fewest_steps = 60;
-  /// Past so many rows, batches grow as their square root, up to this factor, and the steps are
-  /// that much fewer. Those cost less for each row, and more threads can share one.
+  /// Past so many rows batches grow, and the steps are that much fewer. Those cost less for each
+  /// row, and more threads can share one.
   double rows_for_usual_batch = 4000;
-  double most_batch_factor = 4;
-  /// The rate grows as this power of the factor.
+  /// The rate grows as this power of the batch.
   double rate_power = 0.35;
   /// A table with many numbers shares out this many curves and knots, but each gets a few.
   size_t curves_in_all = 64;
@@ -100,7 +102,7 @@ struct ScreenSettings {
                  .trees_per_round = 5,
                  .patience = 2};
   /// Each set of columns has what forward selection found, and this share of the trees' gain.
-  std::vector<double> gain_shares{0.98, 0.93, 0.8, 0};
+  std::vector<double> gain_shares{0.96, 0.85, 0};
   /// Judges the sets, and whether a time or an identifier is worth reading.
   Recipe probe{};
   /// A second one for all the columns, where the first leaves this share of a constant's loss.
@@ -128,8 +130,8 @@ struct RaceSettings {
   /// All of these run on the first fold, or on two if one holds out fewer rows than this.
   std::vector<Recipe> recipes{};
   size_t first_held_out_rows = 200;
-  /// One of these then runs if the recipe that it follows is near the leader, and leads the one that
-  /// fits least by this factor. Otherwise more fitting would only learn noise.
+  /// One of these then runs if the recipe that it follows is near the leader, and leads the one
+  /// that fits least by this factor. Otherwise more fitting would only learn noise.
   std::vector<Recipe> longer_recipes{};
   double near_leader = 1.07;
   std::string coarse_recipe = "curves-coarse";
@@ -155,11 +157,11 @@ struct RaceSettings {
   /// A recipe drops out once it is this many standard errors behind the leader, or this many others
   /// are ahead of it.
   double elimination_errors = 2;
-  size_t survivors = 3;
+  size_t survivors = 2;
   size_t blend_picks = 8;
   /// A member of the blend that ran fewer folds goes on with all rows, for this share of its steps.
   size_t enough_folds = 3;
-  double further_share = 0.3;
+  double further_share = 0.8;
   /// A larger table is raced on a sample of this many rows. It then streams, through recipes of its
   /// own, and past `most_raced_rows` those alone compete.
   size_t sample_rows = 64'000;
@@ -174,7 +176,7 @@ struct GrowthSettings {
   size_t held_out_rows = 800;
   /// With more inputs and targets than this in all its rows, layers are grown only if there is no
   /// noise. They would take long, and lose.
-  size_t most_numbers = 300'000;
+  size_t most_numbers = 100'000;
 
   /// No one decay suits all tables, so several are tried, each `decay_step` times the last.
   std::array<double, 6> linear_decays{0.0003, 0.003, 0.03, 0.3, 3, 30};
@@ -223,7 +225,8 @@ struct GrowthSettings {
   /// for as long as that lowers the loss to the share `smooth_gain`.
   double first_smooth_penalty = 0.05;
   double smooth_decay_step = 6;
-  size_t smooth_steps = 24;
+  size_t smooth_steps = 12;
+  size_t noiseless_smooth_steps = 24;
   double smooth_gain = 0.75;
 
   /// The last training adds up to so many synthetic rows for each real one, and in all. Together
@@ -238,7 +241,7 @@ struct StudentSettings {
   /// Synthetic rows: for each real one, at least, and at most.
   size_t synthetic_per_row = 16;
   size_t fewest_synthetic = 8000;
-  size_t most_synthetic = 100'000;
+  size_t most_synthetic = 60'000;
   Perturbation perturbation{.swap = 0.15, .jitter = 0.02};
   /// The rows that judge students stay closer to the real ones.
   size_t judging_rows = 4000;
@@ -275,6 +278,8 @@ struct StudentSettings {
   /// A student is halved, or quartered if its gap is under this many negligible ones or it is huge.
   double quartering_gap = 0.15;
   size_t quartering_parameters = 50'000;
+  /// The first is quartered anyway, and halved again under this gap.
+  double roomy_gap = 0.6;
   /// A lineage ends once it is this many negligible gaps behind the best student.
   double curve_reach = 4;
   /// Under tighter limits than these, growth alone does as well.
@@ -355,6 +360,6 @@ struct Settings {
   double noiseless = 1e-3;
 };
 
-Settings settings_for(Effort effort);
+Settings settings_for(Effort effort, size_t outputs = 1);
 
 }  // namespace growmlp::automatic

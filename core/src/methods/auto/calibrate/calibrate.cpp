@@ -1,5 +1,6 @@
 #include "methods/auto/calibrate/calibrate.hpp"
 
+#include "engine/threads.hpp"
 #include "engine/tile_reader.hpp"
 #include "methods/auto/calibrate/centring.hpp"
 #include "methods/auto/calibrate/estimates.hpp"
@@ -112,9 +113,8 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
   Random signs = context.random("signs");
   for (size_t i = 0; i < truths.size(); ++i)
     truths[i] = answers[i] + (signs.below(2) == 0 || !flips ? truths[i] : -truths[i]);
-  CalibrationRows result{
-      synthesiser.make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
-      made.table, std::move(truths)};
+  CalibrationRows result{synthesiser.make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
+                         made.table, std::move(truths)};
   if (split.validation == Validation::random) {
     result.targets = targets_of(schema, parts);
     result.training_rows = context.job.table.rows();
@@ -167,14 +167,19 @@ std::vector<double> final_residuals(const Context& context, const Schema& schema
 }
 
 /// Measures the model's residuals, and those of the smaller networks on its curve.
-void add_residuals(Model& model, const CalibrationRows& calibration) {
-  model.residuals = residuals_of(model, calibration);
-  for (CurvePoint& point : model.curve) {
-    if (!point.kept) continue;
-    Model own{model.schema, point.kept->network};
-    own.schema.inputs = point.kept->inputs;
-    point.residuals = residuals_of(own, calibration);
-  }
+void add_residuals(Model& model, const CalibrationRows& calibration, size_t threads) {
+  std::vector<Residuals> whole;
+  // The largest first, so that the threads end together.
+  parallel_for(threads, model.curve.size() + 1, [&](size_t index, size_t /*thread*/) {
+    if (index == 0) {
+      whole = residuals_of(model, calibration);
+    } else if (CurvePoint& point = model.curve[model.curve.size() - index]; point.kept) {
+      Model own{model.schema, point.kept->network};
+      own.schema.inputs = point.kept->inputs;
+      point.residuals = residuals_of(own, calibration);
+    }
+  });
+  model.residuals = std::move(whole);
 }
 
 }  // namespace
@@ -185,7 +190,7 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
   Schema measured = plan.schema;
   for (const std::string& column : plan.doubtful_columns)
     measured = without_column(measured, column);
-  model.relations = find_relations(measured, context.job.table);
+  model.relations = find_relations(measured, context.job.table, context.job.threads());
   model.importances = raced.importances;
   set_given_threshold(context.method, model);
   const TeacherTraits& traits = teacher.traits();
@@ -233,7 +238,7 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
                          context.random("unseen"))
                  .table};
   }
-  add_residuals(outcome.model, calibration);
+  add_residuals(outcome.model, calibration, context.job.threads());
   return outcome;
 }
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/threads.hpp"
 #include "growth/pruning.hpp"
+#include "growth/unit_pruning.hpp"
 #include "methods/auto/distil/monotone_students.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "model/assembly.hpp"
-#include "growth/unit_pruning.hpp"
-#include "engine/threads.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -30,6 +30,8 @@ struct Size {
   size_t limit = SIZE_MAX;
   /// Its loss against the teacher's answers.
   double gap = 0;
+  /// It is dense, and needed no wider one. Half its size is then seldom the smallest that serves.
+  bool is_roomy = false;
 };
 
 /// The recipe's layers, narrowed to the user's limit on units.
@@ -187,8 +189,12 @@ class Distillation {
                                          teacher_.expected(gap)));
       context_.progress.report(candidates_.back().units(), candidates_.back().held_out.error);
     }
-    if (first == 0 && !descends_ && wants_a_wide_student()) start_lineage(settings_.wide.value());
-    for (size_t k = 0; k < trained.size(); ++k) {
+    const bool widens = first == 0 && !descends_ && wants_a_wide_student();
+    if (widens) start_lineage(settings_.wide.value());
+    if (first == 0 && !trained.empty() && !descends_)
+      students_[0].is_roomy =
+          settings_.wide ? !widens : students_[0].gap < settings_.roomy_gap * negligible_gap_;
+    for (size_t k = 0; k < trained.size() && !widens; ++k) {
       if (goes_on[k]) continue_lineage(trained[k], students_[first + k]);
     }
   }
@@ -197,10 +203,14 @@ class Distillation {
   size_t next_budget(const Size& student) const {
     const size_t limit = student.limit;
     // A student with accuracy to spare, or far over the limit, can lose more at once.
-    const bool quartered = student.gap < settings_.quartering_gap * negligible_gap_ ||
-                           student.parameters / 8 > limit ||
-                           student.parameters > settings_.quartering_parameters;
-    const double most = static_cast<double>(student.parameters) * (quartered ? 0.35 : 0.7);
+    const bool quartered =
+        student.is_roomy || student.gap < settings_.quartering_gap * negligible_gap_ ||
+        student.parameters / 8 > limit || student.parameters > settings_.quartering_parameters;
+    const bool halved_again =
+        student.is_roomy && student.gap < settings_.roomy_gap * negligible_gap_;
+    const double most = static_cast<double>(student.parameters) * (halved_again ? 0.175
+                                                                   : quartered  ? 0.35
+                                                                                : 0.7);
     const double unit = limit == SIZE_MAX ? 1 : static_cast<double>(std::max<size_t>(limit, 1));
     const auto budget = static_cast<size_t>(unit * std::exp2(std::floor(std::log2(most / unit))));
     return student.parameters > limit ? std::max(budget, limit) : budget;
@@ -228,7 +238,8 @@ class Distillation {
     std::vector<size_t> budgets;
     std::vector<size_t> units;
     for (size_t budget = next_budget(student);
-         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round; budget /= 2) {
+         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round;
+         budget /= 2) {
       budgets.push_back(budget);
       // Weights that move between units could take a sign that a direction forbids.
       units.push_back(constrained_ ? SIZE_MAX

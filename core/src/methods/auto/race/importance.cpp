@@ -58,9 +58,9 @@ Table donors_in(const Split& split) {
 std::vector<Importance> held_out_importances(const Context& context, const Split& split,
                                              std::span<const Candidate> blend) {
   // The rows are cut down to about this many reads of an input, within these bounds.
-  constexpr size_t kWork = 3'000'000;
+  constexpr size_t kWork = 1'500'000;
   constexpr size_t kFewestRows = 100;
-  constexpr size_t kMostRows = 3000;
+  constexpr size_t kMostRows = 1500;
   const Schema& schema = *blend[0].schema;
   const auto columns = stored_names(schema, split.parts[0].table);
   size_t folds = 1;

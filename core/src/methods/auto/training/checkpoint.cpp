@@ -191,10 +191,10 @@ void Checkpoint::resume() {
 const Checkpoint::Step* Checkpoint::begin_training(std::span<const std::vector<double>> starts,
                                                    std::span<const double> teacher_outputs) {
   if (!path_ || diverged_) return nullptr;
-  // The data and the options have been checked. With the release, the order of the classes and the
-  // kind of search they decide what each training is, so no other fit's outcome is taken for it.
+  // The data and the options have been checked. With the release and the order of the classes
+  // they decide what each training is, so no other fit's outcome is taken for it.
   Fingerprint hash;
-  hash.add(GROWMLP_VERSION).add(std::uint64_t{job_.backend.accelerator_bytes() > 0 ? 1U : 0U});
+  hash.add(GROWMLP_VERSION);
   // An earlier version's fit made other rows and inputs of the same table.
   hash.add(std::uint64_t{checkpoint_format().version()});
   for (const std::string& label : job_.schema.classes) hash.add(label);

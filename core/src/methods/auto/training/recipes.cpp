@@ -75,12 +75,14 @@ Schedule TraineeMaker::schedule_of(const Recipe& recipe, size_t rows) const {
   const TrainingSettings& settings = context_.settings.training;
   const auto count = static_cast<double>(rows);
   const auto usual_batch = static_cast<double>(recipe.batch_rows);
-  const double wanted = usual_batch * std::clamp(std::sqrt(count / settings.rows_for_usual_batch), 1.0,
-                                                 settings.most_batch_factor);
+  const double wanted =
+      std::clamp(usual_batch * std::pow(count / settings.rows_for_usual_batch, recipe.batch_growth),
+                 usual_batch, static_cast<double>(recipe.most_batch_rows));
   const double batch = kTile * std::round(wanted / kTile);
   const double factor = batch / usual_batch;
-  const double steps = std::max(
-      recipe.length * settings.steps_per_root_row * std::sqrt(count) / factor, settings.fewest_steps);
+  const double steps =
+      std::max(recipe.length * settings.steps_per_root_row * std::sqrt(count) / factor,
+               settings.fewest_steps);
   const double rate = recipe.rate * std::pow(factor, settings.rate_power);
   // The rate averages half its peak.
   const double per_step = 2 / (steps * rate);

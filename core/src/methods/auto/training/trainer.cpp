@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "optim/deep_gauss_newton.hpp"
 #include "engine/threads.hpp"
+#include "optim/deep_gauss_newton.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -74,7 +74,11 @@ void optimise(const Context& context, const Workbench& bench, std::span<Learner>
   const auto [objective, evaluations, noise, all_layers_by_marquardt] = search;
   if (all_layers_by_marquardt) {
     for (Learner& learner : learners) {
-      follow_deep_gauss_newton(context.job.backend, bench.rows, learner, evaluations, should_stop);
+      follow_deep_gauss_newton(
+          context.job.backend, bench.rows, learner, evaluations,
+          context.job.options.precision.value_or(
+              noise < context.settings.noiseless ? Precision::float64 : Precision::mixed),
+          should_stop);
     }
     return measure(bench, learners, objective);
   }
@@ -127,19 +131,19 @@ bool run_schedules(const Context& context, const Deadline& deadline, std::span<T
   constexpr double kStepsPerGpuCall = 128;
   bool shortened = false;
   const double work = work_left(members);
+  const bool on_gpu = context.job.backend.accelerator_bytes() > 0;
   Engine* engine = nullptr;
   while (std::ranges::any_of(members, &Trainee::running) && !deadline.passed()) {
     const auto steps = static_cast<size_t>(
-        context.job.backend.accelerator_bytes() > 0
-            ? kStepsPerGpuCall
-            : std::clamp(kWorkPerCall / work_left(members, 1), 4.0, kMostStepsPerCall));
+        on_gpu ? kStepsPerGpuCall
+               : std::clamp(kWorkPerCall / work_left(members, 1), 4.0, kMostStepsPerCall));
     const double before = work_left(members);
     const double time_before = deadline.seconds_left();
     engine = &batches.engine();
     engine->advance(members, batches.steps_per_call > 0 ? batches.steps_per_call : steps,
                     context.precision());
     const double pace = (time_before - deadline.seconds_left()) / (before - work_left(members));
-    if (context.method.max_seconds && before < work)
+    if (context.method.max_seconds && before < work && work_left(members) < before)
       shortened = shorten_to_fit(context, deadline, members, pace) || shortened;
     if (batches.prune) batches.prune();
   }
