@@ -1,8 +1,8 @@
 set(sources
   cover.cu device.cpp device_rows.cpp engine.cpp evaluator.cpp fused.cu layers.cu loss.cu own_criterion.cpp
   moments.cu products.cu ranking.cu scatter.cu searches.cu workspace.cpp
-  population/batches.cu population/member.cpp population/program.cpp population/stages.cu
-  population/trainer.cpp population/wide.cu)
+  population/bases.cu population/batches.cu population/member.cpp population/optimiser.cu
+  population/pass.cu population/phases.cpp population/program.cpp population/trainer.cpp)
 # The tests compile the same files again, against their emulator.
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(GROWMLP_CUDA_SOURCES ${sources} PARENT_SCOPE)

@@ -1,16 +1,15 @@
 #include "device.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <string>
 #include <utility>
+#include "growmlp/error.hpp"
 
 namespace growmlp::cuda {
 namespace {
 
 [[noreturn]] void fail(const char* action, const std::string& cause) {
-  throw std::runtime_error("The GPU failed while " + std::string(action) + ": " + cause +
-                           ". --device cpu does the same work without it.");
+  throw DeviceFault("The GPU failed while " + std::string(action) + ": " + cause + ".");
 }
 
 size_t device_attribute(cudaDeviceAttr attribute) {
@@ -65,9 +64,7 @@ Queue::Queue() {
   stream_.reset(stream);
 }
 
-Stream::Stream()
-    : multiprocessors_(device_attribute(cudaDevAttrMultiProcessorCount)),
-      shared_bytes_(device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {}
+Stream::Stream() : shared_bytes_(device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {}
 
 cublasHandle_t Stream::blas() const {
   if (!blas_) {

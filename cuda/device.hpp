@@ -14,7 +14,7 @@ namespace growmlp::cuda {
 
 using std::size_t;
 
-/// Each throws std::runtime_error on a failure, naming what was being done.
+/// Each throws a DeviceFault on a failure, naming what was being done.
 void check(cudaError_t status, const char* action);
 void check(cublasStatus_t status, const char* action);
 void check(cusolverStatus_t status, const char* action);
@@ -96,12 +96,10 @@ class Stream : public Queue {
   /// A handle takes milliseconds to make, so each waits until it is wanted.
   cublasHandle_t blas() const;
   cusolverDnHandle_t solver() const;
-  size_t multiprocessors() const { return multiprocessors_; }
   /// The most shared memory that a block may ask for.
   size_t shared_bytes() const { return shared_bytes_; }
 
  private:
-  size_t multiprocessors_;
   size_t shared_bytes_;
   mutable Owned<cublasHandle_t, cublasDestroy> blas_;
   mutable Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;

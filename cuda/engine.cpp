@@ -6,6 +6,7 @@
 #include "driver.hpp"
 #include "engine/contract.hpp"
 #include "evaluator.hpp"
+#include "growmlp/error.hpp"
 #include "moments.hpp"
 #include "own_criterion.hpp"
 #include "population/trainer.hpp"
@@ -231,17 +232,13 @@ class CudaEngine final : public Engine {
   Trainer& trainer() {
     if (trainer_) return *trainer_;
     const DeviceRows<double>& rows = driver_.rows<double>();
-    if (!rows.resident()) {
-      throw std::runtime_error(
-          "The GPU has too little free memory for the rows of minibatch training. Lower --memory, "
-          "or use --device cpu.");
-    }
+    if (!rows.resident()) throw DeviceFault("The GPU has too little free memory for the rows.");
     Batch<double> all;
     rows.select_slot(all);
     const ResidentRows resident{all.data.slice(1, all.data.count - 1), all.parts, source_.rows(),
                                 static_cast<unsigned>(source_.inputs()),
                                 static_cast<unsigned>(source_.targets())};
-    return trainer_.emplace(stream_, resident, rows.present_parts(), allow_fused_);
+    return trainer_.emplace(stream_, resident, rows.present_parts(), !allow_fused_);
   }
 
   /// First, so that it outlives all that is freed on the device.
@@ -265,14 +262,17 @@ class CudaBackend final : public Backend {
       : threads_(threads), device_(static_cast<int>(gpu % gpu_count())), allow_fused_(allow_fused) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, device_), "describing the device");
-    memory_ = properties.totalGlobalMem;
-    description_ = std::string(properties.name) + ", " + std::to_string(memory_ >> 20U) + " MiB";
+    description_ = std::string(properties.name) + ", " +
+                   std::to_string(properties.totalGlobalMem >> 20U) + " MiB";
   }
 
   std::string name() const override { return "cuda"; }
   std::string description() const override { return description_; }
-  /// Of all its memory and not what is free, so that a fit does not depend on its neighbours.
-  size_t accelerator_bytes() const override { return memory_ / 4; }
+  /// The rest is for their copy row by row, and for the members.
+  size_t accelerator_bytes() const override {
+    const DeviceScope scope(device_);
+    return free_device_bytes() / 4 + 1;
+  }
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
     const DeviceScope scope(device_);
     int current = -1;
@@ -286,7 +286,6 @@ class CudaBackend final : public Backend {
   size_t threads_;
   int device_;
   bool allow_fused_;
-  size_t memory_ = 0;
   std::string description_;
 };
 

@@ -14,6 +14,13 @@ cudaError_t start_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parame
   return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
+/// For a pointer that was read from memory, whose loads would otherwise be generic.
+template <class T>
+__device__ T* in_global_memory(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
 /// The block's dynamic shared memory.
 __device__ inline double* shared_memory() {
   extern __shared__ __align__(16) double memory[];

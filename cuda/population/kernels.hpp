@@ -1,31 +1,35 @@
 #pragma once
 
-#include "population/stage.hpp"
+#include "population/job.hpp"
 
 namespace growmlp::cuda {
 
-/// Fills each task's rows and plans for the round's steps.
+/// The blocks that a multiprocessor should hold at once, which bounds their registers.
 template <class Real>
-void draw_batches(const Stream& stream, const Round<Real>& round, size_t tasks);
+inline constexpr unsigned kResidentBlocks = sizeof(Real) == sizeof(float) ? 3 : 2;
+/// The places of a shuffle that one block tries.
+inline constexpr unsigned kStretchPlaces = 1024;
 
-/// How many numbers of a task's scratch fit in shared memory, if so many tasks run at once.
-template <class Real>
-size_t shared_room(const Stream& stream, size_t tasks);
+template <class Number>
+constexpr size_t doubles_for(size_t count) {
+  return divide_up(count * sizeof(Number), sizeof(double));
+}
 
-/// One launch for all the round's steps, with a block for each task.
 template <class Real>
-void run_fused(const Stream& stream, const Round<Real>& round, size_t tasks, size_t shared_end);
+void pack_rows(const Stream& stream, const ResidentRows& rows, Real* packed);
 
-/// Runs one stage that is not a product, of one step, with many blocks for each task.
+/// Fills each task's rows and plans for the round's steps. It is quickest if so many stretches hold
+/// enough rows. `counts` has room for that many for each task.
 template <class Real>
-void run_stage(const Stream& stream, const Round<Real>& round, size_t tasks, const Stage& stage,
-               unsigned step);
+void draw_batches(const Stream& stream, const Round<Real>& round, size_t tasks, size_t stretches,
+                  unsigned* counts);
 
-/// For tasks that share a program and a step, and whose state and scratch are evenly spaced: takes
-/// them through the round together, with products by cuBLAS and bases by cuSOLVER.
-/// `tasks` and `stages` are the host's copies.
+/// Each starts so many blocks: of the phase `pass`, of `orthonormalise`, or of any other.
 template <class Real>
-void run_wide(const Stream& stream, const Round<Real>& round, std::span<const Task<Real>> tasks,
-              std::span<const Stage> stages, Buffer& systems);
+void run_passes(const Stream& stream, const Launch<Real>& what, size_t blocks);
+template <class Real>
+void run_bases(const Stream& stream, const Launch<Real>& what, size_t blocks, unsigned longest);
+template <class Real>
+void run_jobs(const Stream& stream, const Launch<Real>& what, size_t blocks, size_t most_knots);
 
 }  // namespace growmlp::cuda

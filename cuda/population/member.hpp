@@ -1,6 +1,6 @@
 #pragma once
 
-#include "population/program.hpp"
+#include "population/phases.hpp"
 
 namespace growmlp::cuda {
 
@@ -37,29 +37,28 @@ struct TeacherOutputs {
 template <class Real>
 class DeviceMember final : public TrainingState {
  public:
-  /// Appends its starting state to the image of `memory`. Without a schedule, it only predicts.
-  DeviceMember(const CurvedNetwork& network, const Schedule* schedule, bool wide, Image& image,
+  /// Appends its starting state to the image of `memory`.
+  DeviceMember(const CurvedNetwork& network, Program program, Image& image,
                std::shared_ptr<Buffer> memory);
 
+  std::optional<size_t> unreported_steps() const override { return unreported; }
   const Program& program() const { return program_; }
-  bool wide() const { return wide_; }
-  const Buffer* memory() const { return memory_.get(); }
+  Phases::Part part() const { return {&program_, on_device<Job>(jobs_offset_)}; }
   /// With only what is the member's own filled in. The image must have been uploaded.
   Task<Real> task() const;
 
   /// Uploads the mask, if it has changed.
   void set_mask(const Queue& stream, const Architecture& shape);
   /// How many numbers of the state `report` reads.
-  size_t report_size() const { return layout_.report_end; }
+  size_t report_size() const { return program_.report_end; }
   /// Brings the member up to date, unless a number is not finite. Returns whether it did.
   bool report(const Real* state, Trainee& member) const;
 
   std::shared_ptr<TeacherOutputs> teacher;
-  /// Whether it has taken steps since its last report.
-  bool lags = false;
+  size_t unreported = 0;
 
  private:
-  /// Calls visit(layer's state, position in the weights, unit, column on the device).
+  /// Calls visit(layer's place, position in the weights, unit, column on the device).
   template <class Visit>
   void for_each_weight(const Architecture& shape, const Visit& visit) const;
   void write_layers(const Network& network, std::span<Real> state) const;
@@ -69,18 +68,15 @@ class DeviceMember final : public TrainingState {
     return reinterpret_cast<T*>(memory_->data<std::byte>() + offset);
   }
 
-  StateLayout layout_;
   Program program_;
-  bool wide_;
-  std::vector<CurvePlace> curves_;
   std::vector<std::uint8_t> mask_;
   /// The host's side of the mask's upload.
   std::vector<Real> staged_masks_;
   std::shared_ptr<Buffer> memory_;
   size_t state_offset_ = 0;
-  size_t stages_offset_ = 0;
+  size_t jobs_offset_ = 0;
   size_t curves_offset_ = 0;
-  size_t segments_offset_ = 0;
+  size_t layers_offset_ = 0;
   size_t order_offset_ = 0;
 };
 

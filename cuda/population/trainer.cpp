@@ -1,6 +1,7 @@
 #include "population/trainer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <utility>
 
@@ -9,19 +10,11 @@
 namespace growmlp::cuda {
 namespace {
 
-/// With a wider hidden layer, one block would take longer over a step than some forty launches do.
-/// This is an estimate.
-constexpr size_t kWidestFused = 160;
-/// A launch takes at most so many steps, which keeps it short of a display's watchdog, and draws at
-/// most about so many rows.
-constexpr size_t kMostStepsPerLaunch = 256;
-constexpr size_t kMostRowsPerLaunch = size_t{1} << 24U;
-/// Scratch starts on multiples of this many numbers.
-constexpr size_t kScratchAlignment = 64;
-
-size_t scratch_of(const Program& program) {
-  return divide_up(program.scratch_size(), kScratchAlignment) * kScratchAlignment;
-}
+/// A round takes at most so many steps, and draws at most about so many rows.
+constexpr size_t kMostStepsPerRound = 256;
+constexpr size_t kMostRowsPerRound = size_t{1} << 24U;
+/// So many members fill any device, even in large tiles.
+constexpr size_t kLargePopulation = 64;
 
 }  // namespace
 
@@ -44,20 +37,12 @@ class Trainer::Call {
     if (entries_.empty()) return;
     const Drain drain(stream_);
     start_new_members();
-    // The longest work starts first, so that the blocks end together.
-    std::ranges::stable_sort(entries_, {}, [](const Entry& entry) {
-      const bool wide = entry.own().wide();
-      const size_t work =
-          entry.own().program().batch_rows * entry.member->learned.network.weights.size();
-      return std::pair(wide,
-                       wide ? 0 : -static_cast<double>(work) * static_cast<double>(entry.steps));
-    });
-    fused_ =
-        std::ranges::count(entries_, false, [](const Entry& each) { return each.own().wide(); });
+    // Those that end sooner drop off the end of each launch.
+    std::ranges::stable_sort(entries_, std::greater{}, &Entry::steps);
     write_tasks();
-    const size_t most = std::ranges::max(entries_, {}, &Entry::steps).steps;
-    for (round_.first_step = 0; round_.first_step < most; round_.first_step += round_.most_steps)
+    for (; round_.first_step < entries_[0].steps; round_.first_step += round_.most_steps)
       launch_round();
+    trainer_.phases_.start<Real>(stream_, {round_, nullptr, Phase::closing}, running_at(0));
     collect();
   }
 
@@ -68,7 +53,7 @@ class Trainer::Call {
 
     DeviceMember<Real>& own() const { return static_cast<DeviceMember<Real>&>(*member->state); }
     bool reports() const {
-      return (steps > 0 || own().lags) &&
+      return (steps > 0 || own().unreported > 0) &&
              (member->reports || member->steps_taken + steps == member->schedule.steps);
     }
   };
@@ -78,11 +63,11 @@ class Trainer::Call {
     std::vector<std::pair<Trainee*, std::unique_ptr<TrainingState>>> started;
     for (const auto& [member, steps] : entries_) {
       if (member->state) continue;
-      const bool wide = !trainer_.allow_fused_ ||
-                        std::ranges::any_of(member->learned.network.shape.hidden(),
-                                            [](const Layer& l) { return l.units > kWidestFused; });
+      Program program =
+          write_program(member->learned, &member->schedule, member->schedule.batch_rows,
+                        trainer_.large_tiles_ || entries_.size() >= kLargePopulation);
       started.emplace_back(member, std::make_unique<DeviceMember<Real>>(
-                                       member->learned, &member->schedule, wide, image_, memory));
+                                       member->learned, std::move(program), image_, memory));
     }
     image_.upload(stream_, *memory);
     for (auto& [member, state] : started) member->state = std::move(state);
@@ -92,24 +77,23 @@ class Trainer::Call {
     size_t batch_rows = 0;
     size_t scratch_size = 0;
     for (const Entry& entry : entries_) {
-      batch_rows += entry.own().program().batch_rows;
-      scratch_size += scratch_of(entry.own().program());
+      batch_rows += entry.own().program().places.batch_rows;
+      scratch_size += entry.own().program().scratch_size;
     }
-    const size_t steps =
-        std::clamp<size_t>(kMostRowsPerLaunch / batch_rows, 1, kMostStepsPerLaunch);
+    const size_t steps = std::clamp<size_t>(
+        std::min(kMostRowsPerRound / batch_rows, entries_[0].steps), 1, kMostStepsPerRound);
     auto* scratch = trainer_.scratch_.reserve<Real>(scratch_size);
     auto* rows = trainer_.batches_.reserve<unsigned>(steps * batch_rows);
     auto* plans = trainer_.plans_.reserve<StepPlan>(steps * entries_.size());
     auto* loss = trainer_.results_.reserve(entries_.size());
-    const size_t room = shared_room<Real>(stream_, fused_);
+    std::vector<Phases::Part> parts;
     for (const Entry& entry : entries_) {
       const Trainee& member = *entry.member;
       DeviceMember<Real>& own = entry.own();
       own.set_mask(stream_, member.learned.network.shape);
       own.teacher = trainer_.upload_once(member.teacher_outputs);
       Task<Real>& task = tasks_.emplace_back(own.task());
-      task.scratch = std::exchange(scratch, scratch + scratch_of(own.program()));
-      task.shared_end = own.wide() ? 0 : own.program().shared_end(room);
+      task.scratch = std::exchange(scratch, scratch + own.program().scratch_size);
       task.steps = entry.steps;
       task.rows = std::exchange(rows, rows + steps * task.batch_rows);
       task.plans = std::exchange(plans, plans + steps);
@@ -120,33 +104,67 @@ class Trainer::Call {
       task.objective = member.objective;
       task.teacher = own.teacher ? own.teacher->copy.data() : nullptr;
       task.loss = loss++;
+      parts.push_back(own.part());
     }
-    auto* tasks = trainer_.tasks_.reserve<Task<Real>>(tasks_.size());
-    stream_.upload(tasks, tasks_.data(), tasks_.size());
-    round_ = {tasks, trainer_.rows_, 0, static_cast<unsigned>(steps)};
+    trainer_.phases_.assign(stream_, parts);
+    round_ = trainer_.round_of<Real>(tasks_, steps);
   }
 
-  /// Whether a wide member can join the batched products of those from `first` up to it.
-  bool joins(size_t first, size_t next) const {
-    const DeviceMember<Real>& leader = entries_[first].own();
-    const DeviceMember<Real>& own = entries_[next].own();
-    if (own.memory() != leader.memory()) return false;
-    const auto gap = [&](size_t k) { return tasks_[k].state - tasks_[k - 1].state; };
-    return tasks_[next].steps == tasks_[first].steps &&
-           tasks_[next].steps_taken == tasks_[first].steps_taken && gap(next) > 0 &&
-           gap(next) == gap(first + 1) && own.program().stages == leader.program().stages;
+  size_t running_at(size_t step) const {
+    return std::ranges::count_if(entries_, [&](const Entry& each) { return each.steps > step; });
+  }
+
+  /// How many stretches of a shuffle should hold the rows of any task's round.
+  size_t stretches() const {
+    constexpr double kMargin = 1.25;
+    const size_t rows = round_.rows.count;
+    const std::uint32_t present = trainer_.present_parts_;
+    double most = 0;
+    for (const Task<Real>& task : tasks_) {
+      most =
+          std::max(most, static_cast<double>(round_.steps_of(task)) * task.batch_rows *
+                             std::popcount(present) / std::popcount(present & task.training_parts));
+    }
+    const double places =
+        most * static_cast<double>(std::bit_ceil(rows)) / static_cast<double>(rows);
+    return static_cast<size_t>(kMargin * places / kStretchPlaces) + 1;
+  }
+
+  /// What any of the first so many members does in a step.
+  StepPlan joint_plan(size_t step, size_t members) const {
+    StepPlan joint{};
+    for (size_t k = 0; k < members; ++k) {
+      const Task<Real>& task = tasks_[k];
+      if (k > 0 && task.steps_taken == tasks_[k - 1].steps_taken &&
+          task.schedule.preconditioned == tasks_[k - 1].schedule.preconditioned)
+        continue;
+      const StepPlan plan = plan_step(task.schedule, task.steps_taken + step);
+      joint.observes = joint.observes || plan.observes;
+      joint.power_iterations = std::max(joint.power_iterations, plan.power_iterations);
+    }
+    return joint;
   }
 
   void launch_round() {
-    draw_batches(stream_, round_, tasks_.size());
-    run_fused(stream_, round_, fused_,
-              std::ranges::max(tasks_, {}, &Task<Real>::shared_end).shared_end);
-    for (size_t first = fused_, end = first; first < tasks_.size(); first = end) {
-      for (++end; end < tasks_.size() && joins(first, end);) ++end;
-      Round<Real> group = round_;
-      group.tasks += first;
-      run_wide<Real>(stream_, group, std::span(tasks_).subspan(first, end - first),
-                     entries_[first].own().program().stages, trainer_.systems_);
+    const size_t drawing = running_at(round_.first_step);
+    const size_t stretches = this->stretches();
+    draw_batches(stream_, round_, drawing, stretches,
+                 trainer_.counts_.template reserve<unsigned>(drawing * stretches));
+    for (unsigned step = 0; step < round_.steps_of(tasks_[0]); ++step) {
+      const size_t members = running_at(round_.first_step + step);
+      const StepPlan plan = joint_plan(round_.first_step + step, members);
+      const auto start = [&](Phase first, Phase last, unsigned iteration) {
+        for (auto index = static_cast<size_t>(first); index <= static_cast<size_t>(last); ++index) {
+          const auto phase = static_cast<Phase>(index);
+          if (is_due(phase, plan, iteration))
+            trainer_.phases_.start<Real>(stream_, {round_, nullptr, phase, step, iteration},
+                                         members);
+        }
+      };
+      start(round_.first_step + step == 0 ? Phase::opening : Phase::pass, Phase::observe, 0);
+      for (unsigned iteration = 0; iteration < plan.power_iterations; ++iteration)
+        start(Phase::multiply_bases, Phase::carry_right, iteration);
+      start(Phase::rotate_left, Phase::return_right, 0);
     }
   }
 
@@ -169,7 +187,7 @@ class Trainer::Call {
       double loss = steps > 0 ? losses[k] / tasks_[k].batch_rows : 0;
       if (states[k] != nullptr && std::isfinite(loss) && !own.report(states[k], *member))
         loss = NAN;
-      own.lags = states[k] == nullptr && (own.lags || steps > 0);
+      own.unreported = states[k] == nullptr ? own.unreported + steps : 0;
       if (steps > 0 || std::isnan(loss)) finish_call(*member, steps, loss);
     }
   }
@@ -177,8 +195,6 @@ class Trainer::Call {
   Trainer& trainer_;
   const Stream& stream_;
   std::vector<Entry> entries_;
-  /// The entries before this are not wide.
-  size_t fused_ = 0;
   Image image_;
   std::vector<Task<Real>> tasks_;
   Round<Real> round_;
@@ -199,6 +215,16 @@ std::shared_ptr<TeacherOutputs> Trainer::upload_once(std::span<const double> tea
 }
 
 template <class Real>
+Round<Real> Trainer::round_of(std::span<const Task<Real>> tasks, size_t most_steps) {
+  Buffer& packed = packed_[std::is_same_v<Real, double> ? 1 : 0];
+  if (packed.bytes() == 0)
+    pack_rows(stream_, rows_, packed.reserve<Real>(rows_.count * rows_.columns.count));
+  auto* on_device = tasks_.reserve<Task<Real>>(tasks.size());
+  stream_.upload(on_device, tasks.data(), tasks.size());
+  return {on_device, rows_, packed.data<Real>(), 0, static_cast<unsigned>(most_steps)};
+}
+
+template <class Real>
 void Trainer::advance(std::span<Trainee> members, size_t steps) {
   Call<Real>(*this, members, steps).run();
 }
@@ -207,28 +233,25 @@ template <class Real>
 std::vector<double> Trainer::outputs(const CurvedNetwork& network) {
   const size_t count = rows_.count * rows_.targets;
   if (count == 0) return {};
+  // The signals of a batch should stay in the device's cache.
+  constexpr size_t kMostSignals = size_t{1} << 22U;
+  constexpr size_t kFewestRows = 32;
+  const size_t batch_rows = std::min(
+      rows_.count, std::max(kMostSignals / network.network.shape.signal_count(), kFewestRows));
   Image image;
-  const DeviceMember<Real> own(network, nullptr, false, image, predictor_);
-  const Program& program = own.program();
-  const size_t all_steps = divide_up(rows_.count, program.batch_rows);
-  const size_t steps = divide_up(all_steps, 2 * stream_.multiprocessors());
-  std::vector<Task<Real>> tasks(divide_up(all_steps, steps));
+  const DeviceMember<Real> own(network, write_program(network, nullptr, batch_rows, true), image,
+                               predictor_);
   std::vector<Real> outputs(count);
+  Task<Real> task;
   const Drain drain(stream_);
   image.upload(stream_, *predictor_);
-  auto* scratch = scratch_.reserve<Real>(tasks.size() * scratch_of(program));
-  for (size_t k = 0; k < tasks.size(); ++k) {
-    Task<Real>& task = tasks[k] = own.task();
-    task.scratch = scratch + k * scratch_of(program);
-    task.shared_end = program.shared_end(shared_room<Real>(stream_, tasks.size()));
-    task.steps = std::min(steps, all_steps - k * steps);
-    task.first_row = k * steps * program.batch_rows;
-    task.outputs = results_.reserve<Real>(count);
-  }
-  auto* on_device = tasks_.reserve<Task<Real>>(tasks.size());
-  stream_.upload(on_device, tasks.data(), tasks.size());
-  run_fused<Real>(stream_, {on_device, rows_, 0, static_cast<unsigned>(steps)}, tasks.size(),
-                  tasks[0].shared_end);
+  task = own.task();
+  task.scratch = scratch_.reserve<Real>(own.program().scratch_size);
+  task.outputs = results_.reserve<Real>(count);
+  phases_.assign(stream_, std::array{own.part()});
+  const Round<Real> round = round_of<Real>({&task, 1}, 0);
+  for (unsigned step = 0; step * batch_rows < rows_.count; ++step)
+    phases_.start<Real>(stream_, {round, nullptr, Phase::pass, step}, 1);
   stream_.download(outputs.data(), results_.data<Real>(), count);
   stream_.wait();
   return {outputs.begin(), outputs.end()};

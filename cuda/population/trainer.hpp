@@ -7,11 +7,11 @@ namespace growmlp::cuda {
 /// Minibatch training and prediction on resident rows. Each call ends in its only wait.
 class Trainer {
  public:
-  /// `present_parts` are those with a row of some weight. Without `allow_fused`, every member
-  /// counts as wide.
+  /// `present_parts` are those with a row of some weight. With `large_tiles`, every population
+  /// counts as one that fills the device.
   Trainer(const Stream& stream, const ResidentRows& rows, std::uint32_t present_parts,
-          bool allow_fused)
-      : stream_(stream), rows_(rows), present_parts_(present_parts), allow_fused_(allow_fused) {}
+          bool large_tiles)
+      : stream_(stream), rows_(rows), present_parts_(present_parts), large_tiles_(large_tiles) {}
 
   template <class Real>
   void advance(std::span<Trainee> members, size_t steps);
@@ -23,11 +23,14 @@ class Trainer {
   class Call;
 
   std::shared_ptr<TeacherOutputs> upload_once(std::span<const double> teacher_outputs);
+  /// With its tasks, which must live until the stream has been waited for.
+  template <class Real>
+  Round<Real> round_of(std::span<const Task<Real>> tasks, size_t most_steps);
 
   const Stream& stream_;
   ResidentRows rows_;
   std::uint32_t present_parts_;
-  bool allow_fused_;
+  bool large_tiles_;
   /// Members own them, so a copy never outlives the training that it was made for.
   std::vector<std::weak_ptr<TeacherOutputs>> teachers_;
   std::shared_ptr<Buffer> predictor_ = std::make_shared<Buffer>();
@@ -36,7 +39,10 @@ class Trainer {
   Buffer batches_;
   Buffer plans_;
   Buffer results_;
-  Buffer systems_;
+  Buffer counts_;
+  Phases phases_;
+  /// The rows in float32 and in float64, each once it is wanted.
+  std::array<Buffer, 2> packed_;
   Buffer inbound_{Place::pinned_host};
 };
 

@@ -1,12 +1,9 @@
 #pragma once
 
 #include "launch.cuh"
-#include "population/stage.hpp"
+#include "population/job.hpp"
 
 namespace growmlp::cuda {
-
-/// The front of shared memory is for `block_sum`.
-inline constexpr unsigned kSumSlots = kTrainingThreads + kPartialSums;
 
 /// Four neighbours in a row, which the GPU moves in one instruction if they are float32.
 template <class Real>
@@ -33,40 +30,60 @@ struct Cells {
   }
 };
 
-/// What a stage works with: one task, at one step of a launch.
+/// What a block works with: one task, at one step.
 template <class Real>
 struct View {
+  Assignment own;
   const Task<Real>& task;
-  const Round<Real>& round;
+  Real* state;
+  Real* scratch;
   unsigned step;
 
+  __device__ explicit View(const Launch<Real>& launch)
+      : own(launch.blocks[blockIdx.x]),
+        task(launch.round.tasks[own.task]),
+        state(task.state),
+        scratch(task.scratch),
+        step(launch.step) {}
+
   __device__ Cells<Real> operator[](Matrix matrix) const {
-    Real* shared = reinterpret_cast<Real*>(shared_memory()) + kSumSlots;
-    Real* start = matrix.offset >= Matrix::kState   ? task.state
-                  : matrix.offset < task.shared_end ? shared
-                                                    : task.scratch;
-    return {start + matrix.offset % Matrix::kState, matrix.stride};
+    Real* start = matrix.offset >= Matrix::kState ? state : scratch;
+    return {in_global_memory(start + matrix.offset % Matrix::kState), matrix.stride};
   }
-  __device__ const StepPlan& plan() const { return task.plans[step]; }
-  /// The row at this place in the step's batch. It may be past the last row only in prediction.
-  __device__ size_t row(unsigned place) const {
-    const size_t index = size_t{step} * task.batch_rows + place;
-    return task.rows != nullptr ? task.rows[index] : task.first_row + index;
+  __device__ const StepPlan& plan() const { return in_global_memory(task.plans)[step]; }
+  __device__ const LayerPlace& layer(unsigned index) const {
+    return in_global_memory(task.layers)[index];
   }
 };
 
-/// Calls body(index) for each index, shared among the threads of all the task's blocks.
-template <class Body>
-__device__ void for_each_index(unsigned count, const Body& body) {
-  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
-    body(i);
-}
+/// `block_prefix` needs room for this many numbers at the front of shared memory.
+inline constexpr unsigned kPrefixSlots = kBlockThreads + kPartialSums;
 
-/// Calls body(row, first column) for each four of the stage's columns.
-template <class Body>
-__device__ void for_each_quad(const Stage& stage, const Body& body) {
-  const unsigned across = quads_in(stage.columns);
-  for_each_index(stage.rows * across, [&](unsigned i) { body(i / across, i % across * 4); });
+template <class Number>
+struct Prefix {
+  /// Of the threads before this one, and of all.
+  Number before;
+  Number total;
+};
+
+/// Sums of the threads' values, added in a fixed order.
+template <class Number>
+__device__ Prefix<Number> block_prefix(Number value) {
+  constexpr unsigned kGroup = kBlockThreads / kPartialSums;
+  auto* values = reinterpret_cast<Number*>(shared_memory());
+  Number* groups = values + kBlockThreads;
+  values[threadIdx.x] = value;
+  __syncthreads();
+  const unsigned group = threadIdx.x / kGroup;
+  Prefix<Number> sums{};
+  for (unsigned i = group * kGroup; i < threadIdx.x; ++i) sums.before += values[i];
+  if (threadIdx.x % kGroup == kGroup - 1) groups[group] = sums.before + value;
+  __syncthreads();
+  for (unsigned i = 0; i < kPartialSums; ++i) {
+    if (i == group) sums.before += sums.total;
+    sums.total += groups[i];
+  }
+  return sums;
 }
 
 }  // namespace growmlp::cuda

@@ -3,6 +3,8 @@
 
 #include "backends/cross_check.hpp"
 #include "cuda_backend.hpp"
+#include "devices/failover.hpp"
+#include "devices/watch.hpp"
 #include "emulator.hpp"
 #include "engine/plugin.hpp"
 #include "methods/auto/pipeline.hpp"
@@ -82,7 +84,7 @@ TEST(Emulated, TheGeneralPathsStepDoesNotGrowWithTheMembers) {
   }
 }
 
-TEST(Emulated, ManyMinibatchStepsAreTwoLaunchesOneCopyEachWayAndOneWait) {
+TEST(Emulated, AStepIsUnderTenLaunchesAndACallOneCopyEachWayAndOneWait) {
   const MemoryRows rows = random_rows({.rows = 100, .inputs = 5});
   const std::vector<double> taught(rows.rows() * rows.targets());
   const auto backend = make_cuda_backend(1);
@@ -97,8 +99,25 @@ TEST(Emulated, ManyMinibatchStepsAreTwoLaunchesOneCopyEachWayAndOneWait) {
   emulator::counts() = {};
   engine->advance(members, 100, Precision::mixed);
   EXPECT_EQ(members[0].steps_taken, 200);
-  EXPECT_THAT(calls_in(emulator::counts()), testing::ElementsAre(2, 1, 1, 1, 0));
+  EXPECT_THAT(calls_in(emulator::counts()), testing::ElementsAre(testing::Lt(1000), 1, 1, 1, 0));
   EXPECT_EQ(emulator::counts().downloaded_bytes, members.size() * sizeof(double));
+}
+
+TEST(Emulated, ALargeStepIsCutIntoLaunchesOfBoundedWork) {
+  const MemoryRows rows = random_rows({.rows = 100, .inputs = 5});
+  const emulator::DryRun dry;
+  const auto backend = make_cuda_backend(1);
+  constexpr size_t kUnits = 1000;
+  constexpr size_t kBatch = 8192;
+  Trainee member{.learned = {Network({5, {{kUnits}, {kUnits}, {2, Activation::linear}}})},
+                 .schedule = {.batch_rows = kBatch}};
+  const auto engine = backend->load(rows, nullptr);
+  emulator::counts() = {};
+  engine->advance({&member, 1}, 1, Precision::mixed);
+  // After the packing, the two draws and the opening comes the pass, of 16 rows a block.
+  const std::vector<size_t>& blocks = emulator::counts().blocks;
+  EXPECT_EQ(blocks.at(4) + blocks.at(5), kBatch / 16);
+  EXPECT_LE(blocks[4] * 16 * 2 * kUnits * kUnits, 10'100'000'000);
 }
 
 TEST(Emulated, ASearchWaitsForTheDeviceOnlyNowAndThen) {
@@ -141,30 +160,70 @@ TEST(Emulated, EnginesShareKernelsAndLeaveTheCallersDeviceSelected) {
   }
 }
 
-TEST(Emulated, ADefaultFitRacesAndDistilsOnTheDevice) {
-  // Small networks, since the emulator is slow.
+/// The test error of a default fit, with small networks since the emulator is slow.
+double error_of_small_fit(const Backend& backend) {
   automatic::Settings settings = automatic::settings_for(Effort::quick);
   settings.growth.grows_layers = false;
-  settings.training.steps_per_root_row = 40;
-  settings.race.held_out_rows = 40;
-  settings.race.recipes.resize(2);
-  for (automatic::Recipe& recipe : settings.race.recipes) recipe.hidden = {8};
-  settings.students.first.hidden = {10};
-  settings.students.first.bins = 4;
+  settings.screen.gain_shares.clear();
+  settings.training.steps_per_root_row = 20;
+  settings.race.held_out_rows = 20;
+  settings.race.longer_recipes.clear();
+  settings.race.recipes = {{.name = "plain", .hidden = {8}, .batch_rows = 64, .rate = 0.08}};
+  settings.students.first = {
+      .name = "student", .hidden = {10}, .bins = 4, .batch_rows = 64, .rate = 0.08};
+  settings.students.pruning.value().batch_rows = 64;
   settings.students.least_rows = settings.students.judging_rows = 100;
-  settings.students.fewest_synthetic = 500;
+  settings.students.fewest_synthetic = settings.students.most_synthetic = 500;
   const FitOptions options;
   const auto [schema, table] = prepare({}, curved_table(120, Task::regress, 1), options);
   const TableRows rows(schema, table);
-  const auto error = [&, &schema = schema, &table = table](const Backend& backend) {
-    const Model model =
-        automatic::run_pipeline({}, {table, schema, rows, backend, options}, settings).model;
-    EXPECT_GE(model.curve.size(), 2);
-    return score(model, curved_table(1000, Task::regress, 2)).error;
-  };
-  const double expected = error(*open_backend({Device::cpu}));
-  EXPECT_NEAR(error(*make_cuda_backend(1)), expected, 0.03);
+  const Model model =
+      automatic::run_pipeline({}, {table, schema, rows, backend, options}, settings).model;
+  EXPECT_GE(model.curve.size(), 2);
+  return score(model, curved_table(1000, Task::regress, 2)).error;
+}
+
+TEST(Emulated, ADefaultFitRacesAndDistilsOnTheDevice) {
+  const double expected = error_of_small_fit(*open_backend({Device::cpu}));
+  EXPECT_NEAR(error_of_small_fit(*make_cuda_backend(1)), expected, 0.03);
   EXPECT_LT(expected, 0.25) << "a linear model is wrong by 0.4 or more";
+}
+
+TEST(Emulated, AFitOutlivesAFailedAllocation) {
+  const double expected = error_of_small_fit(*open_backend({Device::cpu}));
+  // Another program takes all of the device's memory, before this many operations.
+  for (const size_t failing : {1, 3, 12}) {
+    std::vector<std::string> warnings;
+    const auto backend = with_failover(make_cuda_backend(1), open_backend({Device::cpu}),
+                                       [&](const std::string& text) { warnings.push_back(text); });
+    std::optional<emulator::DeviceSize> crowded;
+    size_t operations = 0;
+    const std::function<void()> count = [&] {
+      if (++operations == failing) crowded.emplace(0);
+    };
+    EXPECT_NEAR(error_of_small_fit(*watched(*backend, count)), expected, 0.03);
+    EXPECT_EQ(backend->name(), "cpu");
+    EXPECT_THAT(warnings, testing::ElementsAre(testing::AllOf(testing::HasSubstr("out of memory"),
+                                                              testing::EndsWith("on the CPU."))));
+  }
+}
+
+TEST(Emulated, AMemberGoesOnFromItsLastReportWhenTheDeviceFails) {
+  const MemoryRows rows = random_rows({.rows = 100, .inputs = 5});
+  const auto backend = with_failover(make_cuda_backend(1), open_backend({Device::cpu}), {});
+  Trainee member = std::move(varied_trainees(rows, Task::regress, {})[1]);
+  const auto engine = backend->load(rows, nullptr);
+  engine->advance({&member, 1}, 2, Precision::mixed);
+  const std::vector<double> reported = numbers_of(member.learned);
+  member.reports = false;
+  engine->advance({&member, 1}, 3, Precision::mixed);
+  const emulator::DeviceSize crowded(0);
+  backend->load(rows, nullptr)->advance({&member, 1}, 3, Precision::mixed);
+  EXPECT_EQ(member.steps_taken, 2);
+  EXPECT_EQ(numbers_of(member.learned), reported);
+  engine->advance({&member, 1}, 100, Precision::mixed);
+  EXPECT_EQ(member.steps_taken, member.schedule.steps);
+  EXPECT_NE(numbers_of(member.learned), reported);
 }
 
 TEST(Plugin, LoadsAndGivesABackEndOrAReason) {

@@ -53,8 +53,8 @@ TEST_P(EveryBackend, TrainsWideAndOddNetworksAsTheReferenceDoes) {
   const MemoryRows rows = random_rows({.rows = 90, .inputs = 5});
   const auto population = [&] {
     std::vector<Trainee> members;
-    // The first three share batched products on a GPU. A constant has a layer of no units.
-    for (const size_t units : {301, 301, 301, 0, 1}) {
+    // A constant has a layer of no units.
+    for (const size_t units : {301, 0, 1}) {
       Network network = random_network({5, {{units}, {2, Activation::linear}}}, members.size());
       for (double& weight : network.weights) weight /= 8;
       members.push_back(
@@ -72,8 +72,29 @@ TEST_P(EveryBackend, TrainsWideAndOddNetworksAsTheReferenceDoes) {
     EXPECT_TRUE(close(numbers_of(actual[k].learned), numbers_of(expected[k].learned), 1e-9)) << k;
 }
 
+TEST_P(EveryBackend, TrainsLargeBasesAndFineCurvesAsTheReferenceDoes) {
+  // One row in twenty has a weight, so a GPU's first guess at the shuffle falls short.
+  MemoryRows rows(1, 2);
+  const std::vector<double> x = random_values(600, 1);
+  for (size_t row = 0; row < x.size(); ++row)
+    rows.add({&x[row], 1}, std::vector{std::sin(x[row]), x[row]}, row % 20 == 0 ? 1 : 0);
+  InputCurve curve{0, {{}, random_values(300, 2)}};
+  for (double knot = 0; curve.curve.knots.size() < 300; ++knot)
+    curve.curve.knots.push_back(knot / 100 - 1.5);
+  const auto trained = [&](const Backend& on) {
+    // In float64 such a basis is past a GPU's shared memory.
+    Network network = random_network({2, {{113}, {2, Activation::linear}}});
+    for (double& weight : network.weights) weight /= 8;
+    Trainee member{.learned = {network, {curve}},
+                   .schedule = {.steps = 1, .batch_rows = 140, .damping = 0.01}};
+    on.load(rows, nullptr)->advance({&member, 1}, 1, Precision::float64);
+    return numbers_of(member.learned);
+  };
+  EXPECT_TRUE(close(trained(backend()), trained(*make_reference_backend()), 1e-9));
+}
+
 TEST_P(EveryBackend, ATraineeGoesOnWithOtherRowsAndReportsWhenAsked) {
-  // More rows than a block of the GPU draws at a time, and more steps than one launch takes.
+  // More rows than a block of the GPU draws at a time, and more steps than it draws together.
   const MemoryRows first = random_rows({.rows = 1500, .inputs = 5, .weighted = true});
   const MemoryRows second = random_rows({.rows = 37, .inputs = 5}, 2);
   const auto trained = [&](const Backend& on) {

@@ -46,7 +46,7 @@ class AutomaticDevice : public testing::Test {
         ->name();
   }
 
-  static constexpr size_t kMany = 20000;
+  static constexpr size_t kMany = 30000;
   Hardware hardware_{Device::automatic, 2};
   bool minibatches_ = false;
   double gpu_seconds_ = 0.5;
@@ -69,11 +69,13 @@ TEST_F(AutomaticDevice, TakesTheGpuForLargeWorkIfThereIsOne) {
 
 TEST_F(AutomaticDevice, CountsAPopulationsStepsAndNotOnePass) {
   minibatches_ = true;
-  EXPECT_EQ(choose(3000, Health::sound), "cuda");
+  EXPECT_EQ(choose(kMany, Health::sound), "cuda");
+  hardware_.threads = 16;
+  EXPECT_EQ(choose(kMany, Health::sound), "cpu") << "it would end before the GPU had started";
 }
 
-TEST_F(AutomaticDevice, KeepsTheCpuIfThatProvesFaster) {
-  gpu_seconds_ = 2;
+TEST_F(AutomaticDevice, KeepsTheCpuUnlessTheGpuProvesClearlyFaster) {
+  gpu_seconds_ = 0.9;
   EXPECT_EQ(choose(kMany, Health::sound), "cpu");
   EXPECT_EQ(loads_, 1);
   EXPECT_THAT(warnings_, testing::IsEmpty());

@@ -34,6 +34,8 @@ struct Counts {
   size_t uploaded_bytes = 0;
   size_t downloaded_bytes = 0;
   size_t cleared_bytes = 0;
+  /// Of each kernel.
+  std::vector<size_t> blocks{};
 };
 Counts& counts();
 
@@ -67,6 +69,7 @@ class DeviceSize {
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 /// The same for a kernel or a library call.
 cudaError_t enqueue_launch(cudaStream_t stream, std::function<void()> work);
+cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, std::function<void()> work);
 /// Throws a Fault unless the bytes lie within one device allocation, which it returns.
 std::span<const std::byte> require_on_device(const void* address, size_t bytes, const char* what);
 

@@ -123,7 +123,7 @@ bool within_limits(const cudaLaunchConfig_t& config, const void* kernel) {
 cudaError_t launch_grid(const cudaLaunchConfig_t& config, const void* kernel,
                         std::function<void()> thread) {
   if (!within_limits(config, kernel)) return cudaErrorInvalidConfiguration;
-  return enqueue_launch(config.stream, [config, thread = std::move(thread)] {
+  return enqueue_kernel(config, [config, thread = std::move(thread)] {
     const Snapshot before = snapshot_device();
     run_grid(config, thread, false);
     const Snapshot after = snapshot_device();

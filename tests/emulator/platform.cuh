@@ -23,6 +23,11 @@ namespace growmlp::cuda {
 
 using emulator::shared_memory;
 
+template <class T>
+T* in_global_memory(T* pointer) {
+  return pointer;
+}
+
 template <class... Parameters>
 cudaError_t start_kernel(const cudaLaunchConfig_t& config, void (*kernel)(Parameters...),
                          Parameters... arguments) {

@@ -135,6 +135,11 @@ cudaError_t enqueue_launch(cudaStream_t stream, std::function<void()> work) {
   return enqueue(stream, std::move(work));
 }
 
+cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, std::function<void()> work) {
+  counts().blocks.push_back(size_t{config.gridDim.x} * config.gridDim.y * config.gridDim.z);
+  return enqueue_launch(config.stream, std::move(work));
+}
+
 std::span<const std::byte> require_on_device(const void* address, size_t bytes, const char* what) {
   const auto* first = static_cast<const std::byte*>(address);
   auto found = device().allocations.upper_bound(first);
@@ -216,7 +221,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   *total = device().size;
-  *free = device().size - device().used;
+  *free = device().size - std::min(device().used, device().size);
   return cudaSuccess;
 }
 

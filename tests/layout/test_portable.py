@@ -97,8 +97,22 @@ if sys.argv[1] == "fit" and "FITS_ARE_SLOW" in os.environ:
     signal.sigwait([signal.SIGINT])
     print("summary after Ctrl-C")
 print("growmlp has", os.environ.get("LD_LIBRARY_PATH"))
+if sys.argv[1] == "fit":
+    print('{{"rows": 9, "seconds":', 1.5 if "cuda" in sys.argv else 6, "}}")
+if sys.argv[1] == "devices":
+    print("cuda       Mock 9000, 8192 MiB")
 """
-MOCK_COMPARISON = 'import os\nprint("PyTorch has", os.environ.get("LD_LIBRARY_PATH"))\n'
+MOCK_COMPARISON = """import os
+print("PyTorch has", os.environ.get("LD_LIBRARY_PATH"))
+for shape, factor in ("small", 1), ("medium", 10):
+    print(shape)
+    for form, time in ("eager, 256 at once", 4), ("torch.compile, 256 at once", 3), ("ours", 1):
+        print(f"  {form:<40}{time * factor:>10.1f} us a step    1.00 x ours")
+"""
+MOCK_BENCHMARKS = """#!/bin/sh
+echo '"train/cuda/plain/256_medium/real_time",9,1,1,ms,,2e+06,"Mock 9000, 8192 MiB",,'
+echo '"train/cpu/plain/256_medium/real_time",9,1,1,ms,,50000,"avx2",,'
+"""
 
 
 def gpu_check_on_mocks(folder, **environment):
@@ -107,14 +121,14 @@ def gpu_check_on_mocks(folder, **environment):
         "bench/against_pytorch.py": MOCK_COMPARISON,
         "bench/training_against_pytorch.py": MOCK_COMPARISON,
         "build/bin/growmlp": MOCK_GROWMLP,
-        "build/bin/growmlp-bench": "#!/bin/sh\n",
+        "build/bin/growmlp-bench": MOCK_BENCHMARKS,
         "build/bin/growmlp-gpu-tests": "#!/bin/sh\n",
         "site/torch.py": "",
         "site/nvidia/cu13/lib/libcublas.so.13": "",
         "tools/compute-sanitizer": "#!/bin/sh\n",
         "tools/python3": f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n',
         # Writing the tables would take most of the test's time.
-        "tools/awk": "#!/bin/sh\n",
+        "tools/awk": f'#!/bin/sh\n[ "$1" = -v ] || exec {shutil.which("awk")} "$@"\n',
     }
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -131,9 +145,20 @@ def test_gpu_check_adds_only_the_libraries_beside_python_to_the_path(tmp_path):
     assert paths == {(user, f"{tmp_path}/site/nvidia/cu13/lib") for user in ("growmlp", "PyTorch")}
 
 
+def test_gpu_check_ends_with_one_table_of_the_device_the_verdicts_and_the_speeds(tmp_path):
+    table = gpu_check_on_mocks(tmp_path).stdout.partition("\nPASSED\n\n")[2]
+    for part in (
+        "cuda Mock 9000, 8192 MiB | Result | GPU |",
+        "| cross-check suite | passed |",
+        "| a member's step, among 256 | | 0.5 us | 20 us | 30 us |",
+        "| spirals fit | | 1.5 s | 6 s |  |",
+    ):
+        assert part in table
+
+
 def test_gpu_check_lets_a_fit_at_its_limit_print_its_summary(tmp_path):
     result = gpu_check_on_mocks(tmp_path, FITS_ARE_SLOW="1")
-    assert result.stdout.count("summary after Ctrl-C") == 6
+    assert result.stdout.count("summary after Ctrl-C") == 10
     assert result.returncode == 0, result.stdout
 
 

@@ -1,6 +1,7 @@
 #include "ptx/call_counts.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <map>
 
 #include "cuda_backend.hpp"
@@ -29,6 +30,40 @@ class StepCounter final : public ForwardingEngine {
 
   Engine& engine_;
 };
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+/// Takes the time of a scope out of the host's.
+class StandIn {
+ public:
+  explicit StandIn(FitCounts& counts) : counts_(counts) {}
+  StandIn(const StandIn&) = delete;
+  StandIn& operator=(const StandIn&) = delete;
+  ~StandIn() { counts_.host_seconds -= cpu_seconds() - start_; }
+
+ private:
+  FitCounts& counts_;
+  double start_ = cpu_seconds();
+};
+
+/// Those of a step, beyond the few of every launch. A block waits once for each 32 to 128 terms of
+/// its sums, and takes a pass's units 64 at a time.
+double dependent_reads_of(const Trainee& member) {
+  constexpr double kLookUps = 12;
+  double reads = static_cast<double>(member.schedule.batch_rows) / 128;
+  if (!member.learned.curves.empty())
+    reads += kLookUps + static_cast<double>(member.schedule.batch_rows) / 64;
+  double longest = 0;
+  for (const PlacedLayer& layer : member.learned.network.shape.layers()) {
+    const auto units = static_cast<double>(layer.units);
+    const auto width = static_cast<double>(layer.width);
+    reads += std::ceil(units / 64) * (1 + std::ceil(width / 32)) +
+             std::ceil(width / 64) * (1 + std::ceil(units / 32));
+    longest = std::max({longest, units, width});
+  }
+  // Every 32nd step orthonormalises, row by row.
+  return reads + longest / 32;
+}
 
 /// The state of a member on each back end.
 struct BothStates final : TrainingState {
@@ -59,6 +94,7 @@ class ShadowedEngine final : public Engine {
     for (Member& twin : twins)
       twin.weights = weights.emplace_back(twin.weights.begin(), twin.weights.end());
     gpu_->evaluate(shape, request, twins);
+    const StandIn stand_in(counts_);
     cpu_->evaluate(shape, request, members);
   }
   void evaluate_criterion(const Architecture& shape, const Request& request,
@@ -94,6 +130,7 @@ class ShadowedEngine final : public Engine {
       std::ranges::copy(member.weights, learners.back().network.weights.begin());
     }
     StepCounter counter(*cpu_);
+    std::optional<StandIn> stand_in(counts_);
     train({rows_, counter}, learners,
           {.objective = request.objective,
            .optimiser = plan.memory == 0 ? Optimiser::bfgs : Optimiser::lbfgs,
@@ -101,6 +138,7 @@ class ShadowedEngine final : public Engine {
            .tolerance = plan.tolerance,
            .frozen_layers = request.frozen_layers,
            .precision = request.precision});
+    stand_in.reset();
     for (const auto& [precision, steps] : counter.steps) {
       Request own = request;
       own.precision = precision;
@@ -123,7 +161,7 @@ class ShadowedEngine final : public Engine {
     bool quiet = true;
     size_t running = 0;
     size_t longest = 0;
-    double longest_work = 0;
+    double most_reads = 0;
     for (Trainee& member : members) {
       auto* states = static_cast<BothStates*>(member.state.get());
       twins.push_back(twin_of(member, states != nullptr ? std::move(states->gpu) : nullptr));
@@ -137,20 +175,22 @@ class ShadowedEngine final : public Engine {
               member.learned.network.shape.mask().empty();
       ++running;
       longest = std::max(longest, own);
-      longest_work = std::max(longest_work, work);
-      counts_.member_steps += own;
-      counts_.all_work += work;
+      most_reads = std::max(most_reads, static_cast<double>(own) * dependent_reads_of(member));
+      counts_.forward_work += work;
     }
     const auto bytes = [] {
       return emulator::counts().uploaded_bytes + emulator::counts().downloaded_bytes;
     };
     const size_t before = bytes();
+    const size_t launched = emulator::counts().blocks.size();
     gpu_->advance(twins, steps, precision);
+    std::ranges::copy(std::span(emulator::counts().blocks).subspan(launched),
+                      std::back_inserter(counts_.training_blocks));
     counts_.minibatch_steps += longest;
-    counts_.longest_work += longest_work;
-    counts_.most_members = std::max(counts_.most_members, running);
+    counts_.dependent_reads += most_reads;
     counts_.quiet_member_calls += quiet ? running : 0;
     counts_.quiet_bytes += quiet ? bytes() - before : 0;
+    const StandIn stand_in(counts_);
     cpu_->advance(members, steps, precision);
     for (size_t k = 0; k < members.size(); ++k) {
       if (!members[k].state) continue;
@@ -165,6 +205,7 @@ class ShadowedEngine final : public Engine {
   template <class Result, class... Parameters, class... Arguments>
   Result both(Result (Engine::*operation)(Parameters...), const Arguments&... arguments) {
     (*gpu_.*operation)(arguments...);
+    const StandIn stand_in(counts_);
     return (*cpu_.*operation)(arguments...);
   }
 
@@ -180,7 +221,6 @@ class ShadowedBackend final : public ForwardingBackend {
       : ForwardingBackend(gpu), cpu_(cpu), counts_(counts) {}
 
   std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const override {
-    counts_.loaded_rows += rows.rows();
     return std::make_unique<ShadowedEngine>(rows, cpu_.load(rows, reduction),
                                             inner().load(rows, reduction), counts_);
   }
@@ -192,16 +232,41 @@ class ShadowedBackend final : public ForwardingBackend {
 
 }  // namespace
 
+size_t FitCounts::median_blocks() const {
+  std::vector<size_t> sorted = training_blocks;
+  std::ranges::sort(sorted);
+  return sorted.empty() ? 0 : sorted[sorted.size() / 2];
+}
+
+double FitCounts::estimated_device_seconds() const {
+  constexpr double kRead = 0.4e-6;
+  // To start it, find a block's job and operands, and finish.
+  constexpr double kLaunch = 2.1e-6 + 7 * kRead;
+  constexpr double kWait = 20e-6;
+  constexpr double kAllocation = 200e-6;
+  constexpr double kBytesPerSecond = 1e10;
+  // A fifth of the peak. Going back and the optimiser add three times the forward work.
+  constexpr double kForwardPerSecond = 6e12 / 4;
+  const auto real = [](size_t count) { return static_cast<double>(count); };
+  return kLaunch * real(device.launches) + kRead * dependent_reads +
+         forward_work / kForwardPerSecond + kWait * real(device.synchronisations) +
+         kAllocation * real(device.allocations) +
+         real(device.uploaded_bytes + device.downloaded_bytes) / kBytesPerSecond;
+}
+
 FitCounts count_calls(const Table& table, FitOptions options) {
+  options.hardware.threads = 1;
   const emulator::DeviceSize size(80'000'000'000);
   const emulator::DryRun dry;
   FitCounts counts;
-  const auto gpu = make_cuda_backend(options.hardware.thread_count());
+  const auto gpu = make_cuda_backend(1);
   const auto cpu = open_backend({Device::cpu, options.hardware.threads});
   const ShadowedBackend both(*gpu, *cpu, counts);
   options.backend = &both;
   emulator::counts() = {};
+  const double start = cpu_seconds();
   fit(table, options);
+  counts.host_seconds += cpu_seconds() - start;
   counts.device = emulator::counts();
   return counts;
 }

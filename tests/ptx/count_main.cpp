@@ -1,29 +1,36 @@
 // Prints what a default fit of a table would ask of a GPU, without one.
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "growmlp/table_file.hpp"
 #include "ptx/call_counts.hpp"
 
 int main(int argc, char** argv) try {
   using namespace growmlp;
-  const bool thorough = argc == 3 && std::string_view(argv[2]) == "thorough";
-  if (argc != 2 && !thorough)
-    throw std::invalid_argument("usage: growmlp-count-calls FILE [thorough]");
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  const bool json = std::erase(arguments, "--json") > 0;
   AutomaticMethod method;
-  if (thorough) method.effort = Effort::thorough;
-  const test::FitCounts counts = test::count_calls(read_table(argv[1]), {.method = method});
+  if (std::erase(arguments, "thorough") > 0) method.effort = Effort::thorough;
+  if (arguments.size() != 1)
+    throw std::invalid_argument("usage: growmlp-count-calls FILE [thorough] [--json]");
+  const test::FitCounts counts = test::count_calls(read_table(arguments[0]), {.method = method});
   const emulator::Counts& device = counts.device;
-  const auto steps = static_cast<double>(counts.steps());
-  fmt::print("{} minibatch steps of up to {} members ({} member-steps), and {} steps of searches\n",
-             counts.minibatch_steps, counts.most_members, counts.member_steps, counts.search_steps);
-  fmt::print("{} launches: {:.3f} a step\n", device.launches, device.launches / steps);
-  fmt::print("{} synchronisations: one in {:.1f} steps\n", device.synchronisations,
-             steps / device.synchronisations);
-  fmt::print("{} allocations, {} rows loaded, {:.0f} MB up and {:.0f} MB down\n",
-             device.allocations, counts.loaded_rows, device.uploaded_bytes / 1e6,
-             device.downloaded_bytes / 1e6);
-  fmt::print("Forward multiply-adds: {:.3g} in all, {:.3g} by each call's longest member\n",
-             counts.all_work, counts.longest_work);
+  const nlohmann::ordered_json figures{
+      {"sequential_steps", counts.steps()},
+      {"launches", device.launches},
+      {"median_blocks", counts.median_blocks()},
+      {"waits", device.synchronisations},
+      {"allocations", device.allocations},
+      {"uploaded_bytes", device.uploaded_bytes},
+      {"downloaded_bytes", device.downloaded_bytes},
+      {"host_seconds", counts.host_seconds},
+      {"estimated_seconds", counts.host_seconds + counts.estimated_device_seconds()}};
+  if (json) {
+    fmt::print("{}\n", figures.dump());
+  } else {
+    for (const auto& [name, value] : figures.items()) fmt::print("{:<20}{}\n", name, value.dump());
+  }
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "growmlp-count-calls: %s\n", error.what()));
   return 1;

@@ -220,6 +220,8 @@ void store(const Instruction& in, Thread& thread) {
     if constexpr (std::is_floating_point_v<T> && In != Space::frame) {
       if (launch.skew != 1 && (thread.registers[kLane] + thread.registers[kBlock + 1]) % 2 == 0)
         value *= static_cast<T>(launch.skew);
+    } else if constexpr (In == Space::global || In == Space::generic) {
+      if (launch.skew != 1 && fault_in_integers) value /= 2;
     }
     std::memcpy(place + lane * sizeof(T), &value, sizeof(T));
   }

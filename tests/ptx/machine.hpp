@@ -80,6 +80,8 @@ inline Launch launch;
 
 /// While it is not empty, kernels whose names contain it store some numbers 1% too large.
 inline std::string faulty_kernel;
+/// And they halve every integer, for a kernel that stores nothing else.
+inline bool fault_in_integers = false;
 /// Over all threads.
 inline size_t instructions_run = 0;
 

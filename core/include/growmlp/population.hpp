@@ -1,6 +1,8 @@
 // Minibatch training of many networks at once. docs/training.md has the formulas.
 #pragma once
 
+#include <optional>
+
 #include "growmlp/backend.hpp"
 
 namespace growmlp {
@@ -39,6 +41,8 @@ struct Schedule {
 class TrainingState {
  public:
   virtual ~TrainingState() = default;
+  /// Only for a state on a GPU: the steps since its last report, which a failure would lose.
+  virtual std::optional<size_t> unreported_steps() const { return std::nullopt; }
 };
 
 /// One member of a population. Between calls, its length and its network's mask may be changed.

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "cpu_backend.hpp"
+#include "devices/failover.hpp"
 #include "growmlp/error.hpp"
 #include "reference_backend.hpp"
 
@@ -101,14 +102,19 @@ std::unique_ptr<Backend> choose_backend(const Hardware& hardware, const TypicalC
   std::string fault = loaded.reason;
   try {
     if (loaded.backend) {
-      if (machine.seconds(call, *loaded.backend) >= machine.seconds(call, *cpu)) return cpu;
+      // The timings are short, and the check below is still to be paid for.
+      constexpr double kClearGain = 1.5;
+      if (kClearGain * machine.seconds(call, *loaded.backend) >= machine.seconds(call, *cpu))
+        return cpu;
       const double difference = difference_from_reference(*loaded.backend);
       if (difference <= kAgreement) {
         warn_of_missing_gpu(hardware, loaded, warn);
-        return std::move(loaded.backend);
+        return with_failover(std::move(loaded.backend), std::move(cpu), warn);
       }
       fault = fmt::format("it differs from the reference by {:.1e} on a small case", difference);
     }
+  } catch (const DeviceFault& error) {
+    fault = error.cause();
   } catch (const std::exception& error) {
     fault = error.what();
   }

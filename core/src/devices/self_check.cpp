@@ -108,7 +108,7 @@ Results search_briefly(Engine& engine, const RowSource& rows, Precision precisio
   return results;
 }
 
-/// A GPU takes the wide member by another path.
+/// The wide member has a side that is not preconditioned.
 Results train_in_minibatches(Engine& engine, const RowSource& /*rows*/, Precision precision) {
   constexpr size_t kSteps = 3;
   Random random(3);

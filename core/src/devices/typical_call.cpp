@@ -11,9 +11,10 @@ namespace growmlp {
 namespace {
 
 // Near to what the default fit races, and to what the other methods search.
-constexpr size_t kRecipes = 10;
-constexpr size_t kFolds = 3;
-constexpr double kStepsPerRootRow = 24;
+constexpr size_t kSideBySide = 3;
+constexpr double kRowsPerRootRow = 60'000;
+constexpr double kFewRows = 4000;
+constexpr double kMostBatchFactor = 4;
 constexpr size_t kStackUnits = 64;
 constexpr size_t kSearches = 3;
 constexpr size_t kSearchUnits = 32;
@@ -29,6 +30,12 @@ Network typical_network(const TypicalCall& call) {
   return network;
 }
 
+size_t batch_rows(const TypicalCall& call) {
+  const auto rows = static_cast<double>(call.rows.rows());
+  const double factor = std::clamp(std::sqrt(rows / kFewRows), 1.0, kMostBatchFactor);
+  return static_cast<size_t>(std::min(rows, factor * static_cast<double>(Schedule{}.batch_rows)));
+}
+
 /// The first run pays for allocations and loading kernels.
 double seconds_of_second_run(const std::function<void()>& run) {
   run();
@@ -41,21 +48,24 @@ double seconds_of_second_run(const std::function<void()>& run) {
 
 bool TypicalCall::may_repay_a_gpu(size_t threads) const {
   constexpr double kMultiplyAddsPerSecond = 2e10;
-  // Starting a GPU and checking it takes about a second, and a fit makes many searches.
-  const double worthwhile_seconds = minibatches ? 1 : 0.2;
-  // Much of the default fit has work for only a few threads.
-  constexpr size_t kUsefulThreads = 4;
+  // To load its libraries, start it and check it.
+  constexpr double kStartSeconds = 1.5;
+  constexpr double kGpuStepSeconds = 60e-6;
+  // Those methods run about so many searches.
+  constexpr double kRounds = 8;
+  constexpr size_t kUsefulThreads = 10;
   const auto count = static_cast<double>(rows.rows());
-  const double row_passes = minibatches
-                                ? kRecipes * kStepsPerRootRow * std::sqrt(count) *
-                                      std::min(count, static_cast<double>(Schedule{}.batch_rows))
-                                : kSearches * kSearchSteps * count;
+  const double steps = minibatches ? kRowsPerRootRow * std::sqrt(count) /
+                                         static_cast<double>(kSideBySide * batch_rows(*this))
+                                   : kRounds * kSearchSteps;
   const size_t outer = rows.inputs() + rows.targets();
-  const size_t per_row = minibatches ? 3 * kStackUnits * (outer + kStackUnits)
-                                     : kSearchUnits * (2 * outer + kSearchUnits);
+  const size_t step_work =
+      minibatches ? kSideBySide * batch_rows(*this) * 3 * kStackUnits * (outer + kStackUnits)
+                  : kSearches * rows.rows() * kSearchUnits * (2 * outer + kSearchUnits);
   const size_t busy = minibatches ? std::min(threads, kUsefulThreads) : threads;
-  return row_passes * static_cast<double>(per_row) / static_cast<double>(busy) >
-         worthwhile_seconds * kMultiplyAddsPerSecond;
+  const double step_seconds =
+      static_cast<double>(step_work) / static_cast<double>(busy) / kMultiplyAddsPerSecond;
+  return steps * (step_seconds - kGpuStepSeconds) > kStartSeconds;
 }
 
 double TypicalCall::seconds_on(const Backend& backend) const {
@@ -71,20 +81,18 @@ double TypicalCall::seconds_on(const Backend& backend) const {
       train({sample, *engine}, learners, {.evaluations = 4});
     });
   }
-  // The race, in which a GPU drops no recipe, and then one student.
   constexpr size_t kSteps = 16;
-  double seconds = 0;
-  for (const size_t count :
-       {kRecipes * (backend.accelerator_bytes() > 0 ? kFolds : 1), size_t{1}}) {
-    std::vector<Trainee> members;
-    members.reserve(count);
-    for (size_t k = 0; k < count; ++k) {
-      // Past the first steps, which turn the bases far more often.
-      members.push_back({.learned = {network}, .seed = k, .reports = false, .steps_taken = 32});
-    }
-    seconds += seconds_of_second_run([&] { engine->advance(members, kSteps, Precision::mixed); });
+  std::vector<Trainee> members;
+  members.reserve(kSideBySide);
+  for (size_t k = 0; k < kSideBySide; ++k) {
+    // Past the first steps, which turn the bases far more often.
+    members.push_back({.learned = {network},
+                       .schedule = {.batch_rows = batch_rows(*this)},
+                       .seed = k,
+                       .reports = false,
+                       .steps_taken = 32});
   }
-  return seconds;
+  return seconds_of_second_run([&] { engine->advance(members, kSteps, Precision::mixed); });
 }
 
 }  // namespace growmlp

@@ -64,12 +64,10 @@ Prepared prepared(const Table& table, const FitOptions& options) {
 
 std::unique_ptr<Backend> backend_for(const RowSource& rows, const FitOptions& options) {
   const TypicalCall call{rows, std::holds_alternative<AutomaticMethod>(options.method)};
-  auto backend = choose_backend(options.hardware, call, options.on_warning);
-  // Timings differ between processes, which must all choose alike.
-  if (options.cluster != nullptr && options.hardware.device == Device::automatic &&
-      options.cluster->any(backend->name() != "cuda"))
+  // A rank could not leave a GPU that fails in the middle of a sum.
+  if (options.cluster != nullptr && options.hardware.device == Device::automatic)
     return open_backend(options.hardware);
-  return backend;
+  return choose_backend(options.hardware, call, options.on_warning);
 }
 
 /// Each process solves for itself, so all must round alike, or they would go different ways.
