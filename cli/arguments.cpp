@@ -53,11 +53,18 @@ void add_data(CLI::App& command, Arguments& arguments) {
   }
 }
 
+void add_step(CLI::App& command, Arguments& arguments) {
+  add_count(command, "--step", arguments.step, "Rows from one window's start to the next's");
+  command.add_option("--recording", arguments.recording, "A column that names the recordings")
+      ->type_name("COL");
+}
+
 void add_model_and_data(CLI::App& command, Arguments& arguments) {
   command.add_option("MODEL", arguments.model, "A model file")->required();
   add_data(command, arguments);
   add_date_order(command, arguments.options.roles);
   add_hardware(command, arguments.options.hardware);
+  add_step(command, arguments);
 }
 
 void add_json(CLI::App& command, Arguments& arguments) {
@@ -69,6 +76,8 @@ void describe_fit(CLI::App& fit, Arguments& arguments) {
   add_data(fit, arguments);
   fit.add_option("-o,--output", arguments.output, "Save the model here")->type_name("MODEL");
   add_roles(fit, options.roles);
+  add_count(fit, "--window", arguments.window, "The rows are raw samples: learn from windows of so many");
+  add_step(fit, arguments);
   fit.add_option("--test", arguments.test, "Score the model on this file")->type_name("FILE");
   add_count(fit, "--seed", options.seed, "Default: 0");
   add_hardware(fit, options.hardware);
@@ -117,6 +126,11 @@ void choose_method(const MethodTexts& texts, Arguments& arguments) {
   arguments.options.method = make_method(texts.name, texts.options);
   if (arguments.validation && texts.name != "auto")
     throw InputError("--validation has a meaning only with --method auto.");
+  if (arguments.window) {
+    arguments.options.window = {*arguments.window, arguments.step, arguments.recording};
+  } else if (arguments.step || arguments.recording) {
+    throw InputError("--step and --recording have a meaning only with --window.");
+  }
   if (texts.options.contains("--from")) arguments.from = texts.options.at("--from");
 }
 
@@ -186,6 +200,8 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
       ->type_name("NAME.onnx|NAME.h");
   add_choice<NumberType>(exporter, "--precision", arguments.number_type,
                          "Default: f32. Integers are for a C header");
+  exporter.add_option("--check", arguments.test, "Score the export's arithmetic on this file")
+      ->type_name("FILE");
   add_json(exporter, arguments);
   command("devices", run_devices, "List the back ends on this machine")
       .add_flag("--check", arguments.check, "Compare each with the reference");

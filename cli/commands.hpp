@@ -22,6 +22,9 @@ struct Arguments {
   size_t max_parameters = 0;
   Layout layout;
   FitOptions options;
+  std::optional<size_t> window;
+  std::optional<size_t> step;
+  std::optional<std::string> recording;
   std::optional<size_t> states;
   std::optional<double> interval;
   bool outside = false;

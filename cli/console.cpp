@@ -47,10 +47,12 @@ std::optional<Failure> attempt(const std::function<void()>& work) {
 }
 
 Table read_for(const Schema& schema, const std::string& path, Layout layout) {
-  layout.expected = source_columns(schema, schema.input_columns());
+  layout.expected = needed_columns(schema);
   // Names that are all numbers could be met in a row.
   if (std::ranges::all_of(layout.expected, reads_as_number)) layout.expected.clear();
   layout.needs_numbers = [&](const std::string& name) { return needs_numbers(schema, name); };
+  if (schema.windowing && std::filesystem::is_directory(path))
+    return read_recordings(path, schema.targets[0].name, layout, warn);
   return read_table(path, layout, warn);
 }
 

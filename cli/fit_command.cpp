@@ -13,11 +13,19 @@
 namespace growmlp::cli {
 namespace {
 
+constexpr const char* kFolderTarget = "class";
+
 /// Meets a fault in the file now, and not after the fit.
 Table read_test_table(const Schema& schema, const Arguments& arguments) {
   Table test = read_for(schema, arguments.test.value(), arguments.layout);
   check_scorable(schema, test, {Device::cpu, arguments.options.hardware.threads});
   return test;
+}
+
+Table read_for_fit(const std::string& path, const Arguments& arguments) {
+  if (!arguments.window || !std::filesystem::is_directory(path)) return read_table(path, arguments.layout, warn);
+  const std::vector<std::string>& targets = arguments.options.roles.targets;
+  return read_recordings(path, targets.empty() ? kFolderTarget : split_lists(targets)[0], arguments.layout, warn);
 }
 
 void check_outputs(const Arguments& arguments) {
@@ -121,7 +129,8 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   const Schema& schema = model.schema;
   fmt::print("predicts     {}\n", describe_targets(model.schema));
   fmt::print("network      {}\n", describe_size(model));
-  fmt::print("fitted       {} rows in {:.2f} s on {}\n", report.rows, report.seconds,
+  if (schema.windowing) fmt::print("windows      {}\n", describe_windows(model));
+  fmt::print("fitted       {} {} in {:.2f} s on {}\n", report.rows, schema.windowing ? "windows" : "rows", report.seconds,
              report.device);
   const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);
   if (automatic == nullptr || !automatic->from)
@@ -148,11 +157,13 @@ void run_fit(const Arguments& arguments) {
   // Under MPI, only the first process writes anything.
   const bool writes = cluster == nullptr || cluster->rank() == 0;
   if (writes) check_outputs(arguments);
-  const Table table = read_table(arguments.data, arguments.layout, warn);
+  const Table table = read_for_fit(arguments.data, arguments);
   std::optional<Table> test_table;
 
   const ProgressBar bar(writes && !arguments.quiet);
   FitOptions options = arguments.options;
+  if (options.roles.targets.empty() && std::filesystem::is_directory(arguments.data))
+    options.roles.targets = {kFolderTarget};
   resolve_column_lists(options, table);
   options.on_schema = [&](const Schema& schema) {
     if (arguments.test && writes) test_table = read_test_table(schema, arguments);
@@ -164,7 +175,7 @@ void run_fit(const Arguments& arguments) {
   };
   if (auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
     if (arguments.validation)
-      automatic->validation = read_table(*arguments.validation, arguments.layout, warn);
+      automatic->validation = read_for_fit(*arguments.validation, arguments);
     // mpirun takes Ctrl-C itself.
     if (cluster == nullptr) {
       automatic->interrupted = [] { return interrupted.load(); };

@@ -97,6 +97,7 @@ void run_show(const Arguments& arguments) {
                layer.units, choice_name(layer.activation), layer.cascade ? ", cascaded" : "",
                layer.shortcuts ? ", with short-cuts" : "", describe_pruning(shape, layer));
   }
+  if (schema.windowing) fmt::print("windows  {}\n", describe_windows(model));
   if (!model.curve.empty()) fmt::print("size against held-out error (see growmlp shrink)\n");
   for (const CurvePoint& point : model.curve) {
     fmt::print("  {:>6} parameters  {:<10} {}{}\n", point.parameters,
@@ -130,8 +131,12 @@ void run_shrink(const Arguments& arguments) {
 }
 
 void run_export(const Arguments& arguments) {
-  check_output(arguments.output.value(), {arguments.model});
+  check_output(arguments.output.value(), {arguments.model, arguments.test});
   const Model model = load_model(arguments.model);
+  const bool classifies = model.schema.task == Task::classify;
+  std::optional<ExportCheck> check;
+  if (arguments.test)
+    check = check_export(model, read_for(model.schema, *arguments.test, {}), arguments.number_type, warn);
   const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
   const bool is_header = exported.flash_bytes > 0;
   if (arguments.json) {
@@ -139,17 +144,24 @@ void run_export(const Arguments& arguments) {
                                 {"largest_difference", exported.largest_difference}};
     if (is_header)
       json.update({{"flash_bytes", exported.flash_bytes}, {"stack_bytes", exported.stack_bytes}});
+    if (exported.stream_bytes > 0) json["stream_bytes"] = exported.stream_bytes;
+    if (check) json.update({{"error", check->error}, {"model_error", check->model_error}});
+    if (check) json["changed_labels"] = check->changed_labels;
     return fmt::print("{}\n", json.dump());
   }
   fmt::print("wrote {}: {} bytes, for about {} bytes of constants\n", *arguments.output,
              exported.bytes, exported.constant_bytes);
   if (is_header) {
-    fmt::print("on a Cortex-M0+, at most {} bytes of flash and {} of stack\n", exported.flash_bytes,
-               exported.stack_bytes);
+    fmt::print("on a Cortex-M0+, at most {} bytes of flash and {} of stack{}\n", exported.flash_bytes,
+               exported.stack_bytes, exported.stream_bytes > 0 ? fmt::format(", and {} for a stream", exported.stream_bytes) : "");
   }
   fmt::print("largest difference in a {} on probe rows: {:.2g}\n",
-             model.schema.task == Task::classify ? "probability" : "prediction",
-             exported.largest_difference);
+             classifies ? "probability" : "prediction", exported.largest_difference);
+  if (!check) return;
+  fmt::print("on the {} {} of {}: {}, against the model's {}{}\n", check->rows,
+             model.schema.windowing ? "windows" : "rows", arguments.test.value(),
+             describe_error(model.schema, check->error), describe_error(model.schema, check->model_error),
+             classifies ? fmt::format(", with {} label(s) changed", check->changed_labels) : "");
 }
 
 void run_devices(const Arguments& arguments) {

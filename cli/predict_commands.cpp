@@ -109,6 +109,7 @@ std::vector<NumberColumns> number_columns(const Arguments& arguments, const Mode
         {numbered("unit", model.network.shape.hidden()[layer].units), std::move(states)});
   }
   add_explanations(arguments, model, table, groups);
+  if (model.schema.windowing) groups.push_back({{"first_row"}, first_rows(table)});
   return groups;
 }
 
@@ -141,7 +142,20 @@ Model model_for(const Arguments& arguments) {
   for (DateField& field : model.schema.date_fields) {
     if (arguments.options.roles.dates) field.order = arguments.options.roles.dates;
   }
+  if (!arguments.step && !arguments.recording) return model;
+  std::optional<Windowing>& windowing = model.schema.windowing;
+  if (!windowing) throw InputError("--step and --recording need a model that was fitted with --window.");
+  if (arguments.step == 0) throw InputError("--step must be 1 or more.");
+  if (arguments.step) windowing->step = arguments.step;
+  if (arguments.recording) windowing->recording = arguments.recording;
   return model;
+}
+
+Table read_data(const Model& model, const Arguments& arguments) {
+  Table table = read_for(model.schema, arguments.data, arguments.layout);
+  // The model's own may be absent, but one that is asked for must be there.
+  if (arguments.recording) table.find(*arguments.recording);
+  return table;
 }
 
 }  // namespace
@@ -154,7 +168,7 @@ void run_predict(const Arguments& arguments) {
     throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
   const Table table =
-      checked_inputs(model, read_for(model.schema, arguments.data, arguments.layout),
+      checked_inputs(model, read_data(model, arguments),
                      arguments.strict ? refuse_strictly : warn);
   write_output(output, [&](const TextSink& write) {
     bool first = true;
@@ -167,7 +181,7 @@ void run_predict(const Arguments& arguments) {
 void run_score(const Arguments& arguments) {
   const Model model = model_for(arguments);
   const Task task = model.schema.task;
-  const Score result = score(model, read_for(model.schema, arguments.data, arguments.layout),
+  const Score result = score(model, read_data(model, arguments),
                              arguments.options.hardware, warn);
   const Schema& schema = model.schema;
   if (arguments.json) {
@@ -187,7 +201,7 @@ void run_score(const Arguments& arguments) {
     fmt::print("{}\n", json.dump());
     return;
   }
-  fmt::print("{} on {} rows\n", describe_error(schema, result.error), result.rows);
+  fmt::print("{} on {} {}\n", describe_error(schema, result.error), result.rows, schema.windowing ? "windows" : "rows");
   for (size_t c = 0; c < result.r_squared.size(); ++c) {
     fmt::print(
         "R^2 {:.5f} for {:?}{}\n", result.r_squared[c], schema.targets[c].name,

@@ -11,8 +11,8 @@ take_sources(reading_sources "table/reading/")
 take_sources(unicode_sources "support/unicode")
 string(JOIN "|" cold_pattern
   "devices/|export/[^/]*$|frontend/|report/|features/table_criterion"
-  "model/(assembly|describe|knowledge_json|layers_json|migrations|model_file|smaller_model|trust_json)"
-  "support/json_file|methods/auto/")
+  "model/(assembly|describe|knowledge_json|layers_json|migrations|model_file|smaller_model|trust_json|windows_json)"
+  "support/json_file|methods/auto/|methods/window")
 take_sources(cold_sources "${cold_pattern}")
 
 # What the back ends build on: networks, rows, threads and the Engine contract.

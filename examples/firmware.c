@@ -25,17 +25,11 @@ int main(void) {
   UCSR0B = _BV(TXEN0);
   send(model_self_test() == 0 ? "self-test passed\n" : "self-test FAILED\n");
 
-  /* In the order of model_input_name. A fixed value is the real one times a power of two. */
-  const int32_t mix[model_INPUTS] = {
-      (int32_t)380 << model_INPUT_SHIFT_0, /* kg of cement in a cubic metre */
-      (int32_t)95 << model_INPUT_SHIFT_1,  /* slag */
-      0,                                   /* ash */
-      (int32_t)228 << model_INPUT_SHIFT_3, /* water */
-      0,                                   /* plasticiser */
-      (int32_t)932 << model_INPUT_SHIFT_5, /* gravel */
-      model_MISSING,                       /* the sand was not weighed */
-      (int32_t)28 << model_INPUT_SHIFT_7,  /* days of curing */
-  };
+  /* In the order of model_input_name: kg of cement, slag, ash, water, plasticiser, gravel and sand
+   * in a cubic metre, and days of curing. */
+  int32_t mix[model_INPUTS] = {380, 95, 0, 228, 0, 932, 0, 28};
+  for (int i = 0; i < model_INPUTS; ++i) mix[i] = model_input_from_int(i, mix[i]);
+  mix[6] = model_MISSING; /* The sand was not weighed. */
   int32_t strength = 0;
   model_predict_fixed(mix, &strength);
 

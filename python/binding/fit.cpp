@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "arrays.hpp"
+#include "frontend/column_lists.hpp"
 #include "frontend/method_options.hpp"
 #include "frontend/summary.hpp"
 
@@ -119,6 +120,11 @@ void bind_fit(nb::module_& module) {
             options.roles.keep_last_row = keep_last_row;
           },
           nb::arg("missing"), nb::arg("keep"), nb::arg("dates").none(), nb::arg("keep_last_row"))
+      .def("set_window",
+           [](FitOptions& options, size_t length, const Names& channels) {
+             options.window = {length};
+             options.roles.kept = channels;
+           })
       .def("set_validation",
            [](FitOptions& options, const ArrayTable& cells) {
              automatic_in(options, "X_val").validation = cells.table();
@@ -137,6 +143,7 @@ void bind_fit(nb::module_& module) {
         for (size_t row = 0; row < texts.size(); ++row) texts[row] = rows.text(column, row);
         return texts;
       });
+  module.attr("FILE_COLUMN") = kFileColumn;
   module.def("fit", fit_cells, nb::arg("cells"), nb::arg("options"), nb::arg("teacher").none(),
              nb::arg("criterion").none(), nb::arg("progress").none(), nb::arg("warn"));
 }

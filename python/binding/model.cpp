@@ -1,4 +1,5 @@
 #include "arrays.hpp"
+#include "frontend/column_lists.hpp"
 #include "frontend/pickle.hpp"
 #include "frontend/prediction.hpp"
 #include "frontend/values.hpp"
@@ -12,6 +13,13 @@ nb::list curve_of(const Model& model) {
   for (const CurvePoint& point : model.curve)
     points.append(nb::make_tuple(point.hidden, point.parameters, point.error));
   return points;
+}
+
+/// Its length and its channels, or None.
+nb::object window_of(const Model& model) {
+  const std::optional<Windowing>& windowing = model.schema.windowing;
+  if (!windowing) return nb::none();
+  return nb::make_tuple(windowing->length, needed_columns(model.schema));
 }
 
 nb::tuple predict_rows(const Model& model, const ArrayTable& cells, const Hardware& hardware,
@@ -35,7 +43,7 @@ nb::tuple export_to(const Model& model, const std::string& path, const std::stri
   const Exported exported = released(
       warn, [&](const WarningHandler& keep) { return export_model(model, path, type, keep); });
   return nb::make_tuple(exported.bytes, exported.largest_difference, exported.flash_bytes,
-                        exported.stack_bytes);
+                        exported.stack_bytes, exported.stream_bytes);
 }
 
 }  // namespace
@@ -53,6 +61,8 @@ void bind_model(nb::module_& module) {
              return model.schema.exposure ? std::optional(model.schema.exposure->name)
                                           : std::nullopt;
            })
+      .def("window", window_of)
+      .def("input_columns", [](const Model& model) { return model.schema.input_columns(); })
       .def("threshold", [](const Model& model) { return model.threshold; })
       .def("curve", curve_of)
       .def("classes", [](const Model& model) { return model.schema.classes; })

@@ -234,7 +234,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> Self:
         """Fits the network. Validation never splits rows that have equal `groups`.
 
-        With `exposure`, a regressor learns y as a rate times that. With `X_val` and `y_val` it
+        X may be raw signals, of shape (windows, channels, samples). With `exposure`, a regressor learns y as a rate times that. With `X_val` and `y_val` it
         validates on those rows, and never trains on them.
         """
         if (X_val is None) != (y_val is None):
@@ -291,6 +291,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 options.set_roles(self._classifies, *roles)
             reading = _texts(self.missing), _texts(self.keep), self.dates, bool(self.keep_last_row)
             options.set_reading(*reading)
+            if table.samples:
+                options.set_window(table.samples, columns[:-1])
             progress = _progress_printer() if self.verbose else None
             teacher = None
             if self.teacher is not None:
@@ -298,7 +300,7 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             own = for_core(self.criterion) if callable(self.criterion) else None
             model, summary = _core.fit(table.cells, options, teacher, own, progress, _options.warn)
         self._adopt(model)
-        if table.named:
+        if table.named and not table.samples:
             self.feature_names_in_ = np.array(features_of(model), dtype=object)
         self.__dict__.update(fitted)
         self.summary_: dict[str, Any] = json.loads(summary)
@@ -327,10 +329,11 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         with _options.python_errors():
-            size, difference, flash, stack = self._model.export(
+            size, difference, flash, stack, stream = self._model.export(
                 os.fspath(path), precision, _options.warn
             )
         footprint = {"flash_bytes": flash, "stack_bytes": stack} if flash else {}
+        footprint |= {"stream_bytes": stream} if stream else {}
         return {"bytes": size, "largest_difference": difference, **footprint}
 
     def __sklearn_tags__(self) -> Any:
@@ -415,8 +418,13 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         features = features_of(model)
         self.n_features_in_ = len(features)
         self.__dict__.pop("feature_names_in_", None)
-        if _has_names(model):
-            self.feature_names_in_ = np.array(features, dtype=object)
+        if window := model.window():
+            self.n_features_in_ = len(window[1])
+            self.window_features_ = features
+        else:
+            self.__dict__.pop("window_features_", None)
+            if _has_names(model):
+                self.feature_names_in_ = np.array(features, dtype=object)
         self.hidden_layer_sizes_ = tuple(model.hidden())
         self.n_parameters_ = model.parameters()
         self._n_features_out = [model.inputs(), *self.hidden_layer_sizes_][-1]
@@ -427,6 +435,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _inputs(self, X: Any, exposure: Any = None) -> Table:
         check_is_fitted(self)
+        if (window := self._model.window()) or getattr(X, "ndim", 2) > 2:
+            return _windows_for(window, X)
         named = hasattr(self, "feature_names_in_")
         # A file does not say whether its "0" and "1" were names or places.
         frame = as_frame(X) if self._loaded else None
@@ -469,6 +479,16 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return values.reshape(table.rows, -1), classes
 
 
+def _windows_for(window: tuple[int, list[str]] | None, X: Any) -> Table:
+    if window is None:
+        raise ValueError(f"X has {X.ndim} axes, but the model was fitted on a table.")
+    length, channels = window
+    X = np.asanyarray(X)
+    if X.shape[1:] != (len(channels), length):
+        raise ValueError(f"X has shape {X.shape}, and not (windows, {len(channels)}, {length}).")
+    return Table(X, channels=channels)
+
+
 def _texts(values: Any) -> list[str]:
     return [] if values is None else [spell(value) for value in np.array(values, object).ravel()]
 
@@ -496,6 +516,8 @@ def _repeated(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
 
 
 def features_of(model: _core.Model) -> list[str]:
+    if model.window():
+        return model.input_columns()
     others = [*model.targets(), model.exposure()]
     return [name for name in model.columns() if name not in others]
 

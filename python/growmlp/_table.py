@@ -15,6 +15,7 @@ from sklearn.utils import check_array
 from . import _core
 
 _AS_WRITTEN = str | np.bool_ | Integral | datetime.date | datetime.time | np.datetime64
+_WINDOW_AXES = 3
 
 
 def spell(cell: Any) -> str:
@@ -86,7 +87,8 @@ def labels_of(texts: list[str]) -> NDArray[Any]:
 class Table:
     """The columns of X, and then any that go with them. Floats are not copied."""
 
-    def __init__(self, X: Any, *, least_rows: int = 1, by_name: bool = True) -> None:
+    def __init__(self, X: Any, *, least_rows: int = 1, by_name: bool = True, channels: list[str] | None = None) -> None:
+        """`channels` names those of an X of windows x channels x samples."""
         frame = as_frame(X)
         labels = [] if frame is None else frame.columns
         self.has_names = any(isinstance(label, str) for label in labels)
@@ -95,11 +97,15 @@ class Table:
                 "Feature names are only supported if all input features have string names. Use "
                 "X.columns = X.columns.astype(str)."
             )
-        self.named = by_name and self.has_names
+        self.samples: int = X.shape[2] if getattr(X, "ndim", 0) == _WINDOW_AXES else 0
+        self.named = (by_name and self.has_names) or self.samples > 0
         self.names: list[str] = []
         self.categories: list[str] = []
         self.cells = _core.Cells(self.named)
         self.columns: list[Any] = []
+        if self.samples:
+            self._add_windows(X, least_rows, channels)
+            return
         if sparse.issparse(X):
             self._add_sparse(X, least_rows)
             return
@@ -113,6 +119,18 @@ class Table:
         self.rows: int = len(self.columns[0])
         for index, column in enumerate(self.columns):
             self.add(labels[index] if self.named else str(index), column)
+
+    def _add_windows(self, X: Any, least_rows: int, channels: list[str] | None) -> None:
+        """As a log, in which each window is a recording. Later columns have a cell for each window."""
+        X = check_array(unmasked(X), allow_nd=True, ensure_all_finite="allow-nan", ensure_min_samples=least_rows)
+        self.rows = len(X)
+        self.names = list(channels or (f"channel {c}" for c in range(X.shape[1])))
+        for name, samples in zip(self.names, X.swapaxes(0, 1), strict=True):
+            self.cells.add_numbers(name, np.ascontiguousarray(samples, dtype=np.float64).ravel())
+        self.add(_core.FILE_COLUMN, np.arange(self.rows))
+
+    def _spread(self, cells: NDArray[Any]) -> NDArray[Any]:
+        return np.repeat(cells, self.samples) if self.samples else cells
 
     def _add_sparse(self, X: Any, least_rows: int) -> None:
         X = check_array(
@@ -137,7 +155,7 @@ class Table:
 
     def add(self, name: str, column: Any) -> None:
         if (values := numbers_in(column)) is not None:
-            self.cells.add_numbers(name, values)
+            self.cells.add_numbers(name, self._spread(values))
             self.names.append(name)
             return
         places: dict[Any, int] = {}
@@ -151,7 +169,7 @@ class Table:
         self.add_texts(name, list(places), codes, as_typed=as_typed)
 
     def add_texts(self, name: str, texts: list[str], codes: Any, *, as_typed: bool) -> None:
-        self.cells.add_texts(name, texts, np.asarray(codes, dtype=np.int64))
+        self.cells.add_texts(name, texts, self._spread(np.asarray(codes, dtype=np.int64)))
         self.names.append(name)
         if as_typed:
             self.categories.append(name)

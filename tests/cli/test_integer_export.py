@@ -105,15 +105,74 @@ def test_a_float_headers_footprint_counts_its_library_routines(sh, kind, precisi
     check_footprint(header, header.firmware(), header.inputs(rows))
 
 
-def test_inputs_beyond_the_training_range_saturate(sh):
-    generated.write_model(sh.folder / "m.json", curves=False)
+def test_inputs_follow_the_model_well_beyond_the_training_range_and_then_saturate(sh):
+    model = generated.write_model(sh.folder / "m.json", curves=False)
     header = export(sh, "i16")
-    rows, _ = predictions(sh, sh.write("new.csv", generated.rows(1)))
-    for column, end in [("a", 16), ("skewed", 900), ("plain", -3)]:
-        cells = [end / 2, end, 1.5 * end, 1e30 * end, np.inf * end]
-        inside, *beyond = header.predict(header.inputs([rows[0] | {column: str(c)} for c in cells]))
-        assert np.all(beyond == beyond[0])
-        assert np.any(inside != beyond[0])
+    table = within_ranges(generated.rows(1), model)
+    for each in (each for each in model["inputs"] if "range" in each):
+        low, high = each["range"]
+        cells = [low + spans * (high - low) for spans in (-0.9, 1.9, 2.1, 1e30)]
+        place = table[0].index(each["name"])
+        changed = [[*table[1][:place], cell, *table[1][place + 1 :]] for cell in cells]
+        rows, expected = predictions(sh, sh.write("new.csv", [table[0], *changed]))
+        answers = header.predict(header.inputs(rows))
+        spread = [target["spread"] for target in model["targets"]]
+        assert np.max(np.abs(answers - expected)[:2] / spread) < TOLERANCES["i16"]
+        assert np.all(answers[2] == answers[3])
+
+
+def test_a_column_of_six_decades_keeps_its_resolution(sh):
+    draw = np.random.default_rng(0)
+    size, other = 10 ** draw.uniform(-3, 3, 400), draw.normal(size=400)
+    y = np.log(size) + np.sin(2 * other) + draw.normal(0, 0.05, 400)
+    table = sh.write("t.csv", [["size", "other", "y"], *zip(size, other, y, strict=True)])
+    sh.run("fit", table, "--effort", "quick", "-o", "m.json")
+    check = sh.json("export", "m.json", "-o", "m.h", "--precision", "i16", "--check", table)
+    assert check["largest_difference"] < 0.05
+    assert check["model_error"] < 0.1
+    assert check["error"] == pytest.approx(check["model_error"], rel=0.02)
+
+
+@pytest.mark.parametrize("precision", ["f32", "i8"])
+def test_check_scores_what_the_header_gives(sh, precision):
+    generated.write_model(sh.folder / "m.json", classes=["a", "b", "c"], shops=True)
+    header = export(sh, precision)
+    names, *rows = generated.rows(400)
+    # Far enough out for integers to saturate.
+    for row in rows[::2]:
+        row[names.index("plain")] = 1000
+    target, *labels = [row[0] for row in sh.csv("predict", "m.json", sh.write("t.csv", [names, *rows]))]
+    table = [[*row, label] for row, label in zip([names, *rows], [target, *labels], strict=True)]
+    cells, _ = predictions(sh, sh.write("t.csv", table))
+    own = np.array(header.output_names)[header.predict(header.inputs(cells)).argmax(axis=1)]
+    check = sh.json("export", "m.json", "-o", "m.h", "--precision", precision, "--check", "t.csv")
+    assert check["changed_labels"] == np.sum(own != labels)
+    assert (check["error"], check["model_error"]) == (check["changed_labels"] / 400, 0)
+
+
+CONVERTER = """#include "model.h"
+int main(void) {
+  int32_t inputs[] = {model_input_from_int(0, 15), model_MISSING};
+  if (inputs[0] != (int32_t)15 << model_INPUT_SHIFT_0 || model_outside_fixed(inputs)) return 1;
+  inputs[0] = model_input_from_int(0, -30);
+  if (inputs[0] != -((int32_t)30 << model_INPUT_SHIFT_0) || !model_outside_fixed(inputs)) return 2;
+  if (model_input_from_int(0, 100000) != INT32_MAX) return 3;
+  if (model_input_from_int(0, INT32_MIN) != -INT32_MAX) return 4;
+  return model_input_from_int(1, 1 << 30) != 1 << (30 + model_INPUT_SHIFT_1);
+}
+"""
+
+
+def test_whole_numbers_become_inputs_without_wrapping(sh):
+    inputs = [
+        {"name": "a", "offset": 0, "spread": 5, "range": [-20, 20]},
+        {"name": "b", "offset": 0, "spread": 1e11, "range": [0, 1e12]},
+    ]
+    generated.write_model(sh.folder / "m.json", inputs=inputs)
+    export(sh, "i16")
+    (sh.folder / "main.c").write_text(CONVERTER)
+    subprocess.run(["cc", "main.c"], cwd=sh.folder, check=True)
+    sh.run(program=sh.folder / "a.out")
 
 
 @pytest.mark.parametrize("precision", ["f32", "i8"])

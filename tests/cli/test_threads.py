@@ -10,6 +10,14 @@ def test_omp_num_threads_sets_the_default(sh):
     assert "5 threads" in sh.run("devices", env=os.environ | {"OMP_NUM_THREADS": "5"}).stdout
 
 
+def test_the_kernels_can_be_held_to_an_instruction_set(sh):
+    def holding(name):
+        return os.environ | {"GROWMLP_CPU_KERNELS": name}
+
+    assert re.search(r"^cpu +baseline", sh.run("devices", env=holding("baseline")).stdout, re.M)
+    assert "this processor has baseline" in sh.refusal("fit", sh.wave(), env=holding("sse9"))
+
+
 @pytest.mark.skipif(not (BIN / "growmlp-mpi").exists(), reason="built without MPI")
 @pytest.mark.parametrize(
     ("binding", "options", "warns"),

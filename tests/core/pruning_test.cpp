@@ -1,5 +1,6 @@
 #include "growth/pruning.hpp"
 
+#include "growth/unit_pruning.hpp"
 #include "minibatch.hpp"
 #include "model/assembly.hpp"
 #include "support/trainees.hpp"
@@ -45,6 +46,17 @@ TEST_F(Pruning, MeetsAnyBudgetAndTheModelIsTheSameFunctionOfThatSize) {
       EXPECT_TRUE(close(std::span(signals).last(2), outputs(network, row), 1e-12)) << budget;
     }
   }
+}
+
+TEST_F(Pruning, AUnitThatAnotherRepeatsGoesFirstAndHandsOverItsWeights) {
+  CurvedNetwork network{random_network({5, {{6}, {2, Activation::linear}}})};
+  std::ranges::copy(network.network.unit(0, 1), network.network.unit(0, 4).begin());
+  const std::vector<CurvedNetwork> smaller = with_fewer_units(
+      network, squares(network.network.weights), rows_, std::array<size_t, 2>{5, 3});
+  EXPECT_EQ(compacted(smaller[0]).network.shape.hidden_sizes(), std::vector<size_t>{5});
+  EXPECT_EQ(compacted(smaller[1]).network.shape.hidden_sizes(), std::vector<size_t>{3});
+  for (size_t row = 0; row < rows_.rows(); ++row)
+    EXPECT_TRUE(close(outputs(compacted(smaller[0]), row), outputs(network, row), 0.02)) << row;
 }
 
 TEST_F(Pruning, AColumnWithNoWeightIsLeftOut) {

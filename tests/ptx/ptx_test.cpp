@@ -27,9 +27,8 @@ TEST_P(PlantedFault, FailsTheSelfCheck) {
 
 INSTANTIATE_TEST_SUITE_P(Ptx, PlantedFault,
                          testing::Values("pass_tilesIf", "pass_tilesId", "optimise_tilesIf",
-                                         "optimise_tilesId", "turn_basesIf", "turn_basesId",
-                                         "count_rows", "place_rows", "pack_columns",
-                                         "search_in_block", "place_points", "copy_rows_narrowed"),
+ "optimise_tilesId", "turn_basesIf", "turn_basesId", "count_rows", "place_rows", "pack_columns", "search_in_block", "place_points",
+                                         "copy_rows_narrowed"),
                          [](const auto& test) { return test.param; });
 
 TEST(Ptx, ThrustIgnoresAnotherLibrarysErrorAndNeitherWaitsNorAllocates) {

@@ -10,13 +10,25 @@ struct Exported {
   /// What its weights and scaling constants take in memory.
   size_t constant_bytes = 0;
   /// From the model's predictions or probabilities, when the export's steps are taken in its number
-  /// type on random rows within the training range.
+  /// type on synthetic rows: some like the training rows, and some spread over their range.
   double largest_difference = 0;
   /// For a C header: upper estimates of what its prediction takes on a Cortex-M0+ at -Os, with the
   /// library routines that it calls. Zero for ONNX.
   size_t flash_bytes = 0;
   size_t stack_bytes = 0;
+  /// For a C header that takes samples: the RAM of one stream.
+  size_t stream_bytes = 0;
 };
+
+/// How an export's arithmetic does on a table, beside the model itself.
+struct ExportCheck {
+  size_t rows = 0;
+  double error = 0;
+  double model_error = 0;
+  size_t changed_labels = 0;
+};
+ExportCheck check_export(const Model& model, const Table& table, NumberType type,
+                         const WarningHandler& warn = {});
 
 /// Writes NAME.onnx or a C header NAME.h, with the preprocessing. Warns of a column that float32
 /// cannot resolve. Integers are only for a header, and throw InputError for a network that they

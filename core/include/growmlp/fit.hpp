@@ -43,6 +43,8 @@ struct FitOptions {
   Cluster* cluster = nullptr;
   /// Also repeat the whole fit on this many folds, for `FitReport::cross_validated`.
   std::optional<size_t> cv{};
+  /// The rows are raw samples: learn from features of their windows.
+  std::optional<WindowCuts> window{};
 };
 
 enum class StopReason : std::uint8_t {

@@ -9,6 +9,7 @@
 
 #include "growmlp/devices.hpp"
 #include "growmlp/table.hpp"
+#include "growmlp/windows.hpp"
 
 namespace growmlp {
 
@@ -163,6 +164,9 @@ struct Schema {
   std::vector<DateField> date_fields{};
   /// The marks that the fit found by itself.
   std::vector<ColumnMark> column_marks{};
+  /// If set, a table holds raw samples. The inputs are features of its windows, and every result is
+  /// for a window and not for a row.
+  std::optional<Windowing> windowing{};
 
   /// The names of the columns that prediction needs, in order. A date's fields have their own.
   std::vector<std::string> input_columns() const;

@@ -30,4 +30,9 @@ struct Layout {
 Table read_table(const std::filesystem::path& path, const Layout& layout = {},
                  const WarningHandler& warn = {});
 
+/// All the files of a folder as one table of samples, in which no window crosses from file to file.
+/// Unless they have the column `target`, it is added: the name of a file's folder, or else its own.
+Table read_recordings(const std::filesystem::path& folder, const std::string& target = "class",
+                      const Layout& layout = {}, const WarningHandler& warn = {});
+
 }  // namespace growmlp

@@ -6,6 +6,7 @@
 #include "export/code_sizes.hpp"
 #include "export/probes.hpp"
 #include "export/writers.hpp"
+#include "export/window_header.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -433,7 +434,7 @@ Footprint float_footprint(const Program& program) {
     if (layer.units > 0) code.layers.push_back(layer.activation);
   }
   const Footprint own = code_footprint(code, program.type);
-  return {own.flash + constants, own.stack + program.signals * real, constants};
+  return with_windows({own.flash + constants, own.stack + program.signals * real, constants}, program);
 }
 
 }  // namespace growmlp::exporting

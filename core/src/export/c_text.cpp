@@ -6,6 +6,7 @@
 #include <cfloat>
 
 #include "export/spellings.hpp"
+#include "export/probes.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -42,6 +43,12 @@ constexpr std::string_view kOpening = R"(#ifndef $_INCLUDED
 #define $_AT(type, place) ((type)*(place))
 #define $_REAL_AT(place) (*(place))
 #endif
+/* A short loop in a function of its own keeps its values in registers. */
+#ifdef __GNUC__
+#define $_ALONE static __attribute__((noinline, unused))
+#else
+#define $_ALONE static
+#endif
 
 )";
 
@@ -57,11 +64,17 @@ static inline $_real $_level(int column, const char *text) {
   }
 )";
 
+constexpr std::string_view kFromInt = R"(  const int shift = $_AT(int8_t, shifts + column);
+  uint32_t size = value < 0 ? 0 - (uint32_t)value : (uint32_t)value;
+  if (shift < 0) size = shift < -31 ? 0 : size >> -shift;
+  else if (size) size = shift > 30 || size >> (31 - shift) ? INT32_MAX : size << shift;
+  return value < 0 ? -(int32_t)size : (int32_t)size;
+}
+)";
+
 }  // namespace
 
-CText::CText(const Program& program, std::string_view summary)
-    : float32_(program.float32), missing_marks_(program.schema.missing_marks) {
-  const std::vector<const EncodeStep*> columns = program.columns();
+CText::CText(bool float32, std::string_view summary) : float32_(float32) {
   line("/* A neural network from growmlp. It is C99 and C++, and needs no heap.\n   {} */",
        summary);
   add(kOpening);
@@ -70,13 +83,34 @@ CText::CText(const Program& program, std::string_view summary)
     line("/* If this fails, a double has 32 bits here. Export with --precision f32 or i16. */");
     line("typedef char $_needs_a_64_bit_double[sizeof(double) >= 8 ? 1 : -1];");
   }
-  line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", columns.size(), program.output_names().size());
+}
+
+void CText::add_names(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+  line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", inputs.size(), outputs.size());
   line("\n/* Names in UTF-8, or null past the last. */");
   line("static inline const char *$_input_name(int index) {{");
-  add_lookup(program.schema.input_columns());
+  add_lookup(inputs);
   line("}}\nstatic inline const char *$_output_name(int index) {{");
-  add_lookup(program.output_names());
+  add_lookup(outputs);
   line("}}");
+}
+
+void CText::add_shifts(std::span<const int> inputs, std::span<const int> outputs) {
+  line("\n/* A fixed value is the real one times 2 to this power. A level's code is as it is. */");
+  line("enum {{");
+  for (size_t c = 0; c < inputs.size(); ++c) line("  $_INPUT_SHIFT_{} = {},", c, inputs[c]);
+  for (size_t c = 0; c < outputs.size(); ++c)
+    line("  $_OUTPUT_SHIFT_{} = {}{}", c, outputs[c], c + 1 < outputs.size() ? "," : "");
+  line("}};\n\n/* A whole number as a fixed input. It saturates, where a shift would wrap round. */");
+  line("$_ALONE int32_t $_input_from_int(int column, int32_t value) {{");
+  add_integers("int8_t", "shifts", inputs);
+  add(kFromInt);
+}
+
+CText::CText(const Program& program, std::string_view summary) : CText(program.float32, summary) {
+  missing_marks_ = program.schema.missing_marks;
+  const std::vector<const EncodeStep*> columns = program.columns();
+  add_names(program.schema.input_columns(), program.output_names());
   for (const EncodeStep* column : columns) {
     const DateField* field = program.elapsed_field(*column);
     if (field == nullptr) continue;
@@ -112,12 +146,7 @@ void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
   const double largest = float32_ ? FLT_MAX : DBL_MAX;
   std::vector<double> ends;
   for (const EncodeStep* column : columns) {
-    // A header cannot tell the levels that it leaves out from new ones.
-    const bool has_all = column->levels().size() == column->known_levels().size();
-    const Bounds own =
-        column->is_category()
-            ? Bounds{has_all ? 0.0 : -1.0, static_cast<double>(column->levels().size()) - 1}
-            : ordinary_range(column->variables[0]);
+    const Bounds own = ordinary_cells(*column);
     for (const double end : {own.low, own.high}) ends.push_back(std::clamp(end, -largest, largest));
   }
   line(

@@ -12,6 +12,12 @@ class CText {
  public:
   /// Writes all up to the names of the columns, levels and outputs. `summary` is a comment's text.
   CText(const Program& program, std::string_view summary);
+  /// With nothing of a model yet.
+  CText(bool float32, std::string_view summary);
+
+  void add_names(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+  /// An integer header's powers of two, and NAME_input_from_int.
+  void add_shifts(std::span<const int> inputs, std::span<const int> outputs);
 
   void add(std::string_view text) { text_ += text; }
   template <class... Values>

@@ -6,6 +6,7 @@
 #include "export/onnx_curves.hpp"
 #include "export/spellings.hpp"
 #include "export/writers.hpp"
+#include "export/onnx_windows.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -87,7 +88,7 @@ class OnnxWriter {
     nlohmann::json names;
     for (const EncodeStep* step : steps) names.push_back(step->name());
     graph_.describe(name, names.dump());
-    return graph_.input(name, type, steps.size());
+    return graph_.input(name, type, {steps.size()});
   }
   void add_block(const Tensor& block, const Integers& inputs) {
     blocks_.push_back(block);
@@ -118,7 +119,7 @@ class OnnxWriter {
       for (size_t c = 0; c < values.size(); ++c) values[c] = scalings[c].*field;
       return values;
     };
-    Tensor cells = declare("inputs", graph_.real(), steps);
+    Tensor cells = program_.schema.windowing ? window_features(graph_, program_.schema) : declare("inputs", graph_.real(), steps);
     // Each list has a mark for every column, or one for all. NaN equals nothing.
     std::vector<std::vector<double>> mark_lists;
     nlohmann::json origins;

@@ -11,23 +11,25 @@ std::string_view raw(const std::vector<Value>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
 }
 
-Message value_info(const std::string& name, OnnxGraph::Type type, size_t columns) {
+Message value_info(const std::string& name, OnnxGraph::Type type, const std::vector<size_t>& sides) {
   Message shape;
   shape.add(1, Message().add(2, "rows"));
-  if (columns > 0) shape.add(1, Message().add(1, columns));
+  for (const size_t side : sides) {
+ if (side > 0) shape.add(1, Message().add(1, side));
+}
   return Message().add(1, name).add(
       2, Message().add(1, Message().add(1, static_cast<int>(type)).add(2, shape)));
 }
 
 }  // namespace
 
-OnnxGraph::Tensor OnnxGraph::input(const std::string& name, Type type, size_t columns) {
-  graph_.add(11, value_info(name, type, columns));
+OnnxGraph::Tensor OnnxGraph::input(const std::string& name, Type type, const std::vector<size_t>& sides) {
+  graph_.add(11, value_info(name, type, sides));
   return name;
 }
 
 void OnnxGraph::output(const std::string& name, const Tensor& tensor, Type type, size_t columns) {
-  graph_.add(12, value_info(add_node({}, "Identity", {tensor}, name), type, columns));
+  graph_.add(12, value_info(add_node({}, "Identity", {tensor}, name), type, {columns}));
 }
 
 void OnnxGraph::describe(std::string_view key, std::string_view value) {
@@ -43,9 +45,13 @@ OnnxGraph::Tensor OnnxGraph::constant(Message tensor, Type type, size_t size, si
 }
 
 OnnxGraph::Tensor OnnxGraph::reals(const std::vector<double>& values, size_t rows) {
+  if (real_ == Type::float64) return doubles(values, rows);
   const std::vector<float> narrow(values.begin(), values.end());
-  return constant(Message().add(9, real_ == Type::float32 ? raw(narrow) : raw(values)), real_,
-                  values.size(), rows);
+  return constant(Message().add(9, raw(narrow)), real_, values.size(), rows);
+}
+
+OnnxGraph::Tensor OnnxGraph::doubles(const std::vector<double>& values, size_t rows) {
+  return constant(Message().add(9, raw(values)), Type::float64, values.size(), rows);
 }
 
 OnnxGraph::Tensor OnnxGraph::integers(const Integers& values) {

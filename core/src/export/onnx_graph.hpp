@@ -19,12 +19,13 @@ class OnnxGraph {
   Type real() const { return real_; }
 
   /// Both have any number of rows. An output of no columns is a vector.
-  Tensor input(const std::string& name, Type type, size_t columns);
+  Tensor input(const std::string& name, Type type, const std::vector<size_t>& sides);
   void output(const std::string& name, const Tensor& tensor, Type type, size_t columns);
   void describe(std::string_view key, std::string_view value);
 
   /// A vector, or a matrix of this many rows.
   Tensor reals(const std::vector<double>& values, size_t rows = 0);
+  Tensor doubles(const std::vector<double>& values, size_t rows = 0);
   Tensor integers(const Integers& values);
   /// Positions in a vector, at half the size of `integers`.
   Tensor indices(const std::vector<std::int32_t>& values);

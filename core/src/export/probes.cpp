@@ -67,13 +67,21 @@ double looked_up_value(const ColumnEncoding& column, size_t k, double cell) {
   return known ? column.looked_up(k, static_cast<size_t>(cell)) : 0;
 }
 
-std::vector<Row> even_rows(const Program& program, size_t count, Random random) {
+Bounds ordinary_cells(const EncodeStep& column) {
+  if (!column.is_category()) return ordinary_range(column.variables[0]);
+  // A header cannot tell the levels that it leaves out from new ones.
+  const bool has_all = column.levels().size() == column.known_levels().size();
+  return {has_all ? 0.0 : -1.0, static_cast<double>(column.levels().size()) - 1};
+}
+
+std::vector<Row> even_rows(const Program& program, size_t count, Random random, double beyond) {
   std::vector<Row> rows(count);
   for (const EncodeStep* column : program.columns()) {
     const auto [least, most] = range_of(column->variables[0]);
+    const double margin = beyond * most - beyond * least;
     for (Row& row : rows) {
       row.push_back(column->is_category() ? any_level(*column, random)
-                                          : random.uniform(least, most));
+                                          : random.uniform(least - margin, most + margin));
     }
   }
   return rows;

@@ -16,8 +16,12 @@ double indicator_value(const ColumnEncoding& column, size_t k, double cell);
 /// The k-th number that the column looks up for such a cell.
 double looked_up_value(const ColumnEncoding& column, size_t k, double cell);
 
-/// Every value in the training range, and every level, is as likely as any other.
-std::vector<Row> even_rows(const Program& program, size_t count, Random random);
+/// The cells that NAME_outside lets pass.
+Bounds ordinary_cells(const EncodeStep& column);
+
+/// Every level, and every value in the training range, is as likely as any other. That range may be
+/// widened on each side, by so many times itself.
+std::vector<Row> even_rows(const Program& program, size_t count, Random random, double beyond = 0);
 /// Each column by itself is distributed about as in training, with its missing values.
 std::vector<Row> typical_rows(const Program& program, size_t count, Random random);
 

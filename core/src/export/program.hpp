@@ -48,6 +48,8 @@ struct Program {
   /// The marks of a missing value that are numbers.
   std::vector<double> missing_numbers() const {
     std::vector<double> numbers;
+    // They are marks of samples, and a feature may have any value.
+    if (schema.windowing) return numbers;
     for (const std::string& mark : schema.missing_marks) {
       if (const auto value = parse_number(mark)) numbers.push_back(*value);
     }
@@ -91,6 +93,8 @@ struct Footprint {
   size_t stack = 0;
   /// The part of the flash that holds the model's numbers.
   size_t constants = 0;
+  /// The RAM of a stream of samples.
+  size_t stream = 0;
 };
 
 }  // namespace growmlp::exporting

@@ -8,6 +8,7 @@
 #include "features/labels.hpp"
 #include "growmlp/error.hpp"
 #include "support/text.hpp"
+#include "windows/recordings.hpp"
 
 namespace growmlp {
 namespace {
@@ -148,7 +149,23 @@ std::vector<std::string> source_columns(const Schema& schema, std::span<const st
   return sources;
 }
 
-Table conformed(const Schema& schema, const Table& table) {
+std::vector<std::string> needed_columns(const Schema& schema) {
+  if (!schema.windowing) return source_columns(schema, schema.input_columns());
+  std::vector<std::string> names;
+  for (const Channel& channel : schema.windowing->channels) names.push_back(channel.name);
+  return names;
+}
+
+Table conformed(const Schema& schema, const Table& table, const WarningHandler& warn) {
+  if (schema.windowing) {
+    // It has been cut already.
+    if (table.cells().position(schema.inputs[0].name)) return table;
+    Schema samples = schema;
+    samples.windowing.reset();
+    samples.inputs.clear();
+    for (std::string& name : needed_columns(schema)) samples.inputs.push_back({std::move(name)});
+    return windows_of(schema, conformed(samples, table), warn);
+  }
   const Table named = table.cells().named()
                           ? with_lookalike_names(schema, table)
                           : table.cells().with_names(names_by_position(schema, table));

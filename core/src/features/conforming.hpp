@@ -5,8 +5,11 @@
 namespace growmlp {
 
 /// The table as the schema reads it: with its names, its marks of a missing value, and the fields
-/// of its dates. Throws InputError, naming them, if columns that prediction needs are absent.
-Table conformed(const Schema& schema, const Table& table);
+/// of its dates. Samples become windows. Throws InputError, naming them, if columns that prediction needs are absent.
+Table conformed(const Schema& schema, const Table& table, const WarningHandler& warn = {});
+
+/// The columns that a user's table must have.
+std::vector<std::string> needed_columns(const Schema& schema);
 
 /// A mark that is a number matches by value.
 Table with_missing_marks(const Table& table, std::span<const std::string> marks);

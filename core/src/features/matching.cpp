@@ -100,6 +100,8 @@ std::vector<InputGroup> group_inputs(const Schema& schema, const Table& table) {
 }
 
 void inspect_inputs(const Schema& schema, const Table& table, const WarningHandler& warn) {
+  // Its samples were inspected as they were cut, and `outside_training` judges whole windows.
+  if (schema.windowing) return;
   const std::vector<InputGroup> groups = group_inputs(schema, table);
   std::vector<Surprises> found(groups.size());
   for (size_t first = 0; first < table.rows(); first += Cells::kBlockRows) {

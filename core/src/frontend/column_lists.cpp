@@ -60,7 +60,8 @@ bool may_need_numbers(const FitOptions& options, const std::string& column) {
       return false;
   }
   const auto* automatic = std::get_if<AutomaticMethod>(&options.method);
-  return automatic == nullptr || automatic->groups != column;
+  return (automatic == nullptr || automatic->groups != column) &&
+         (!options.window || options.window->recording != column);
 }
 
 bool needs_numbers(const Schema& schema, const std::string& column) {
@@ -68,6 +69,7 @@ bool needs_numbers(const Schema& schema, const std::string& column) {
     return variable.kind == Variable::Kind::number &&
            case_folded(variable.name) == case_folded(column);
   };
+  if (schema.windowing && std::ranges::count(needed_columns(schema), column) > 0) return true;
   return std::ranges::any_of(schema.inputs, is_it) ||
          (schema.task == Task::regress && std::ranges::any_of(schema.targets, is_it));
 }

@@ -2,6 +2,7 @@
 
 #include "features/conforming.hpp"
 #include "growmlp/fit.hpp"
+#include "table/cells.hpp"
 
 namespace growmlp {
 

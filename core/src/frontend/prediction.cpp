@@ -6,11 +6,13 @@
 #include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
+#include "windows/recordings.hpp"
+#include "table/cells.hpp"
 
 namespace growmlp {
 
 Table checked_inputs(const Model& model, const Table& table, const WarningHandler& warn) {
-  Table named = conformed(model.schema, table);
+  Table named = conformed(model.schema, table, warn);
   inspect_inputs(model.schema, named, warn);
   if (model.schema.exposure) exposure_factors(model.schema, named);
   return named;
@@ -38,6 +40,12 @@ std::vector<double> last_hidden_states(const Model& model, const Table& table,
   for (size_t row = 0; row < rows.rows(); ++row)
     std::ranges::copy(rows.inputs_of(row), std::back_inserter(inputs));
   return inputs;
+}
+
+std::vector<double> first_rows(const Table& windows) {
+  std::vector<double> rows(windows.rows());
+  windows.cells().read_numbers(windows.find(kFirstRow), 0, rows);
+  return rows;
 }
 
 void refuse_strictly(const std::string& warning) {

@@ -18,6 +18,9 @@ void visit_in_blocks(const Model& model, const Table& table,
 std::vector<double> last_hidden_states(const Model& model, const Table& table,
                                        const Hardware& hardware, const WarningHandler& warn);
 
+/// For what `checked_inputs` gives a model of windows: where each starts among the samples.
+std::vector<double> first_rows(const Table& windows);
+
 /// The warning handler of --strict. It throws InputError.
 [[noreturn]] void refuse_strictly(const std::string& warning);
 

@@ -62,6 +62,7 @@ std::string summary_json(const Fitted& fitted, const std::optional<Score>& test)
                               {"seconds", report.seconds},
                               {"stop_reason", name_of(report.stop_reason)},
                               {"train_error", report.train_error}};
+  if (model.schema.windowing) json["window"] = model.schema.windowing->length;
   if (test) json["test_error"] = test->error;
   json["loss"] = loss_name(model.schema);
   if (model.threshold != 0.5) json["threshold"] = model.threshold;

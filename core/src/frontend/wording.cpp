@@ -4,6 +4,7 @@
 
 #include "engine/losses.hpp"
 #include "support/text.hpp"
+#include "features/conforming.hpp"
 
 namespace growmlp {
 
@@ -29,5 +30,12 @@ std::string describe_threshold(const Model& model) {
 }
 
 bool reads_as_number(std::string_view text) { return parse_number(text).has_value(); }
+
+std::string describe_windows(const Model& model) {
+  const Windowing& windowing = model.schema.windowing.value();
+  return fmt::format("{} features of {} samples of {}{}", model.schema.input_columns().size(), windowing.length,
+                     quote_all(needed_columns(model.schema)),
+                     windowing.step ? fmt::format(", every {} samples", *windowing.step) : "");
+}
 
 }  // namespace growmlp

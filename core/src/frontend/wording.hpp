@@ -18,5 +18,7 @@ std::string describe_threshold(const Model& model);
 
 /// Whether the text would be read back from a file as a finite number.
 bool reads_as_number(std::string_view text);
+/// For a model that has them.
+std::string describe_windows(const Model& model);
 
 }  // namespace growmlp

@@ -14,6 +14,8 @@
 #include "model/blocks.hpp"
 #include "support/fingerprint.hpp"
 #include "validation/time_order.hpp"
+#include "methods/windowed_fit.hpp"
+#include "methods/checks.hpp"
 
 namespace growmlp {
 namespace {
@@ -41,6 +43,7 @@ Schema schema_for(const Table& table, const FitOptions& options) {
         "model has "
         "them.");
   }
+  require(!start->schema.windowing, "--from", "cannot go on from a model of windows");
   Schema schema = start->schema;
   const Table named = conformed(schema, table);
   std::ranges::move(find_new_marks(schema, named, roles, options.on_warning),
@@ -120,24 +123,13 @@ double training_error(const Job& job, const Model& model) {
   return error;
 }
 
-}  // namespace
-
-std::string_view name_of(StopReason reason) {
-  constexpr std::array kNames{"no_held_out_gain", "no_training_gain", "goal_reached",
-                              "unit_limit",       "layer_limit",      "training_ended",
-                              "parameter_limit",  "time_limit",       "interrupted"};
-  return kNames.at(static_cast<size_t>(reason));
-}
-
-std::string_view name_of(Validation validation) {
-  constexpr std::array kNames{"random", "later_rows", "blocks", "groups", "given"};
-  return kNames.at(static_cast<size_t>(validation));
-}
-
-Fitted fit(const Table& table, const FitOptions& requested) {
+Fitted fit_table(const Table& table, const FitOptions& requested,
+ const std::function<void(Schema&)>& complete) {
   const FitOptions options = share_of_fits(requested, 0);
   const auto start = std::chrono::steady_clock::now();
-  const auto [schema, kept] = prepared(table, options);
+  Prepared ready = prepared(table, options);
+  if (complete) complete(ready.schema);
+  const auto& [schema, kept] = ready;
   if (requested.cv) check_folds(*requested.cv, kept);
   if (options.on_schema) options.on_schema(schema);
   const TableRows rows(schema, kept);
@@ -170,6 +162,24 @@ Fitted fit(const Table& table, const FitOptions& requested) {
   return {std::move(model),
           {rows.rows(), plain.name(), elapsed.count(), reason, error, std::move(history), estimates,
            teacher_gap, cross_validated}};
+}
+
+}  // namespace
+
+std::string_view name_of(StopReason reason) {
+  constexpr std::array kNames{"no_held_out_gain", "no_training_gain", "goal_reached",
+                              "unit_limit",       "layer_limit",      "training_ended",
+                              "parameter_limit",  "time_limit",       "interrupted"};
+  return kNames.at(static_cast<size_t>(reason));
+}
+
+std::string_view name_of(Validation validation) {
+  constexpr std::array kNames{"random", "later_rows", "blocks", "groups", "given"};
+  return kNames.at(static_cast<size_t>(validation));
+}
+
+Fitted fit(const Table& table, const FitOptions& options) {
+  return options.window ? fit_windows(table, options, fit_table) : fit_table(table, options, {});
 }
 
 }  // namespace growmlp

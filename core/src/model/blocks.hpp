@@ -12,5 +12,9 @@ void for_each_block(const Model& model, const Table& table,
 /// `score`, for a table that has the model's names and a target in each row.
 Score score_rows(const Model& model, const Table& table, const Hardware& hardware,
                  const WarningHandler& warn = {});
+/// The same for other predictions than the model's own, which are asked for a block at a time.
+using Predicts = std::function<Predictions(const Table&)>;
+Score score_rows(const Model& model, const Table& table, const Predicts& predicts,
+                 const WarningHandler& warn = {});
 
 }  // namespace growmlp

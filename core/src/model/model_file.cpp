@@ -13,6 +13,7 @@
 #include "support/files.hpp"
 #include "support/json_file.hpp"
 #include "support/limits.hpp"
+#include "model/windows_json.hpp"
 
 namespace growmlp {
 namespace {
@@ -259,6 +260,8 @@ Schema read_schema(const Field& root, const LevelTables& tables) {
     root["classes"].require(schema.classes.empty(), "empty, for regression");
   }
   read_knowledge(root, schema);
+  if (root.has("windows")) schema.windowing = read_windowing(root["windows"]);
+  check_window_inputs(root, schema, schema.inputs);
   return schema;
 }
 
@@ -272,6 +275,7 @@ CurvePoint read_point(const Field& field, const Schema& schema, const LevelTable
     std::vector<Variable> inputs =
         field.has("inputs") ? read_inputs(field["inputs"], tables, names) : schema.inputs;
     check_knowledge(field, schema, inputs);
+    check_window_inputs(field, schema, inputs);
     Network network = layers.read(field["layers"], inputs.size(), schema.outputs());
     point.kept = {std::move(inputs), std::move(network)};
   }
@@ -351,6 +355,7 @@ std::string model_to_text(const Model& model) {
       root["column_marks"].push_back({{"column", column}, {"value", value}});
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
     write_knowledge(schema, root);
+    if (schema.windowing) root["windows"] = windowing_to_json(*schema.windowing);
     if (model.threshold != 0.5) root["threshold"] = model.threshold;
     if (!model.residuals.empty()) root["residuals"] = residuals_to_json(model.residuals);
     if (!model.relations.empty()) root["relations"] = relations_to_json(model.relations);

@@ -84,7 +84,7 @@ void for_each_block(const Model& model, const Table& table,
 Predictions predict(const Model& model, const Table& table, const Hardware& hardware,
                     const WarningHandler& warn) {
   const Schema& schema = model.schema;
-  const Table named = conformed(schema, table);
+  const Table named = conformed(schema, table, warn);
   if (warn) inspect_inputs(schema, named, warn);
   std::vector<double> outputs =
       forward(schema, model.network, model.network.shape.hidden().size(), named, hardware);

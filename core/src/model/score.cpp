@@ -14,7 +14,7 @@
 namespace growmlp {
 namespace {
 
-Score score_classes(const Model& model, const Table& table, const Hardware& hardware,
+Score score_classes(const Model& model, const Table& table, const Predicts& predicts,
                     const WarningHandler& warn) {
   const size_t classes = model.schema.classes.size();
   const size_t column = table.find(model.schema.targets[0].name);
@@ -24,7 +24,7 @@ Score score_classes(const Model& model, const Table& table, const Hardware& hard
   std::string first_unknown;
   std::vector<RankedRow> ranked;
   for_each_block(model, table, [&](const Table& block) {
-    const Predictions predictions = predict(model, block, hardware);
+    const Predictions predictions = predicts(block);
     for_each_class(model.schema, block, [&](size_t row, size_t truth) {
       if (truth >= classes) {
         if (unknown++ == 0) {
@@ -76,12 +76,12 @@ struct Sums {
   }
 };
 
-Score score_numbers(const Model& model, const Table& table, const Hardware& hardware) {
+Score score_numbers(const Model& model, const Table& table, const Predicts& predicts) {
   const std::vector<Variable>& targets = model.schema.targets;
   const LossEntry loss = loss_of(model.schema);
   std::vector<Sums> all(targets.size());
   for_each_block(model, table, [&](const Table& block) {
-    const Predictions predictions = predict(model, block, hardware);
+    const Predictions predictions = predicts(block);
     std::vector<double> truths(block.rows());
     for (size_t c = 0; c < targets.size(); ++c) {
       const size_t column = block.find(targets[c].name);
@@ -112,17 +112,22 @@ Score score_numbers(const Model& model, const Table& table, const Hardware& hard
 
 }  // namespace
 
-Score score_rows(const Model& model, const Table& table, const Hardware& hardware,
+Score score_rows(const Model& model, const Table& table, const Predicts& predicts,
                  const WarningHandler& warn) {
   if (table.rows() == 0) throw InputError(table.source() + ": there are no rows to score.");
-  return model.schema.task == Task::classify ? score_classes(model, table, hardware, warn)
-                                             : score_numbers(model, table, hardware);
+  return model.schema.task == Task::classify ? score_classes(model, table, predicts, warn)
+                                             : score_numbers(model, table, predicts);
+}
+
+Score score_rows(const Model& model, const Table& table, const Hardware& hardware,
+                 const WarningHandler& warn) {
+  return score_rows(model, table, [&](const Table& block) { return predict(model, block, hardware); }, warn);
 }
 
 Score score(const Model& model, const Table& table, const Hardware& hardware,
             const WarningHandler& warn) {
   const Table kept =
-      rows_with_targets(model.schema, conformed(model.schema, table), warn, Gaps::kept);
+      rows_with_targets(model.schema, conformed(model.schema, table, warn), warn, Gaps::kept);
   if (warn) inspect_inputs(model.schema, kept, warn);
   return score_rows(model, kept, hardware, warn);
 }

@@ -24,7 +24,7 @@ Model smaller_model(const Model& model, size_t max_parameters) {
   smaller.importances = model.importances;
   std::vector<std::string>& offered = smaller.schema.offered_columns;
   if (offered.empty()) offered = model.schema.input_columns();
-  if (offered == smaller.schema.input_columns()) offered.clear();
+  if (offered == smaller.schema.input_columns() || model.schema.windowing) offered.clear();
   for (const CurvePoint& point : model.curve) {
     const bool keeps = point.kept && point.parameters < best->parameters;
     smaller.curve.push_back(keeps ? point

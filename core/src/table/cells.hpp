@@ -10,6 +10,9 @@
 
 namespace growmlp {
 
+/// In a table that was read from a folder, the column that names each row's file.
+inline constexpr const char* kFileColumn = "file of the folder";
+
 /// A map from 0, 1, 2... to numbers that mostly go up by one, stored as its runs.
 class Runs {
  public:

@@ -1,11 +1,32 @@
 #include "features/matching.hpp"
 #include "growmlp/explain.hpp"
 #include "trust/relations.hpp"
+#include "windows/known_windows.hpp"
 
 namespace growmlp {
+namespace {
+
+std::vector<std::uint8_t> outside_windows(const Windowing& windowing, const Table& windows) {
+  std::vector<size_t> columns;
+  for (size_t k = 0; k < windowing.known.centres.size(); ++k)
+    columns.push_back(windows.find(windowing.features[k].name));
+  std::vector<std::uint8_t> flags;
+  std::vector<std::int32_t> features(columns.size());
+  for (size_t row = 0; row < windows.rows(); ++row) {
+    for (size_t k = 0; k < columns.size(); ++k) {
+      features[k] = static_cast<std::int32_t>(
+          std::clamp<double>(windows.number(columns[k], row), -kMostSample, kMostSample));
+    }
+    flags.push_back(is_outside(windowing.known, features) ? 1 : 0);
+  }
+  return flags;
+}
+
+}  // namespace
 
 std::vector<std::uint8_t> outside_training(const Model& model, const Table& table) {
   const Table named = conformed(model.schema, table);
+  if (model.schema.windowing) return outside_windows(*model.schema.windowing, named);
   std::vector<std::uint8_t> flags(named.rows());
   for (const InputGroup& group : group_inputs(model.schema, named)) {
     const Column& column = named.cells().column(group.column);

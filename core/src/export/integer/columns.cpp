@@ -19,6 +19,8 @@ constexpr unsigned kOctaveEntries = 8;
 constexpr size_t kMostLevels = 8191;
 constexpr size_t kMostSets = 15;
 constexpr size_t kMostLookUps = 255;
+/// A number saturates so many times its training range beyond either end.
+constexpr double kSpansBeyond = 1;
 
 [[noreturn]] void refuse(const EncodeStep& step, std::string_view cause) {
   throw InputError("Integers cannot hold column " + quote(step.name()) + ": " + std::string(cause) +
@@ -139,8 +141,12 @@ IntegerColumn IntegerColumns::plan_look_ups(const EncodeStep& step) {
 
 IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, double spans_ahead) {
   const Variable& variable = step.variables[0];
+  const bool plain = step.numbers > 0 && !variable.curve;
   auto [least, most] = range_of(variable);
-  most += spans_ahead * (most - least);
+  // A curve is flat beyond its knots, but a plain number goes on.
+  const double room = plain ? kSpansBeyond * (most - least) : 0;
+  most += std::max(room, spans_ahead * (most - least));
+  least -= room;
   const double reach = std::max({std::abs(least), std::abs(most), 1e-28});
   if (!(reach < 1e37)) refuse(step, "its range is beyond float32");
   if (step.curves.size() > kMostSets) refuse(step, "its curves have over 15 sets of knots");
@@ -175,7 +181,7 @@ IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, double spans_a
   column.top = static_cast<std::int32_t>((first + span - column.low) >> column.shift);
   column.mean = position(column, input(unscaled(variable, 0)));
 
-  column.plain = step.numbers > 0 && !variable.curve;
+  column.plain = plain;
   if (column.plain) {
     const double per_unit = variable.spread == 0 ? 0 : 1 / variable.spread;
     const double gain = std::ldexp(unit, static_cast<int>(column.shift)) * per_unit;
@@ -185,17 +191,17 @@ IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, double spans_a
          static_cast<double>(std::max(column.mean, column.top - column.mean))});
   }
   for (auto set = step.curves.rbegin(); set != step.curves.rend(); ++set)
-    column.curves.push_back(plan_curves(column, variable, *set));
+    column.curves.push_back(plan_curves(column, variable, *set, {least, most}));
   if (step.marks_missing()) add_indicator_scale(step, 0);
   return column;
 }
 
 IntegerCurves IntegerColumns::plan_curves(const IntegerColumn& column, const Variable& variable,
-                                          const CurveSet& set) {
+                                          const CurveSet& set, Bounds range) {
   // Knots go through the same arithmetic as inputs, so that a value on a knot stays on it.
   Variable plain = variable;
   plain.curve.reset();
-  const auto [least, most] = range_of(variable);
+  const auto [least, most] = range;
   std::vector<double> places{plain.scaled(least)};
   std::vector<std::int32_t> positions{0};
   for (const double knot : set.knots) {

@@ -95,7 +95,7 @@ class IntegerColumns {
   IntegerColumn plan_look_ups(const EncodeStep& step);
   IntegerColumn plan_number(const EncodeStep& step, double spans_ahead);
   IntegerCurves plan_curves(const IntegerColumn& column, const Variable& variable,
-                            const CurveSet& set);
+                            const CurveSet& set, Bounds range);
   void equalise(const Network& network);
   void add_indicator_scale(const EncodeStep& step, size_t k);
 

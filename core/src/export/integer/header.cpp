@@ -3,11 +3,11 @@
 #include "export/integer/header.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "export/c_text.hpp"
 #include "export/integer/tables.hpp"
 #include "export/probes.hpp"
+#include "export/window_header.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -17,12 +17,6 @@ constexpr std::string_view kReaders = R"(
 #define $_WORD(place) $_AT(uint16_t, place)
 #define $_LONG(place) ((int32_t)($_WORD(place) | (uint32_t)$_WORD((place) + 1) << 16))
 #define $_NUMBER(place) ((int32_t)$_AT($_number, place))
-/* A short loop in a function of its own keeps its values in registers. */
-#ifdef __GNUC__
-#define $_ALONE static __attribute__((noinline, unused))
-#else
-#define $_ALONE static
-#endif
 )";
 
 constexpr std::string_view kFraction = R"(
@@ -187,6 +181,14 @@ constexpr std::string_view kTimesExposure = R"(    const int32_t exposure = inpu
     size >>= -shift;
     y = y < 0 ? -(int32_t)size : (int32_t)size;)";
 
+constexpr std::string_view kOutsideFixed = R"(  for (int i = 0; i < $_INPUTS; ++i) {
+    const int32_t x = inputs[i];
+    if (x != $_MISSING && (x < $_AT(int32_t, ends + 2 * i) || x > $_AT(int32_t, ends + 2 * i + 1))) return 1;
+  }
+  return 0;
+}
+)";
+
 constexpr std::string_view kToFixed = R"(      fixed[i] = x >= 2147483648.0f   ? INT32_MAX
                  : x > -2147483648.0f ? (int32_t)x
                  : x < 0              ? -INT32_MAX
@@ -278,6 +280,7 @@ class IntegerWriter {
     add_exponents();
     add_helpers();
     add_prediction();
+    add_range_check();
     add_conversions();
     add_self_test();
     return text_.finished(prefix);
@@ -285,16 +288,23 @@ class IntegerWriter {
 
  private:
   void add_exponents() {
-    text_.line(
-        "\n/* A fixed value is the real one times 2 to this power. A level's code is as it is. */");
-    text_.line("enum {{");
-    for (size_t c = 0; c < network_.columns().all().size(); ++c)
-      text_.line("  $_INPUT_SHIFT_{} = {},", c, network_.columns().all()[c].exponent);
-    for (size_t c = 0; c < network_.output_exponents().size(); ++c) {
-      text_.line("  $_OUTPUT_SHIFT_{} = {}{}", c, network_.output_exponents()[c],
-                 c + 1 < network_.output_exponents().size() ? "," : "");
+    std::vector<int> inputs;
+    for (const IntegerColumn& column : network_.columns().all()) inputs.push_back(column.exponent);
+    text_.add_shifts(inputs, network_.output_exponents());
+  }
+
+  void add_range_check() {
+    std::vector<std::int32_t> ends;
+    for (const EncodeStep* step : program_.columns()) {
+      const auto [low, high] = ordinary_cells(*step);
+      const int exponent = network_.columns().all()[step->position].exponent;
+      for (const double end : {std::ceil(std::ldexp(low, exponent)), std::ldexp(high, exponent)})
+        ends.push_back(static_cast<std::int32_t>(std::clamp<double>(end, -INT32_MAX, INT32_MAX)));
     }
-    text_.line("}};");
+    text_.line("\n/* As $_outside, on fixed inputs. */");
+    text_.line("static inline int $_outside_fixed(const int32_t *inputs) {{");
+    text_.add_integers("int32_t", "ends", ends);
+    text_.add(kOutsideFixed);
   }
 
   template <class Entry>
@@ -418,10 +428,7 @@ class IntegerWriter {
     add_layers();
     if (parts_.softmax) {
       const int places = network_.layers().back().places;
-      if (parts_.threshold) {
-        text_.line("  const int chosen = outputs[1] > {};",
-                   std::lround(std::ldexp(program_.cut() / std::numbers::ln2, places)));
-      }
+      if (parts_.threshold) text_.line("  const int chosen = outputs[1] > {};", network_.cut());
       text_.line(kIntegerSoftmax, 12 - places, places, kExp2Terms[0], kExp2Terms[1], kExp2Terms[2]);
       text_.line("  return {};", parts_.threshold ? "chosen" : "best");
     } else {
@@ -499,7 +506,7 @@ Footprint integer_footprint(const IntegerNetwork& network) {
   const size_t constants = 2 * (tables.words.size() + entries) + 4 * tables.pairs.size() +
                            tables.numbers.size() * (type == NumberType::int8 ? 1 : 2);
   const Footprint code = code_footprint(tables.parts, type);
-  return {code.flash + constants, code.stack + 2 * tables.parts.signals, constants};
+  return with_windows({code.flash + constants, code.stack + 2 * tables.parts.signals, constants}, network.program());
 }
 
 }  // namespace growmlp::exporting

@@ -4,6 +4,7 @@
 
 #include "engine/activation.hpp"
 #include "growmlp/error.hpp"
+#include <numbers>
 
 namespace growmlp::exporting {
 namespace {
@@ -167,8 +168,12 @@ std::int32_t IntegerNetwork::average_exposure() const {
       std::ldexp(program_.schema.exposure.value().spread, columns_.all().back().exponent));
 }
 
+std::int32_t IntegerNetwork::cut() const {
+  return static_cast<std::int32_t>(std::lround(std::ldexp(program_.cut() / std::numbers::ln2, layers_.back().places)));
+}
+
 std::vector<std::int32_t> IntegerNetwork::predict_fixed(
-    std::span<const std::int32_t> inputs) const {
+    std::span<const std::int32_t> inputs, size_t* chosen) const {
   std::vector<std::int32_t> signals = columns_.signals(inputs);
   for (const IntegerLayer& layer : std::span(layers_).first(layers_.size() - 1)) {
     for (const IntegerUnit& unit : layer.units)
@@ -190,7 +195,9 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
   }
   if (!program_.classifies()) return outputs;
 
-  const std::int64_t top = std::ranges::max(outputs);
+  const auto best = std::ranges::max_element(outputs);
+  if (chosen != nullptr) *chosen = program_.cut() != 0 ? static_cast<size_t>(outputs[1] > cut()) : best - outputs.begin();
+  const std::int64_t top = *best;
   std::uint32_t total = 0;
   for (std::int32_t& output : outputs) {
     const std::int64_t behind = top - output;
@@ -201,8 +208,8 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
   return outputs;
 }
 
-std::vector<double> IntegerNetwork::predict(const Row& cells) const {
-  const std::vector<std::int32_t> fixed = predict_fixed(columns_.to_fixed(cells));
+std::vector<double> IntegerNetwork::predict(const Row& cells, size_t* chosen) const {
+  const std::vector<std::int32_t> fixed = predict_fixed(columns_.to_fixed(cells), chosen);
   std::vector<double> outputs;
   outputs.reserve(fixed.size());
   for (size_t c = 0; c < fixed.size(); ++c)

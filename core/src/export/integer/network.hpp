@@ -63,10 +63,12 @@ class IntegerNetwork {
   /// The fixed value that a missing exposure has.
   std::int32_t average_exposure() const;
 
-  /// As NAME_predict_fixed does it.
-  std::vector<std::int32_t> predict_fixed(std::span<const std::int32_t> inputs) const;
+  /// As NAME_predict_fixed does it. A classifier also sets the class that it returns.
+  std::vector<std::int32_t> predict_fixed(std::span<const std::int32_t> inputs, size_t* chosen = nullptr) const;
+  /// The logit above which the second of two classes is chosen.
+  std::int32_t cut() const;
   /// As NAME_predict does it.
-  std::vector<double> predict(const Row& cells) const;
+  std::vector<double> predict(const Row& cells, size_t* chosen = nullptr) const;
 
  private:
   class Rounding;

@@ -14,6 +14,8 @@ namespace {
 /// Weights are fitted on the typical rows. The even ones only show how large states can be.
 constexpr size_t kTypicalRows = 2000;
 constexpr size_t kEvenRows = 500;
+/// As many again reach so many times the training range beyond it.
+constexpr double kFarSpans = 0.5;
 /// States saturate only at this many times the largest that was seen.
 constexpr double kStateHeadroom = 1.5;
 /// Leaves error feedback room to move the largest weight.
@@ -60,6 +62,8 @@ class IntegerNetwork::Rounding {
       whole_.push_back(network.columns_.signals(network.columns_.to_fixed(row)));
     }
     for (const Row& row : even_rows(program_, kEvenRows, Random(2)))
+      exact_.push_back(exact_signals(program_, columns, row));
+    for (const Row& row : even_rows(program_, kEvenRows, Random(3), kFarSpans))
       exact_.push_back(exact_signals(program_, columns, row));
   }
 
@@ -210,7 +214,7 @@ class IntegerNetwork::Rounding {
   TargetScale logarithmic_scale(const LayerStep& step, size_t u) const {
     const Variable& target = program_.target(u);
     double largest = -HUGE_VAL;
-    for (const std::vector<double>& signals : exact_)
+    for (const std::vector<double>& signals : std::span(exact_).first(kTypicalRows + kEvenRows))
       largest = std::max(largest, unstandardise(target, signals[step.first_signal + u]));
     const double top = std::clamp(std::ceil(largest / std::log(2)) + 2, -1e3, 1e3);
     return {30 - static_cast<int>(top), -4096 / std::log(2),

@@ -27,10 +27,10 @@ class Limits {
   /// The same for one that is pruned from this model. It is less than the model has, if and only if
   /// the model is too large.
   size_t parameters(const Model& model) const;
-
- private:
   /// What the model's C header takes.
   size_t flash_of(Model model) const;
+
+ private:
   /// Of a weight in a pruned layer.
   size_t bytes_per_weight() const;
 

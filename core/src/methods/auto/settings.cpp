@@ -30,7 +30,7 @@ std::vector<Recipe> first_recipes() {
 std::vector<Recipe> longer_recipes() {
   // clang-format off
   return {
-      {.name = "curves-fine", .hidden = {48, 32}, .curves = 3, .bins = 256, .roughness = 0.8,
+      {.name = "curves-fine", .hidden = {48, 48}, .curves = 3, .bins = 256, .roughness = 0.8,
        .length = 0.6, .rate = 0.05, .curve_rate = 3, .decay = 7, .curve_decay = 5, .damping = 0.1,
        .follows = "curves-short"},
       {.name = "curves-deep", .hidden = {64, 48, 48}, .activation = Activation::relu, .bins = 128,
@@ -88,14 +88,12 @@ Recipe student(const char* name, std::vector<size_t> hidden, size_t curves, size
 void widen(Settings& settings, size_t outputs) {
   constexpr double kUsualOutputs = 5;
   constexpr double kVector = 8;
-  const double factor =
-      std::clamp(std::pow(static_cast<double>(outputs) / kUsualOutputs, 0.25), 1.0, 1.5);
+  const double factor = std::clamp(std::pow(static_cast<double>(outputs) / kUsualOutputs, 0.25), 1.0, 1.5);
   std::vector<Recipe*> recipes{&settings.students.first, &settings.students.wide.value()};
   for (Recipe& recipe : settings.race.longer_recipes) recipes.push_back(&recipe);
   for (Recipe* recipe : recipes) {
     for (size_t& units : recipe->hidden)
-      units =
-          static_cast<size_t>(kVector * std::round(factor * static_cast<double>(units) / kVector));
+      units = static_cast<size_t>(kVector * std::round(factor * static_cast<double>(units) / kVector));
   }
 }
 
@@ -168,10 +166,8 @@ void deepen(Settings& settings) {
 }  // namespace
 
 Settings settings_for(Effort effort, size_t outputs) {
-  Settings settings{.race = {.recipes = first_recipes(),
-                             .longer_recipes = longer_recipes(),
-                             .recipes_for_events = recipes_for_events(),
-                             .streamed_recipes = streamed_recipes()}};
+  Settings settings{
+      .race = {.recipes = first_recipes(), .longer_recipes = longer_recipes(), .recipes_for_events = recipes_for_events(), .streamed_recipes = streamed_recipes()}};
   settings.screen.probe = {.name = "probe",
                            .hidden = {32, 16},
                            .curves = 1,
@@ -186,8 +182,7 @@ Settings settings_for(Effort effort, size_t outputs) {
   decayed.rate = 0.1;
   decayed.decay = 24;
   decayed.curve_decay = 12;
-  settings.screen.deep_probe = {
-      .name = "deep-probe", .hidden = {48, 32, 16}, .length = 0.6, .rate = 0.05, .decay = 8};
+  settings.screen.deep_probe = {.name = "deep-probe", .hidden = {48, 32, 16}, .length = 0.6, .rate = 0.05, .decay = 8};
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,
@@ -198,6 +193,8 @@ Settings settings_for(Effort effort, size_t outputs) {
   students.first = student("student", {48, 48}, 2, 128, 0.6);
   students.narrow = student("narrow-student", {32, 24}, 1, 128, 1.5);
   students.wide = student("wide-student", {112, 80}, 2, 256, 1.2);
+  // It trains alone, and one thread steps each of its wide layers.
+  students.wide->batch_growth = 1.5;
   students.fine_tuning = {.name = "fine-tuning", .length = 0.3, .rate = 0.002};
   students.pruning = {.name = "pruning",
                       .length = 0.52,

@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/threads.hpp"
 #include "growth/pruning.hpp"
-#include "growth/unit_pruning.hpp"
 #include "methods/auto/distil/monotone_students.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "model/assembly.hpp"
+#include "growth/unit_pruning.hpp"
+#include "engine/threads.hpp"
+#include <ranges>
 
 namespace growmlp::automatic {
 namespace {
+
+/// Those on which units are compared.
+constexpr size_t kScatterRows = 600;
 
 /// A student in training, and the number of parameters that it must end with.
 struct Goal {
@@ -166,16 +170,18 @@ class Distillation {
     const bool prunes =
         std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
     const size_t steps = constrained_ ? kStepsBetweenSignChecks
-                         : prunes     ? members_.back().schedule.steps / settings_.prunings + 1
+                         : prunes     ? std::ranges::min(members_ | std::views::transform([](const Trainee& m) { return m.schedule.steps; })) / settings_.prunings + 1
                                       : 0;
     train(context_, deadline_, members_,
           {[&]() -> Engine& { return transfer_.engine(); }, steps, prune_all});
     std::vector<Trainee> trained;
     std::vector<bool> goes_on;
+    std::vector<bool> is_dense;
     for (size_t k = 0; k < members_.size(); ++k) {
       if (members_[k].failed() || members_[k].steps_taken == 0) continue;
       trained.push_back(std::move(members_[k]));
       goes_on.push_back(goals_[k].goes_on);
+      is_dense.push_back(goals_[k].budget == SIZE_MAX && goals_[k].goes_on);
     }
     members_.clear();
     goals_.clear();
@@ -192,10 +198,10 @@ class Distillation {
     const bool widens = first == 0 && !descends_ && wants_a_wide_student();
     if (widens) start_lineage(settings_.wide.value());
     if (first == 0 && !trained.empty() && !descends_)
-      students_[0].is_roomy =
-          settings_.wide ? !widens : students_[0].gap < settings_.roomy_gap * negligible_gap_;
+ students_[0].is_roomy = settings_.wide ? !widens : students_[0].gap < settings_.roomy_gap * negligible_gap_;
     for (size_t k = 0; k < trained.size() && !widens; ++k) {
       if (goes_on[k]) continue_lineage(trained[k], students_[first + k]);
+      if (is_dense[k]) start_dense_student(trained[k], students_[first + k]);
     }
   }
 
@@ -203,14 +209,11 @@ class Distillation {
   size_t next_budget(const Size& student) const {
     const size_t limit = student.limit;
     // A student with accuracy to spare, or far over the limit, can lose more at once.
-    const bool quartered =
-        student.is_roomy || student.gap < settings_.quartering_gap * negligible_gap_ ||
-        student.parameters / 8 > limit || student.parameters > settings_.quartering_parameters;
-    const bool halved_again =
-        student.is_roomy && student.gap < settings_.roomy_gap * negligible_gap_;
-    const double most = static_cast<double>(student.parameters) * (halved_again ? 0.175
-                                                                   : quartered  ? 0.35
-                                                                                : 0.7);
+    const bool quartered = student.is_roomy || student.gap < settings_.quartering_gap * negligible_gap_ ||
+                           student.parameters / 8 > limit ||
+                           student.parameters > settings_.quartering_parameters;
+    const bool halved_again = student.is_roomy && student.gap < settings_.roomy_gap * negligible_gap_;
+    const double most = static_cast<double>(student.parameters) * (halved_again ? 0.175 : quartered ? 0.35 : 0.7);
     const double unit = limit == SIZE_MAX ? 1 : static_cast<double>(std::max<size_t>(limit, 1));
     const auto budget = static_cast<size_t>(unit * std::exp2(std::floor(std::log2(most / unit))));
     return student.parameters > limit ? std::max(budget, limit) : budget;
@@ -238,8 +241,7 @@ class Distillation {
     std::vector<size_t> budgets;
     std::vector<size_t> units;
     for (size_t budget = next_budget(student);
-         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round;
-         budget /= 2) {
+         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round; budget /= 2) {
       budgets.push_back(budget);
       // Weights that move between units could take a sign that a direction forbids.
       units.push_back(constrained_ ? SIZE_MAX
@@ -247,7 +249,6 @@ class Distillation {
                                                  std::sqrt(static_cast<double>(budget))));
       if (budget > student.limit) break;
     }
-    constexpr size_t kScatterRows = 600;
     std::vector<CurvedNetwork> starts =
         with_fewer_units(parent.learned, parent.saliency, transfer_.sample(kScatterRows), units);
     parallel_for(context_.job.threads(), starts.size(), [&](size_t k, size_t /*thread*/) {
@@ -257,6 +258,31 @@ class Distillation {
       start_pruning(starts[k], student, budgets[k]);
       goals_.back().goes_on = k + 1 == starts.size();
     }
+  }
+
+  /// In bytes, a layer with all its weights holds twice as many as a pruned one, and is quicker. So
+  /// one student meets that limit of flash by losing units alone.
+  void start_dense_student(const Trainee& parent, const Size& student) {
+    if (!limits_.limits_flash() || context_.method.flash_type != NumberType::int8 || constrained_ ||
+        student.parameters <= student.limit || !settings_.pruning)
+      return;
+    std::vector<size_t> counts;
+    for (size_t units = Candidate::hidden_units(parent.learned.network.shape); units > 2;)
+      counts.push_back(units -= units / 40 + 1);
+    std::vector<CurvedNetwork> starts =
+        with_fewer_units(parent.learned, parent.saliency, transfer_.sample(kScatterRows), counts);
+    // The curves may need a few more knots once they have trained on.
+    const size_t room = context_.method.max_flash.value() * 49 / 50;
+    const auto fitting = std::ranges::partition_point(starts, [&](CurvedNetwork& start) {
+      prune_curves(start, parent.saliency, limits_.parameters(), maker_.distributions());
+      start = compacted(start);
+      return limits_.flash_of(assemble_model(transfer_.schema(), start)) > room;
+    });
+    if (fitting == starts.end()) return;
+    Recipe recipe = settings_.pruning.value();
+    recipe.length *= settings_.length_at_limit;
+    members_.push_back(maker_.make(recipe, rows_, context_.random("dense"), *fitting));
+    goals_.push_back({.goes_on = false});
   }
 
   void start_pruning(const CurvedNetwork& start, const Size& student, size_t budget) {
