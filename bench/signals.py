@@ -41,7 +41,9 @@ def measure(stem: Path, window: int, flash: int, seed: int, folder: Path) -> lis
     seconds = fit(stem.with_suffix(".train.csv"), window, flash, seed, model)["seconds"]
     header = StreamedHeader(PROGRAMS / "growmlp", model, folder, "--check", str(test))
     rows = pd.read_csv(test, dtype={"label": str})
-    recordings = [own.iloc[:, 1:-1].to_numpy(float) for _, own in rows.groupby("recording", sort=False)]
+    recordings = [
+        own.iloc[:, 1:-1].to_numpy(float) for _, own in rows.groupby("recording", sort=False)
+    ]
     answers = np.vstack([header.on_host(header.inputs(own)) for own in recordings])
     labels = np.array(json.loads(model.read_text())["classes"])[answers[:, 0]]
     predicted = predictions(model, test)

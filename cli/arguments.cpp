@@ -76,7 +76,8 @@ void describe_fit(CLI::App& fit, Arguments& arguments) {
   add_data(fit, arguments);
   fit.add_option("-o,--output", arguments.output, "Save the model here")->type_name("MODEL");
   add_roles(fit, options.roles);
-  add_count(fit, "--window", arguments.window, "The rows are raw samples: learn from windows of so many");
+  add_count(fit, "--window", arguments.window,
+            "The rows are raw samples: learn from windows of so many");
   add_step(fit, arguments);
   fit.add_option("--test", arguments.test, "Score the model on this file")->type_name("FILE");
   add_count(fit, "--seed", options.seed, "Default: 0");

@@ -23,9 +23,11 @@ Table read_test_table(const Schema& schema, const Arguments& arguments) {
 }
 
 Table read_for_fit(const std::string& path, const Arguments& arguments) {
-  if (!arguments.window || !std::filesystem::is_directory(path)) return read_table(path, arguments.layout, warn);
+  if (!arguments.window || !std::filesystem::is_directory(path))
+    return read_table(path, arguments.layout, warn);
   const std::vector<std::string>& targets = arguments.options.roles.targets;
-  return read_recordings(path, targets.empty() ? kFolderTarget : split_lists(targets)[0], arguments.layout, warn);
+  return read_recordings(path, targets.empty() ? kFolderTarget : split_lists(targets)[0],
+                         arguments.layout, warn);
 }
 
 void check_outputs(const Arguments& arguments) {
@@ -130,8 +132,8 @@ void print_summary(const Fitted& fitted, const std::optional<Score>& test,
   fmt::print("predicts     {}\n", describe_targets(model.schema));
   fmt::print("network      {}\n", describe_size(model));
   if (schema.windowing) fmt::print("windows      {}\n", describe_windows(model));
-  fmt::print("fitted       {} {} in {:.2f} s on {}\n", report.rows, schema.windowing ? "windows" : "rows", report.seconds,
-             report.device);
+  fmt::print("fitted       {} {} in {:.2f} s on {}\n", report.rows,
+             schema.windowing ? "windows" : "rows", report.seconds, report.device);
   const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);
   if (automatic == nullptr || !automatic->from)
     fmt::print("stopped      {}\n", explain(report.stop_reason, arguments.options));

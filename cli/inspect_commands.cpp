@@ -136,7 +136,8 @@ void run_export(const Arguments& arguments) {
   const bool classifies = model.schema.task == Task::classify;
   std::optional<ExportCheck> check;
   if (arguments.test)
-    check = check_export(model, read_for(model.schema, *arguments.test, {}), arguments.number_type, warn);
+    check = check_export(model, read_for(model.schema, *arguments.test, {}), arguments.number_type,
+                         warn);
   const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
   const bool is_header = exported.flash_bytes > 0;
   if (arguments.json) {
@@ -152,15 +153,19 @@ void run_export(const Arguments& arguments) {
   fmt::print("wrote {}: {} bytes, for about {} bytes of constants\n", *arguments.output,
              exported.bytes, exported.constant_bytes);
   if (is_header) {
-    fmt::print("on a Cortex-M0+, at most {} bytes of flash and {} of stack{}\n", exported.flash_bytes,
-               exported.stack_bytes, exported.stream_bytes > 0 ? fmt::format(", and {} for a stream", exported.stream_bytes) : "");
+    fmt::print("on a Cortex-M0+, at most {} bytes of flash and {} of stack{}\n",
+               exported.flash_bytes, exported.stack_bytes,
+               exported.stream_bytes > 0
+                   ? fmt::format(", and {} for a stream", exported.stream_bytes)
+                   : "");
   }
   fmt::print("largest difference in a {} on probe rows: {:.2g}\n",
              classifies ? "probability" : "prediction", exported.largest_difference);
   if (!check) return;
   fmt::print("on the {} {} of {}: {}, against the model's {}{}\n", check->rows,
              model.schema.windowing ? "windows" : "rows", arguments.test.value(),
-             describe_error(model.schema, check->error), describe_error(model.schema, check->model_error),
+             describe_error(model.schema, check->error),
+             describe_error(model.schema, check->model_error),
              classifies ? fmt::format(", with {} label(s) changed", check->changed_labels) : "");
 }
 

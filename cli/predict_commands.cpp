@@ -144,7 +144,8 @@ Model model_for(const Arguments& arguments) {
   }
   if (!arguments.step && !arguments.recording) return model;
   std::optional<Windowing>& windowing = model.schema.windowing;
-  if (!windowing) throw InputError("--step and --recording need a model that was fitted with --window.");
+  if (!windowing)
+    throw InputError("--step and --recording need a model that was fitted with --window.");
   if (arguments.step == 0) throw InputError("--step must be 1 or more.");
   if (arguments.step) windowing->step = arguments.step;
   if (arguments.recording) windowing->recording = arguments.recording;
@@ -168,8 +169,7 @@ void run_predict(const Arguments& arguments) {
     throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
   const Table table =
-      checked_inputs(model, read_data(model, arguments),
-                     arguments.strict ? refuse_strictly : warn);
+      checked_inputs(model, read_data(model, arguments), arguments.strict ? refuse_strictly : warn);
   write_output(output, [&](const TextSink& write) {
     bool first = true;
     visit_in_blocks(model, table, [&](const Table& rows) {
@@ -181,8 +181,7 @@ void run_predict(const Arguments& arguments) {
 void run_score(const Arguments& arguments) {
   const Model model = model_for(arguments);
   const Task task = model.schema.task;
-  const Score result = score(model, read_data(model, arguments),
-                             arguments.options.hardware, warn);
+  const Score result = score(model, read_data(model, arguments), arguments.options.hardware, warn);
   const Schema& schema = model.schema;
   if (arguments.json) {
     nlohmann::ordered_json json{
@@ -201,7 +200,8 @@ void run_score(const Arguments& arguments) {
     fmt::print("{}\n", json.dump());
     return;
   }
-  fmt::print("{} on {} {}\n", describe_error(schema, result.error), result.rows, schema.windowing ? "windows" : "rows");
+  fmt::print("{} on {} {}\n", describe_error(schema, result.error), result.rows,
+             schema.windowing ? "windows" : "rows");
   for (size_t c = 0; c < result.r_squared.size(); ++c) {
     fmt::print(
         "R^2 {:.5f} for {:?}{}\n", result.r_squared[c], schema.targets[c].name,

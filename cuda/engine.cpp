@@ -6,12 +6,12 @@
 #include "driver.hpp"
 #include "engine/contract.hpp"
 #include "evaluator.hpp"
+#include "growmlp/error.hpp"
 #include "moments.hpp"
 #include "own_criterion.hpp"
 #include "population/trainer.hpp"
 #include "products.hpp"
 #include "ranking.hpp"
-#include "growmlp/error.hpp"
 
 namespace growmlp::cuda {
 namespace {
@@ -262,7 +262,8 @@ class CudaBackend final : public Backend {
       : threads_(threads), device_(static_cast<int>(gpu % gpu_count())), allow_fused_(allow_fused) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, device_), "describing the device");
-    description_ = std::string(properties.name) + ", " + std::to_string(properties.totalGlobalMem >> 20U) + " MiB";
+    description_ = std::string(properties.name) + ", " +
+                   std::to_string(properties.totalGlobalMem >> 20U) + " MiB";
   }
 
   std::string name() const override { return "cuda"; }

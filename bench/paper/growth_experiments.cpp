@@ -109,9 +109,7 @@ void compare_at_equal_budget(Lab& lab, const Table& table) {
 }
 
 IroMethod gaussians_method() {
-  return {.stop_on = IroMethod::StopOn::validation,
-          .validation_share = 0.5,
-          .min_gain = 5e-3};
+  return {.stop_on = IroMethod::StopOn::validation, .validation_share = 0.5, .min_gain = 5e-3};
 }
 
 Table gaussians_sample(size_t seed) { return gaussians(500, Random(seed).fork("train")); }

@@ -63,9 +63,10 @@ class CountingEngine final : public ForwardingEngine {
   void evaluate(const Architecture& shape, const Request& request,
                 std::span<Member> members) override {
     const auto reads = static_cast<double>(shape.output().width);
-    add_passes(members.size(),
-               (request.gradient ? pass_work(shape, 0) : static_cast<double>(shape.weight_count())) +
-                   (request.objective == Objective::criterion ? reads * reads / 2 : 0));
+    add_passes(
+        members.size(),
+        (request.gradient ? pass_work(shape, 0) : static_cast<double>(shape.weight_count())) +
+            (request.objective == Objective::criterion ? reads * reads / 2 : 0));
     tally_.search_steps += request.gradient ? 1 : 0;
     timed([&] { engine_->evaluate(shape, request, members); });
   }

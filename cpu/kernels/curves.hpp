@@ -23,7 +23,7 @@ template <class Real>
                                                    [[maybe_unused]] Indices<Real> index) {
   Vector<Real> found{};
 #ifdef __AVX2__
-  if constexpr (kLongestPermuted<Real> > 0) {
+  if constexpr (kLongestPermuted < Real >> 0) {
 #ifdef __AVX512F__
     constexpr std::uint32_t kRun = 32;
     const auto pick = [&](size_t first) -> Vector<Real> {
@@ -56,7 +56,8 @@ template <class Real>
 template <class Real>
 void find_bins(const CurveGroup<Real>& group, const Real* input, Real* bins) {
   const size_t leaves = size_t{1} << group.levels;
-  const size_t permuted = least(leaves, kLongestPermuted<Real> == 0 ? 1 : 2 * kLongestPermuted<Real>);
+  const size_t permuted =
+      least(leaves, kLongestPermuted<Real> == 0 ? 1 : 2 * kLongestPermuted<Real>);
   // The searches of several vectors overlap.
   constexpr size_t kAtOnce = 4;
   for (size_t first = 0; first < kBatchTile; first += kAtOnce * kLanes<Real>) {
@@ -98,7 +99,8 @@ template <class Real, class Use>
       [&]<size_t... Lane>(std::index_sequence<Lane...>) {
         a = Vector<Real>{first[bin_at(bins + r + Lane)]...};
         b = Vector<Real>{second[bin_at(bins + r + Lane)]...};
-      }(std::make_index_sequence<kLanes<Real>>{});
+      }
+      (std::make_index_sequence<kLanes<Real>>{});
     }
     use(r, a, b);
   }
@@ -117,15 +119,16 @@ template <class Real>
                      Real{0.5};
                });
   for (size_t c = 0; c < group.count; ++c, values += kBatchTile) {
-    look_up_both(group.curves[c].left_heights, group.curves[c].rises, group.bins, bins,
-                 [&](size_t r, V height, V rise) { at(values + r) = height + at(along + r) * rise; });
+    look_up_both(
+        group.curves[c].left_heights, group.curves[c].rises, group.bins, bins,
+        [&](size_t r, V height, V rise) { at(values + r) = height + at(along + r) * rise; });
   }
 }
 
 /// Adds a column of `pulls` for each of the group's curves into its bins.
 template <class Real>
-[[gnu::noinline]] void add_curve_pulls(const CurveGroup<Real> group, const Real* pulls, const Real* bins,
-                     const Real* along) {
+[[gnu::noinline]] void add_curve_pulls(const CurveGroup<Real> group, const Real* pulls,
+                                       const Real* bins, const Real* along) {
   for (size_t c = 0; c < group.count; ++c, pulls += kBatchTile) {
     Real* const sums = group.curves[c].pulls;
     Real* const sums_along = group.curves[c].pulls_along;

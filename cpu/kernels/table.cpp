@@ -13,7 +13,8 @@ constexpr TileKernels<Real> kTileKernels{combine<Real>, cross<Real>, finish<Real
                                          compare_rows<Real>};
 
 template <class Real>
-constexpr TrainingKernels<Real> kTrainingKernels{pass_tile<Real>, step_part<Real>, predict_batch<Real>};
+constexpr TrainingKernels<Real> kTrainingKernels{pass_tile<Real>, step_part<Real>,
+                                                 predict_batch<Real>};
 
 }  // namespace GROWMLP_ISA
 

@@ -273,10 +273,9 @@ std::vector<double> Trainer<Real>::outputs(const CurvedNetwork& network) {
     std::vector<std::uint32_t> batch(std::min(kRunRows, rows - first));
     std::iota(batch.begin(), batch.end(), first);
     [[maybe_unused]] const FlushToZero flushing;
-    kernels_.predict(
-        packed.view(), workspace.scratch_for(packed.view(), width_),
-        {values_.data(), width_, batch.data(), batch.size(), nullptr, {}},
-        outputs.data() + first * targets_);
+    kernels_.predict(packed.view(), workspace.scratch_for(packed.view(), width_),
+                     {values_.data(), width_, batch.data(), batch.size(), nullptr, {}},
+                     outputs.data() + first * targets_);
   });
   return outputs;
 }

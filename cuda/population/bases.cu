@@ -102,8 +102,8 @@ void run_bases(const Stream& stream, const Launch<Real>& what, size_t blocks, un
                                 stream.shared_bytes() / sizeof(Real));
   const auto threads = static_cast<unsigned>(
       std::min<size_t>(divide_up(size_t{longest} * kRowThreads, kWarp) * kWarp, kMostBasisThreads));
-  launch(stream, {blocks * threads, 1, 1, doubles_for<Real>(slots), threads}, turn_bases<Real>, what,
-         narrow(slots));
+  launch(stream, {blocks * threads, 1, 1, doubles_for<Real>(slots), threads}, turn_bases<Real>,
+         what, narrow(slots));
 }
 
 template void run_bases(const Stream&, const Launch<double>&, size_t, unsigned);

@@ -22,7 +22,8 @@ __device__ void for_each_usable(const Task<Real>& task, const ResidentRows& rows
     const Shuffle shuffle(rows.count, task.seed, order.pass);
     for (; left > 0 && order.counter < length; --left) {
       const unsigned row = shuffle(order.counter++);
-      if (row < rows.count && weights[row] > 0 && ((task.training_parts >> rows.parts[row]) & 1U) != 0)
+      if (row < rows.count && weights[row] > 0 &&
+          ((task.training_parts >> rows.parts[row]) & 1U) != 0)
         visit(row, order);
     }
   }

@@ -82,7 +82,8 @@ __device__ void step_curve(const View<Real>& view, unsigned index, unsigned room
   Real lifts = 0;
   for (unsigned bin = first; bin < end; ++bin) {
     Real& rise = bins(kRises, bin);
-    rise -= rate * (decay * rise + push * direction(bins(kRiseMeans, bin), bins(kRiseSquares, bin)));
+    rise -=
+        rate * (decay * rise + push * direction(bins(kRiseMeans, bin), bins(kRiseSquares, bin)));
     rises += rise;
     lifts += lift(bin) * rise;
   }

@@ -95,7 +95,8 @@ enum class Finish : std::uint8_t {
   step_scales,
   step_curve,
   add_up_loss,
-  /// `result` is the basis a times the scatter b. It takes a ridge, and its rows become orthonormal.
+  /// `result` is the basis a times the scatter b. It takes a ridge, and its rows become
+  /// orthonormal.
   orthonormalise,
 };
 
@@ -109,8 +110,8 @@ struct Job {
   Tile tile{};
 };
 
-/// Where a layer's numbers lie. Its columns are what it reads and then the bias, and the first layer
-/// reads the curves before the inputs.
+/// Where a layer's numbers lie. Its columns are what it reads and then the bias, and the first
+/// layer reads the curves before the inputs.
 struct LayerPlace {
   unsigned units = 0;
   unsigned width = 0;
@@ -134,8 +135,8 @@ struct LayerPlace {
   Matrix tile_sums{};
 };
 
-/// The rows of the matrix that holds all curves' bins side by side. A height and a knot are those at
-/// the bin's left end.
+/// The rows of the matrix that holds all curves' bins side by side. A height and a knot are those
+/// at the bin's left end.
 enum BinRow : std::uint8_t {
   kHeights,
   kRises,

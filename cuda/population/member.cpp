@@ -35,7 +35,9 @@ void write_curve(const Curve& curve, Matrix bins, size_t first, std::span<Real> 
 template <class Real>
 DeviceMember<Real>::DeviceMember(const CurvedNetwork& network, Program program, Image& image,
                                  std::shared_ptr<Buffer> memory)
-    : program_(std::move(program)), mask_(network.network.shape.mask()), memory_(std::move(memory)) {
+    : program_(std::move(program)),
+      mask_(network.network.shape.mask()),
+      memory_(std::move(memory)) {
   std::vector<Real> state(program_.state_size);
   write_layers(network.network, state);
   if (const Matrix mask = program_.layers[0].mask; mask.exists())
@@ -127,11 +129,13 @@ bool DeviceMember<Real>::report(const Real* state, Trainee& member) const {
         saliency[i] = weight * weight * state[place_of(layer.fisher, unit, column)];
       });
   for (size_t c = 0; c < program_.curves.size(); ++c) {
-    const Real* heights = state + place_of(program_.places.bins, kHeights, program_.curves[c].first_bin);
+    const Real* heights =
+        state + place_of(program_.places.bins, kHeights, program_.curves[c].first_bin);
     const size_t last = program_.curves[c].bins - 1;
     std::vector<double>& all = learned.curves[c].curve.heights;
     std::copy_n(heights, program_.curves[c].bins, all.begin());
-    all.back() = all[last] + state[place_of(program_.places.bins, kRises, program_.curves[c].first_bin + last)];
+    all.back() = all[last] +
+                 state[place_of(program_.places.bins, kRises, program_.curves[c].first_bin + last)];
     total += std::reduce(all.begin(), all.end());
   }
   if (!std::isfinite(total)) return false;

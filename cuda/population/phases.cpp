@@ -13,7 +13,8 @@ void Phases::assign(const Queue& stream, std::span<const Part> members) {
     Span& span = spans_[phase] = {{blocks.size()}};
     for (unsigned k = 0; k < members.size(); ++k) {
       const Program::Work& work = members[k].program->phases[phase];
-      for (const auto& [job, tile] : work.blocks) blocks.push_back({members[k].jobs + job, k, tile});
+      for (const auto& [job, tile] : work.blocks)
+        blocks.push_back({members[k].jobs + job, k, tile});
       span.starts.push_back(blocks.size());
       span.most_work = std::max(span.most_work, work.most_work);
     }

@@ -13,7 +13,8 @@ class Phases {
     const Job* jobs;
   };
 
-  /// It uploads nothing if the last call had the same. The stream must be waited for before the next.
+  /// It uploads nothing if the last call had the same. The stream must be waited for before the
+  /// next.
   void assign(const Queue& stream, std::span<const Part> members);
 
   /// Starts the phase for the first so many members.

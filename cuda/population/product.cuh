@@ -129,11 +129,12 @@ __device__ unsigned sum_tile(const View<Real>& view, const Product& product, Til
   const Cells<Real> own{shared + (slice << area_bits), 1U << tile.column_bits};
   for (unsigned i = 0; i < 4; ++i) own.quad(row + i, column) = sums[i];
   __syncthreads();
-  return ((product.terms < most_terms ? product.terms : most_terms) + kSliceTerms - 1) / kSliceTerms;
+  return ((product.terms < most_terms ? product.terms : most_terms) + kSliceTerms - 1) /
+         kSliceTerms;
 }
 
-/// Calls finish(row, first column, four sums) throughout the tile. A barrier must come before shared
-/// memory is used again.
+/// Calls finish(row, first column, four sums) throughout the tile. A barrier must come before
+/// shared memory is used again.
 template <class Real, class Finisher>
 __device__ void multiply_tile(const View<Real>& view, const Product& product, Tile tile,
                               unsigned first_row, unsigned first_column, const Finisher& finish) {

@@ -34,7 +34,8 @@ class Writer {
   using enum Finish;
 
  public:
-  Writer(const CurvedNetwork& network, const Schedule* schedule, size_t batch_rows, bool large_tiles)
+  Writer(const CurvedNetwork& network, const Schedule* schedule, size_t batch_rows,
+         bool large_tiles)
       : schedule_(schedule), large_tiles_(large_tiles) {
     for (const PlacedLayer& layer : network.network.shape.layers()) {
       layers_.push_back({static_cast<unsigned>(narrow(layer.units)),
@@ -42,8 +43,9 @@ class Writer {
     }
     for (const auto& [input, curve] : network.curves) {
       const auto bins = static_cast<unsigned>(curve.knots.size() - 1);
-      program_.curves.push_back({static_cast<unsigned>(input), bins_, bins,
-                                 std::reduce(curve.heights.begin(), curve.heights.end()) / (bins + 1)});
+      program_.curves.push_back(
+          {static_cast<unsigned>(input), bins_, bins,
+           std::reduce(curve.heights.begin(), curve.heights.end()) / (bins + 1)});
       bins_ += bins;
     }
     places_.layer_count = narrow(layers_.size());
@@ -61,7 +63,8 @@ class Writer {
     take_signals();
     if (schedule_ != nullptr) {
       // The curves' blocks are the longest of their launch, and so start first.
-      for (unsigned c = 0; c < places_.curve_count; ++c) add_block(Phase::gradient, {step_curve, c});
+      for (unsigned c = 0; c < places_.curve_count; ++c)
+        add_block(Phase::gradient, {step_curve, c});
       for (index_ = 0; index_ < layers_.size(); ++index_) step_layer(layers_[index_]);
       add_block(Phase::closing, {add_up_loss});
     }
@@ -74,7 +77,7 @@ class Writer {
   Program::Work& work_of(Phase phase) { return program_.phases[static_cast<size_t>(phase)]; }
 
   void take_state() {
-    const auto take_for_each = [&](Matrix LayerPlace::* matrix) {
+    const auto take_for_each = [&](Matrix LayerPlace::*matrix) {
       for (LayerPlace& layer : layers_) layer.*matrix = state_.take(layer.units, layer.width);
     };
     take_for_each(&LayerPlace::weights);
@@ -98,7 +101,8 @@ class Writer {
       // The last row is for the next layer's bias, or for the rows' weights.
       layer.states = next = take(layer.units + 1);
       if (schedule_ != nullptr) layer.pulls = take(layer.units + 1);
-      layer.folded = layer.scales.exists() ? scratch_.take(layer.units, layer.width) : layer.weights;
+      layer.folded =
+          layer.scales.exists() ? scratch_.take(layer.units, layer.width) : layer.weights;
     }
     if (schedule_ == nullptr) return;
     places_.positions = take(places_.curve_count);
@@ -108,7 +112,8 @@ class Writer {
 
   void add_block(Phase phase, const Job& job, unsigned tiles = 1, double work = 0) {
     Program::Work& own = work_of(phase);
-    for (unsigned tile = 0; tile < tiles; ++tile) own.blocks.emplace_back(program_.jobs.size(), tile);
+    for (unsigned tile = 0; tile < tiles; ++tile)
+      own.blocks.emplace_back(program_.jobs.size(), tile);
     own.most_work = std::max(own.most_work, work);
     program_.jobs.push_back(job);
   }
@@ -147,8 +152,8 @@ class Writer {
     add(Phase::observe, observe, moments, scatter);
     add(Phase::multiply_bases, store, power, turned);
     add_block(Phase::orthonormalise, {orthonormalise, index_, power, turned}, 1, std::pow(n, 3));
-    add(Phase::cosines, store_with_squares, {n, n, turned, side.basis, n, false, true}, side.cosines,
-        side.squared_cosines);
+    add(Phase::cosines, store_with_squares, {n, n, turned, side.basis, n, false, true},
+        side.cosines, side.squared_cosines);
     add(Phase::carry_left, store, {n, n, turned}, side.basis);
     return side;
   }

@@ -63,8 +63,9 @@ class Trainer::Call {
     std::vector<std::pair<Trainee*, std::unique_ptr<TrainingState>>> started;
     for (const auto& [member, steps] : entries_) {
       if (member->state) continue;
-      Program program = write_program(member->learned, &member->schedule, member->schedule.batch_rows,
-                                      trainer_.large_tiles_ || entries_.size() >= kLargePopulation);
+      Program program =
+          write_program(member->learned, &member->schedule, member->schedule.batch_rows,
+                        trainer_.large_tiles_ || entries_.size() >= kLargePopulation);
       started.emplace_back(member, std::make_unique<DeviceMember<Real>>(
                                        member->learned, std::move(program), image_, memory));
     }
@@ -79,8 +80,8 @@ class Trainer::Call {
       batch_rows += entry.own().program().places.batch_rows;
       scratch_size += entry.own().program().scratch_size;
     }
-    const size_t steps =
-        std::clamp<size_t>(std::min(kMostRowsPerRound / batch_rows, entries_[0].steps), 1, kMostStepsPerRound);
+    const size_t steps = std::clamp<size_t>(
+        std::min(kMostRowsPerRound / batch_rows, entries_[0].steps), 1, kMostStepsPerRound);
     auto* scratch = trainer_.scratch_.reserve<Real>(scratch_size);
     auto* rows = trainer_.batches_.reserve<unsigned>(steps * batch_rows);
     auto* plans = trainer_.plans_.reserve<StepPlan>(steps * entries_.size());
@@ -120,10 +121,12 @@ class Trainer::Call {
     const std::uint32_t present = trainer_.present_parts_;
     double most = 0;
     for (const Task<Real>& task : tasks_) {
-      most = std::max(most, static_cast<double>(round_.steps_of(task)) * task.batch_rows *
-                                std::popcount(present) / std::popcount(present & task.training_parts));
+      most =
+          std::max(most, static_cast<double>(round_.steps_of(task)) * task.batch_rows *
+                             std::popcount(present) / std::popcount(present & task.training_parts));
     }
-    const double places = most * static_cast<double>(std::bit_ceil(rows)) / static_cast<double>(rows);
+    const double places =
+        most * static_cast<double>(std::bit_ceil(rows)) / static_cast<double>(rows);
     return static_cast<size_t>(kMargin * places / kStretchPlaces) + 1;
   }
 
@@ -154,7 +157,8 @@ class Trainer::Call {
         for (auto index = static_cast<size_t>(first); index <= static_cast<size_t>(last); ++index) {
           const auto phase = static_cast<Phase>(index);
           if (is_due(phase, plan, iteration))
-            trainer_.phases_.start<Real>(stream_, {round_, nullptr, phase, step, iteration}, members);
+            trainer_.phases_.start<Real>(stream_, {round_, nullptr, phase, step, iteration},
+                                         members);
         }
       };
       start(round_.first_step + step == 0 ? Phase::opening : Phase::pass, Phase::observe, 0);

@@ -87,7 +87,14 @@ def labels_of(texts: list[str]) -> NDArray[Any]:
 class Table:
     """The columns of X, and then any that go with them. Floats are not copied."""
 
-    def __init__(self, X: Any, *, least_rows: int = 1, by_name: bool = True, channels: list[str] | None = None) -> None:
+    def __init__(
+        self,
+        X: Any,
+        *,
+        least_rows: int = 1,
+        by_name: bool = True,
+        channels: list[str] | None = None,
+    ) -> None:
         """`channels` names those of an X of windows x channels x samples."""
         frame = as_frame(X)
         labels = [] if frame is None else frame.columns
@@ -122,7 +129,9 @@ class Table:
 
     def _add_windows(self, X: Any, least_rows: int, channels: list[str] | None) -> None:
         """As a log, in which each window is a recording. Later columns have a cell for each window."""
-        X = check_array(unmasked(X), allow_nd=True, ensure_all_finite="allow-nan", ensure_min_samples=least_rows)
+        X = check_array(
+            unmasked(X), allow_nd=True, ensure_all_finite="allow-nan", ensure_min_samples=least_rows
+        )
         self.rows = len(X)
         self.names = list(channels or (f"channel {c}" for c in range(X.shape[1])))
         for name, samples in zip(self.names, X.swapaxes(0, 1), strict=True):

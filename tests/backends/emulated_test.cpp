@@ -169,7 +169,8 @@ double error_of_small_fit(const Backend& backend) {
   settings.race.held_out_rows = 20;
   settings.race.longer_recipes.clear();
   settings.race.recipes = {{.name = "plain", .hidden = {8}, .batch_rows = 64, .rate = 0.08}};
-  settings.students.first = {.name = "student", .hidden = {10}, .bins = 4, .batch_rows = 64, .rate = 0.08};
+  settings.students.first = {
+      .name = "student", .hidden = {10}, .bins = 4, .batch_rows = 64, .rate = 0.08};
   settings.students.pruning.value().batch_rows = 64;
   settings.students.least_rows = settings.students.judging_rows = 100;
   settings.students.fewest_synthetic = settings.students.most_synthetic = 500;
@@ -202,8 +203,8 @@ TEST(Emulated, AFitOutlivesAFailedAllocation) {
     };
     EXPECT_NEAR(error_of_small_fit(*watched(*backend, count)), expected, 0.03);
     EXPECT_EQ(backend->name(), "cpu");
-    EXPECT_THAT(warnings, testing::ElementsAre(testing::AllOf(
-                              testing::HasSubstr("out of memory"), testing::EndsWith("on the CPU."))));
+    EXPECT_THAT(warnings, testing::ElementsAre(testing::AllOf(testing::HasSubstr("out of memory"),
+                                                              testing::EndsWith("on the CPU."))));
   }
 }
 

@@ -84,7 +84,9 @@ TEST(Minibatch, ThreadsThatShareABatchGiveTheBitsOfOne) {
       for (Trainee& member : members) member.schedule.steps = 7;
       members[0].schedule.steps = 4;
       members[0].schedule.batch_rows = 400'000 / members[0].learned.network.weights.size() + 70;
-      make_cpu_backend(threads, kernels)->load(rows, nullptr)->advance(members, 7, Precision::mixed);
+      make_cpu_backend(threads, kernels)
+          ->load(rows, nullptr)
+          ->advance(members, 7, Precision::mixed);
       std::vector<std::vector<double>> numbers;
       for (const Trainee& member : members)
         numbers.emplace_back(numbers_of(member.learned)).push_back(member.loss);

@@ -15,8 +15,8 @@ def test_a_regression_reaches_the_noise_and_scores_the_same_once_saved(sh):
     test = sh.wave("test.csv", 500, seed=1)
     fit = sh.json("fit", sh.wave(), "-o", "m.json", "--test", test)
     keys = "task rows hidden parameters columns device seconds stop_reason train_error test_error"
-    keys += " loss estimated_error validation validation_reason linear_error teacher_error"
-    keys += " baseline_error estimated_errors"
+    keys += " loss estimated_error validation validation_reason baseline_error linear_error"
+    keys += " teacher_error estimated_errors"
     assert list(fit) == keys.split()
     assert (fit["task"], fit["rows"], fit["device"]) == ("regress", 200, "cpu")
     assert fit["parameters"] == 4 * fit["hidden"][0] + 1

@@ -137,11 +137,13 @@ def test_a_column_of_six_decades_keeps_its_resolution(sh):
 def test_check_scores_what_the_header_gives(sh, precision):
     generated.write_model(sh.folder / "m.json", classes=["a", "b", "c"], shops=True)
     header = export(sh, precision)
-    names, *rows = generated.rows(400)
+    names, *rows = (row[:-2] for row in generated.rows(400))
     # Far enough out for integers to saturate.
     for row in rows[::2]:
         row[names.index("plain")] = 1000
-    target, *labels = [row[0] for row in sh.csv("predict", "m.json", sh.write("t.csv", [names, *rows]))]
+    target, *labels = [
+        row[0] for row in sh.csv("predict", "m.json", sh.write("t.csv", [names, *rows]))
+    ]
     table = [[*row, label] for row, label in zip([names, *rows], [target, *labels], strict=True)]
     cells, _ = predictions(sh, sh.write("t.csv", table))
     own = np.array(header.output_names)[header.predict(header.inputs(cells)).argmax(axis=1)]

@@ -126,7 +126,12 @@ def test_recalibration_keeps_the_loss_and_the_exposure(sh, loss):
     sh.run("fit", save(sh, "t.csv", policies(0, 1000, rate=20)[0]), *roles, "--loss", loss, *QUICK)
     (sh.folder / "m.json").rename(sh.folder / "old.json")
     fit = sh.json(
-        "fit", save(sh, "t.csv", policies(1, 400, rate=30)[0]), "--from", "old.json", "-o", "m.json"
+        "fit",
+        save(sh, "t.csv", policies(1, 1000, rate=30)[0]),
+        "--from",
+        "old.json",
+        "-o",
+        "m.json",
     )
     assert fit["loss"] == loss
     test, _ = policies(2, 3000, rate=30)

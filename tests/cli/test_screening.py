@@ -63,7 +63,10 @@ def test_keep_holds_a_column_in(sh):
     draw = np.random.default_rng(4)
     x = draw.normal(size=(300, 40))
     y = x[:, 0] + draw.normal(0, 0.1, 300)
-    assert fit(sh, numbered(x, y), 200, "--keep", "x9")["columns"] == ["x0", "x9"]
+    # A student could still prune it.
+    linear = [numbered(x, y), 200, "--max-units", 0]
+    assert fit(sh, *linear)["columns"] == ["x0"]
+    assert fit(sh, *linear, "--keep", "x9")["columns"] == ["x0", "x9"]
 
 
 def shops(levels=3000, rows=10_000):

@@ -17,7 +17,9 @@ MOTIONS = {"walk": (0.05, 1), "run": (0.14, 1), "sway": (0.05, -1)}
 
 
 def motion(draw, cycles, sign, length):
-    wave = np.sin(2 * np.pi * (cycles * draw.uniform(0.9, 1.1) * np.arange(length) + draw.uniform()))
+    wave = np.sin(
+        2 * np.pi * (cycles * draw.uniform(0.9, 1.1) * np.arange(length) + draw.uniform())
+    )
     clean = np.column_stack([wave, sign * wave, 0 * wave]) * draw.uniform(150, 250)
     return np.rint(512 + clean + draw.normal(0, 40, clean.shape)).astype(int)
 
@@ -187,7 +189,9 @@ def test_every_processor_gives_the_same_bits_at_any_step(sh, step):
     samples = wild_samples()
     inputs = header.inputs(samples)
     on_host = header.on_host(inputs)
-    predicted = columns(sh, "m.json", sh.write("wild.csv", [["a", "b", "c"], *samples]), "--outside")
+    predicted = columns(
+        sh, "m.json", sh.write("wild.csv", [["a", "b", "c"], *samples]), "--outside"
+    )
     assert on_host[:, 1].tolist() == predicted["outside"].astype(int).tolist()
     assert 0 < on_host[:, 1].mean() < 1
     shift = int(re.search(r"model_OUTPUT_SHIFT_3 = (\S+),", (sh.folder / "model.h").read_text())[1])
@@ -230,7 +234,9 @@ def test_a_log_becomes_firmware_that_refuses_a_new_motion(sh):
     assert header.firmware(flags=False).flash_bytes <= header.said["flash_bytes"] <= 3000
     draw = np.random.default_rng(2)
     run = header.on_host(header.inputs(motion(draw, *MOTIONS["run"], 20 * WINDOW)))
-    assert set(run[:, 0]) == {json.loads((sh.folder / "m.json").read_text())["classes"].index("run")}
+    assert set(run[:, 0]) == {
+        json.loads((sh.folder / "m.json").read_text())["classes"].index("run")
+    }
     assert columns(sh, "m.json", test, "--outside")["outside"].astype(int).mean() < 0.2
     assert header.on_host(header.inputs(motion(draw, 0.35, -1, 20 * WINDOW)))[:, 1].mean() > 0.8
 
@@ -270,7 +276,9 @@ def test_a_folder_has_a_file_or_a_folder_for_each_class(sh, place):
 
 def test_choosing_among_many_features_does_not_flatter_the_estimate(sh):
     draw = np.random.default_rng(0)
-    rows = [[take, *draw.normal(size=3), "ab"[take % 2]] for take in range(80) for _ in range(WINDOW)]
+    rows = [
+        [take, *draw.normal(size=3), "ab"[take % 2]] for take in range(80) for _ in range(WINDOW)
+    ]
     table = sh.write("noise.csv", [["take", "x", "y", "z", "label"], *rows])
     assert sh.json("fit", table, *QUICK, "--recording", "take")["estimated_error"] > 0.33
 
@@ -294,7 +302,9 @@ def test_a_number_is_learned_from_small_fractions_with_gaps(sh):
             rows += [[take, "" if draw.uniform() < 0.003 else g, speed] for g in wave]
         return sh.write(name, rows)
 
-    said = sh.run("fit", table("a.csv", 0), *QUICK, "--test", table("b.csv", 1), "--json", "-o", "m")
+    said = sh.run(
+        "fit", table("a.csv", 0), *QUICK, "--test", table("b.csv", 1), "--json", "-o", "m"
+    )
     assert "repeat the one before" in said.stderr
     assert json.loads(said.stdout)["test_error"] < 0.005
     check = sh.json("export", "m", "-o", "m.h", "--precision", "i16", "--check", "b.csv")
@@ -305,7 +315,7 @@ def test_a_number_is_learned_from_small_fractions_with_gaps(sh):
     ("options", "cause"),
     [
         (["--window", 2], "from 4 to 8192"),
-        (["--window", 400], "0 labelled window(s)"),
+        (["--window", 400, "--recording", "take"], "0 labelled window(s)"),
         (["--window", 64, "--step", 0], "--step"),
         (["--step", 8], "only with --window"),
         (["--window", 64, "--cv", 3], "cannot go with --cv"),

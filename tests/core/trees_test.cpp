@@ -59,14 +59,16 @@ TEST(Trees, KeepTheirSplitsAndLearnNewLeavesFromOtherRows) {
   const TreeLoss loss = tree_loss(Objective::squared_error);
   const Boosting boosting{.most_trees = 60};
   const Forest first = boost(BinnedRows(step_of(1), 64, Random(0)), std::array{~1U}, loss, {0},
-                             boosting, 1, Random(0)).forests[0];
+                             boosting, 1, Random(0))
+                           .forests[0];
   const MemoryRows rows = step_of(-3);
-  const Forest again = with_new_leaves(first, BinnedRows(rows, 64, Random(0)), kAllParts, loss,
-                                       boosting, Random(1));
+  const Forest again =
+      with_new_leaves(first, BinnedRows(rows, 64, Random(0)), kAllParts, loss, boosting, Random(1));
   EXPECT_EQ(again.trees.back().splits[0].threshold, first.trees.back().splits[0].threshold);
   const std::vector<double> outputs = again.outputs(rows, 1);
   double gaps = 0;
-  for (size_t row = 0; row < rows.rows(); ++row) gaps += std::abs(outputs[row] - rows.targets_of(row)[0]);
+  for (size_t row = 0; row < rows.rows(); ++row)
+    gaps += std::abs(outputs[row] - rows.targets_of(row)[0]);
   EXPECT_LT(gaps / 1000, 0.15);
 }
 

@@ -33,7 +33,8 @@ def innermost_loops(code):
     for label, block in re.findall(r"^(\.L_x_\d+):\n(.*?)(?=^\.L_x_|\Z)", code, re.S | re.M):
         body, found, _ = block.partition(f"`({label})")
         if found:
-            yield re.findall(r"\*/\s+(?:@\S+ )?(\w+)", body)
+            # Where float64 is slow, the assembler pads its waits with NOP.
+            yield [op for op in re.findall(r"\*/\s+(?:@\S+ )?(\w+)", body) if op != "NOP"]
 
 
 def check_products(cubin, loops_in_each):

@@ -8,7 +8,17 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 ROOMS = [
-    *["support", "engine", "table", "windows", "features", "validation", "optim", "growth", "trees"],
+    *[
+        "support",
+        "engine",
+        "table",
+        "windows",
+        "features",
+        "validation",
+        "optim",
+        "growth",
+        "trees",
+    ],
     *["devices", "model", "export", "trust", "report", "methods", "frontend"],
 ]
 BACK_ENDS = ["cpu", "cpu_reference", "cuda"]

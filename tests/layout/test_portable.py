@@ -96,8 +96,8 @@ if sys.argv[1] == "fit" and "FITS_ARE_SLOW" in os.environ:
     os.kill(os.getppid(), signal.SIGALRM)
     signal.sigwait([signal.SIGINT])
     print("summary after Ctrl-C")
-print("growmlp has", os.environ.get("LD_LIBRARY_PATH"))
 if sys.argv[1] == "fit":
+    print("growmlp has", os.environ.get("LD_LIBRARY_PATH"))
     print('{{"rows": 9, "seconds":', 1.5 if "cuda" in sys.argv else 6, "}}")
 if sys.argv[1] == "devices":
     print("cuda       Mock 9000, 8192 MiB")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 #include <map>
+#include <utility>
 
 #include "cuda_backend.hpp"
 #include "devices/forwarding.hpp"
@@ -178,6 +179,8 @@ class ShadowedEngine final : public Engine {
       most_reads = std::max(most_reads, static_cast<double>(own) * dependent_reads_of(member));
       counts_.forward_work += work;
     }
+    // When a member ends, the others' blocks are listed anew.
+    quiet = std::exchange(running_, running) == running && quiet;
     const auto bytes = [] {
       return emulator::counts().uploaded_bytes + emulator::counts().downloaded_bytes;
     };
@@ -213,6 +216,7 @@ class ShadowedEngine final : public Engine {
   std::unique_ptr<Engine> cpu_;
   std::unique_ptr<Engine> gpu_;
   FitCounts& counts_;
+  size_t running_ = 0;
 };
 
 class ShadowedBackend final : public ForwardingBackend {

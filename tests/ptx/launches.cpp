@@ -97,7 +97,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* st
   std::vector<std::byte> frame(kernel.frame_bytes, std::byte{0xFF});
   for (const auto& [offset, bytes] : kernel.parameters)
     std::memcpy(&frame[offset], *arguments++, bytes);
-  return emulator::enqueue_kernel(*config, [&name, own = *config, frame] { ptx::run_grid(name, own, frame); });
+  return emulator::enqueue_kernel(
+      *config, [&name, own = *config, frame] { ptx::run_grid(name, own, frame); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*stub*/) {

@@ -27,8 +27,9 @@ TEST_P(PlantedFault, FailsTheSelfCheck) {
 
 INSTANTIATE_TEST_SUITE_P(Ptx, PlantedFault,
                          testing::Values("pass_tilesIf", "pass_tilesId", "optimise_tilesIf",
- "optimise_tilesId", "turn_basesIf", "turn_basesId", "count_rows", "place_rows", "pack_columns", "search_in_block", "place_points",
-                                         "copy_rows_narrowed"),
+                                         "optimise_tilesId", "turn_basesIf", "turn_basesId",
+                                         "count_rows", "place_rows", "pack_columns",
+                                         "search_in_block", "place_points", "copy_rows_narrowed"),
                          [](const auto& test) { return test.param; });
 
 TEST(Ptx, ThrustIgnoresAnotherLibrarysErrorAndNeitherWaitsNorAllocates) {
@@ -52,8 +53,9 @@ TEST(Ptx, ThrustIgnoresAnotherLibrarysErrorAndNeitherWaitsNorAllocates) {
 TEST(Ptx, AMediumStepStaysWithinItsBudgetOfInstructions) {
   const MemoryRows rows = random_rows({.rows = 300, .inputs = 17, .targets = 5});
   const Layer hidden{64, Activation::smooth_relu};
-  const auto backend = make_cuda_backend(1);
-  for (const auto& [preconditioned, budget] : {std::pair{false, 14'000'000}, {true, 18'000'000}}) {
+  // In the large tiles, which a device takes once there is work enough to fill it.
+  const auto backend = make_cuda_backend(1, false);
+  for (const auto& [preconditioned, budget] : {std::pair{false, 17'000'000}, {true, 24'000'000}}) {
     Trainee member{.learned = {random_network({17, {hidden, hidden, {5, Activation::linear}}})},
                    .schedule = {.preconditioned = preconditioned},
                    .steps_taken = 32};

@@ -172,7 +172,7 @@ def test_a_bad_argument_is_named_as_python_spells_it(arguments, message):
 
 def test_faults_in_a_frame_are_placed():
     X, y = messy(60)
-    model = GrowMLPRegressor(max_units=2).fit(X, y)
+    model = GrowMLPRegressor(max_units=2, random_state=0).fit(X, y + 3 * (X.colour == "red"))
     with pytest.warns(UserWarning, match='row 1, column "colour": "--pink" is a level'):
         model.predict(X.assign(colour="--pink"))
     with pytest.raises(ValueError, match='no column "b"'):

@@ -181,8 +181,8 @@ class Backend {
   virtual std::string description() const = 0;
   /// The back end, `rows` and `reduction` must outlive the engine.
   virtual std::unique_ptr<Engine> load(const RowSource& rows, Reduction* reduction) const = 0;
-  /// For a GPU, how many bytes of rows an engine could hold just now. The default fit then gives it a
-  /// large table whole, and more steps in each call. Zero for any other back end.
+  /// For a GPU, how many bytes of rows an engine could hold just now. The default fit then gives it
+  /// a large table whole, and more steps in each call. Zero for any other back end.
   virtual size_t accelerator_bytes() const { return 0; }
 };
 

@@ -4,14 +4,14 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cstdlib>
-#include <fmt/ranges.h>
 
 #include "cpu_backend.hpp"
+#include "devices/failover.hpp"
 #include "growmlp/error.hpp"
 #include "reference_backend.hpp"
-#include "devices/failover.hpp"
 
 namespace growmlp {
 namespace {

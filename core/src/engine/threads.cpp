@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
-#include <future>
 
 namespace growmlp {
 namespace {

@@ -34,8 +34,9 @@ void parallel_for_runs(std::size_t threads, std::size_t count, const Body& body)
   });
 }
 
-/// Calls `own` on this thread and `other` on one of its helpers, which then joins the loops of `own`.
-/// With one thread it calls them in turn. `other` is told how many threads its own loops may use.
+/// Calls `own` on this thread and `other` on one of its helpers, which then joins the loops of
+/// `own`. With one thread it calls them in turn. `other` is told how many threads its own loops may
+/// use.
 void side_by_side(std::size_t threads, const std::function<void()>& own,
                   const std::function<void(std::size_t)>& other);
 

@@ -5,8 +5,8 @@
 #include "export/c_text.hpp"
 #include "export/code_sizes.hpp"
 #include "export/probes.hpp"
-#include "export/writers.hpp"
 #include "export/window_header.hpp"
+#include "export/writers.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -434,7 +434,8 @@ Footprint float_footprint(const Program& program) {
     if (layer.units > 0) code.layers.push_back(layer.activation);
   }
   const Footprint own = code_footprint(code, program.type);
-  return with_windows({own.flash + constants, own.stack + program.signals * real, constants}, program);
+  return with_windows({own.flash + constants, own.stack + program.signals * real, constants},
+                      program);
 }
 
 }  // namespace growmlp::exporting

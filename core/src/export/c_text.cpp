@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "export/spellings.hpp"
 #include "export/probes.hpp"
+#include "export/spellings.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -85,7 +85,8 @@ CText::CText(bool float32, std::string_view summary) : float32_(float32) {
   }
 }
 
-void CText::add_names(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+void CText::add_names(const std::vector<std::string>& inputs,
+                      const std::vector<std::string>& outputs) {
   line("enum {{ $_INPUTS = {}, $_OUTPUTS = {} }};", inputs.size(), outputs.size());
   line("\n/* Names in UTF-8, or null past the last. */");
   line("static inline const char *$_input_name(int index) {{");
@@ -101,7 +102,9 @@ void CText::add_shifts(std::span<const int> inputs, std::span<const int> outputs
   for (size_t c = 0; c < inputs.size(); ++c) line("  $_INPUT_SHIFT_{} = {},", c, inputs[c]);
   for (size_t c = 0; c < outputs.size(); ++c)
     line("  $_OUTPUT_SHIFT_{} = {}{}", c, outputs[c], c + 1 < outputs.size() ? "," : "");
-  line("}};\n\n/* A whole number as a fixed input. It saturates, where a shift would wrap round. */");
+  line(
+      "}};\n\n/* A whole number as a fixed input. It saturates, where a shift would wrap round. "
+      "*/");
   line("$_ALONE int32_t $_input_from_int(int column, int32_t value) {{");
   add_integers("int8_t", "shifts", inputs);
   add(kFromInt);

@@ -5,11 +5,11 @@
 
 #include "export/integer/header.hpp"
 #include "export/probes.hpp"
+#include "export/window_header.hpp"
 #include "export/writers.hpp"
 #include "growmlp/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "export/window_header.hpp"
 
 namespace growmlp {
 namespace {
@@ -17,7 +17,8 @@ namespace {
 using exporting::Program;
 using exporting::Row;
 
-/// Between the export's answers and `predict`, on rows like the real ones and on rows from all over their range.
+/// Between the export's answers and `predict`, on rows like the real ones and on rows from all over
+/// their range.
 double largest_difference(const Program& program,
                           const std::function<std::vector<double>(const Row&)>& answer) {
   constexpr size_t kProbes = 200;
@@ -78,11 +79,13 @@ std::string c_prefix(std::string stem) {
 /// `text_of` gives the network's own header, for a prefix.
 Exported write_header(const Program& program, const std::filesystem::path& path,
                       const std::function<std::string(const std::string&)>& text_of,
-                      std::span<const int> output_exponents, const exporting::Footprint& size, double difference) {
+                      std::span<const int> output_exponents, const exporting::Footprint& size,
+                      double difference) {
   const std::string prefix = c_prefix(path.stem().string());
-  const std::string text = program.schema.windowing
-                               ? text_of(prefix + "_net") + '\n' + window_header(program, output_exponents, prefix)
-                               : text_of(prefix);
+  const std::string text =
+      program.schema.windowing
+          ? text_of(prefix + "_net") + '\n' + window_header(program, output_exponents, prefix)
+          : text_of(prefix);
   replace_file(path, text);
   return {text.size(), size.constants, difference, size.flash, size.stack, size.stream};
 }
@@ -101,8 +104,9 @@ Exported export_integers(const Program& program, const std::filesystem::path& pa
     warn(fmt::format("Rounding to integers changes an answer by up to {:.2g}. Try --precision {}.",
                      difference, program.type == NumberType::int8 ? "i16" : "f32"));
   }
-  return write_header(program, path, [&](const std::string& prefix) { return to_c_header(network, prefix); }, network.output_exponents(),
-                      integer_footprint(network), difference);
+  return write_header(
+      program, path, [&](const std::string& prefix) { return to_c_header(network, prefix); },
+      network.output_exponents(), integer_footprint(network), difference);
 }
 
 }  // namespace
@@ -127,8 +131,9 @@ Exported export_model(const Model& model, const std::filesystem::path& path, Num
   }
   if (program.float32) warn_of_coarse_columns(model.schema, warn);
   if (!onnx) {
-    return write_header(program, path, [&](const std::string& prefix) { return to_c_header(program, prefix); }, {},
-                        float_footprint(program), difference);
+    return write_header(
+        program, path, [&](const std::string& prefix) { return to_c_header(program, prefix); }, {},
+        float_footprint(program), difference);
   }
   const auto [contents, layer_bytes] = to_onnx(program);
   replace_file(path, contents);

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "export/onnx_curves.hpp"
+#include "export/onnx_windows.hpp"
 #include "export/spellings.hpp"
 #include "export/writers.hpp"
-#include "export/onnx_windows.hpp"
 
 namespace growmlp::exporting {
 namespace {
@@ -119,7 +119,8 @@ class OnnxWriter {
       for (size_t c = 0; c < values.size(); ++c) values[c] = scalings[c].*field;
       return values;
     };
-    Tensor cells = program_.schema.windowing ? window_features(graph_, program_.schema) : declare("inputs", graph_.real(), steps);
+    Tensor cells = program_.schema.windowing ? window_features(graph_, program_.schema)
+                                             : declare("inputs", graph_.real(), steps);
     // Each list has a mark for every column, or one for all. NaN equals nothing.
     std::vector<std::vector<double>> mark_lists;
     nlohmann::json origins;

@@ -11,19 +11,21 @@ std::string_view raw(const std::vector<Value>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
 }
 
-Message value_info(const std::string& name, OnnxGraph::Type type, const std::vector<size_t>& sides) {
+Message value_info(const std::string& name, OnnxGraph::Type type,
+                   const std::vector<size_t>& sides) {
   Message shape;
   shape.add(1, Message().add(2, "rows"));
   for (const size_t side : sides) {
- if (side > 0) shape.add(1, Message().add(1, side));
-}
+    if (side > 0) shape.add(1, Message().add(1, side));
+  }
   return Message().add(1, name).add(
       2, Message().add(1, Message().add(1, static_cast<int>(type)).add(2, shape)));
 }
 
 }  // namespace
 
-OnnxGraph::Tensor OnnxGraph::input(const std::string& name, Type type, const std::vector<size_t>& sides) {
+OnnxGraph::Tensor OnnxGraph::input(const std::string& name, Type type,
+                                   const std::vector<size_t>& sides) {
   graph_.add(11, value_info(name, type, sides));
   return name;
 }

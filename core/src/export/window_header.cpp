@@ -220,7 +220,9 @@ struct WindowParts {
     return has({mean, deviation, crossings, agreement});
   }
   bool has_filter() const { return has({FeatureKind::filter_size, FeatureKind::filter_share}); }
-  bool has_octaves() const { return has_filter() || has({FeatureKind::deviation, FeatureKind::band}); }
+  bool has_octaves() const {
+    return has_filter() || has({FeatureKind::deviation, FeatureKind::band});
+  }
 
   std::set<FeatureKind> kinds;
   /// Where a stream keeps each channel that is read.
@@ -264,11 +266,14 @@ class WindowWriter {
     std::vector<size_t> words;
     for (const WindowFeature& feature : features) {
       size_t shape = feature.kind == FeatureKind::agreement ? parts_.slots.at(feature.other_channel)
-                     : feature.kind == FeatureKind::band    ? kTurn / feature.frame << 8U | feature.cycles
-                                                            : 1;
-      for (auto tap = feature.taps.rbegin(); tap != feature.taps.rend(); ++tap) shape = 4 * shape + 1 + *tap;
-      words.insert(words.end(), {parts_.slots.at(feature.channel) << 4U | static_cast<size_t>(feature.kind),
-                                 feature.first, feature.count, shape, feature.stride});
+                     : feature.kind == FeatureKind::band
+                         ? kTurn / feature.frame << 8U | feature.cycles
+                         : 1;
+      for (auto tap = feature.taps.rbegin(); tap != feature.taps.rend(); ++tap)
+        shape = 4 * shape + 1 + *tap;
+      words.insert(words.end(),
+                   {parts_.slots.at(feature.channel) << 4U | static_cast<size_t>(feature.kind),
+                    feature.first, feature.count, shape, feature.stride});
     }
     text_.add_integers("uint16_t", "features", words);
   }
@@ -277,8 +282,12 @@ class WindowWriter {
     if (parts_.has_mean()) text_.add(kMean);
     if (parts_.has_octaves()) text_.add(kOctaves);
     if (parts_.has({FeatureKind::band})) {
-      text_.line("\n/* One frequency's amplitude in the differences, over frames that overlap by half. */");
-      text_.line("$_ALONE int $_band(const int16_t *x, unsigned count, unsigned shape, unsigned stride) {{");
+      text_.line(
+          "\n/* One frequency's amplitude in the differences, over frames that overlap by half. "
+          "*/");
+      text_.line(
+          "$_ALONE int $_band(const int16_t *x, unsigned count, unsigned shape, unsigned stride) "
+          "{{");
       std::vector<std::int32_t> cosines;
       while (cosines.size() < kTurn) cosines.push_back(cosine_entry(cosines.size()));
       text_.add_integers("int8_t", "cosines", cosines);
@@ -286,23 +295,28 @@ class WindowWriter {
     }
     if (parts_.has_filter()) text_.add(kFilterCode);
     text_.add(kFeatureOpening);
-    for (const FeatureKind kind : parts_.kinds) text_.add(kKindCode.at(static_cast<size_t>(kind)).first);
+    for (const FeatureKind kind : parts_.kinds)
+      text_.add(kKindCode.at(static_cast<size_t>(kind)).first);
     text_.line("  return 0;\n}}");
   }
 
   void add_push() {
     const char* number = integers_ ? "int32_t" : "$_real";
     if (!integers_) text_.add(kRealSample);
-    text_.line("\n/* Takes one value of each input. Returns -1 until a window is full. It then writes {}. */",
-               program_.classifies() ? "each class's\n   probability, and returns the predicted class"
-                                     : "each target's\n   prediction, and returns 0");
-    text_.line("static inline int $_push($_stream *stream, const {0} *sample, {0} *outputs) {{", number);
+    text_.line(
+        "\n/* Takes one value of each input. Returns -1 until a window is full. It then writes {}. "
+        "*/",
+        program_.classifies() ? "each class's\n   probability, and returns the predicted class"
+                              : "each target's\n   prediction, and returns 0");
+    text_.line("static inline int $_push($_stream *stream, const {0} *sample, {0} *outputs) {{",
+               number);
     std::vector<std::uint16_t> words;
     std::vector<double> scales;
     for (const auto& [column, slot] : parts_.slots) {
       const Channel& channel = windowing_.channels[column];
       for (const std::int64_t word : std::array<std::int64_t, kChannelWords>{
-               static_cast<std::int64_t>(column), channel.centre, channel.centre >> 16, channel.gain + 31})
+               static_cast<std::int64_t>(column), channel.centre, channel.centre >> 16,
+               channel.gain + 31})
         words.push_back(static_cast<std::uint16_t>(word));
       scales.push_back(std::ldexp(1, channel.input_shift));
     }
@@ -313,10 +327,13 @@ class WindowWriter {
       read.push_back(*std::ranges::find(windowing_.features, name, &WindowFeature::name));
     add_words(read);
     text_.line("  {} inputs[$_net_INPUTS];", number);
-    text_.line(kStore, parts_.slots.size(),
-               integers_ ? "sample[column]" : "$_fixed_sample(sample[column] * $_REAL_AT(scales + c))");
-    text_.line("  for (int i = 0; i < $_net_INPUTS; ++i)\n    inputs[i] = {}$_feature(stream, features + 5 * i));",
-               integers_ ? "$_net_input_from_int(i, " : "($_real)(");
+    text_.line(
+        kStore, parts_.slots.size(),
+        integers_ ? "sample[column]" : "$_fixed_sample(sample[column] * $_REAL_AT(scales + c))");
+    text_.line(
+        "  for (int i = 0; i < $_net_INPUTS; ++i)\n    inputs[i] = {}$_feature(stream, features + "
+        "5 * i));",
+        integers_ ? "$_net_input_from_int(i, " : "($_real)(");
     text_.line("  return {};\n}}", integers_               ? "$_net_predict_fixed(inputs, outputs)"
                                    : program_.classifies() ? "$_net_predict(inputs, outputs)"
                                                            : "$_net_predict(inputs, outputs), 0");
@@ -329,9 +346,12 @@ class WindowWriter {
       for (const auto& list : lists) all.insert(all.end(), list.begin(), list.end());
       return all;
     };
-    text_.line("\nstatic inline int16_t $_limited(int32_t x) {{ return (int16_t)(x > {0} ? {0} : x < -{0} ? -{0} : x); }}",
-               kMostPlace);
-    text_.line("\n/* Just after $_push has answered: 1 if that window is like none in training. */");
+    text_.line(
+        "\nstatic inline int16_t $_limited(int32_t x) {{ return (int16_t)(x > {0} ? {0} : x < -{0} "
+        "? -{0} : x); }}",
+        kMostPlace);
+    text_.line(
+        "\n/* Just after $_push has answered: 1 if that window is like none in training. */");
     text_.line("static inline int $_outside(const $_stream *stream) {{");
     add_words(std::span(windowing_.features).first(known.centres.size()));
     text_.add_integers("int16_t", "centres", known.centres);
@@ -339,8 +359,8 @@ class WindowWriter {
     text_.add_integers("int8_t", "directions", joined(known.directions));
     text_.add_integers("int16_t", "prototypes", joined(known.prototypes));
     text_.add_integers("int32_t", "radii", known.radii);
-    text_.line(kOutsideCode, known.centres.size(), kScaleShift, known.directions.size(), kDirectionShift,
-               known.radii.size());
+    text_.line(kOutsideCode, known.centres.size(), kScaleShift, known.directions.size(),
+               kDirectionShift, known.radii.size());
   }
 
   const Program& program_;
@@ -367,12 +387,13 @@ Footprint with_windows(Footprint network, const Program& program) {
   const size_t constants = inputs * (2 * kFeatureWords + (integers ? 1 : 0)) +
                            parts.slots.size() * (2 * kChannelWords + (integers ? 0 : real));
   // Floating point also brings the library's conversions.
-  size_t code = (integers ? 380 : 1400) + (parts.has_mean() ? 60 : 0) + (parts.has_octaves() ? 48 : 0) +
-                (parts.has_filter() ? 120 : 0);
+  size_t code = (integers ? 380 : 1400) + (parts.has_mean() ? 60 : 0) +
+                (parts.has_octaves() ? 48 : 0) + (parts.has_filter() ? 120 : 0);
   for (const FeatureKind kind : parts.kinds) code += kKindCode.at(static_cast<size_t>(kind)).second;
   constexpr size_t kFrames = 48;
   return {network.flash + code + constants, network.stack + inputs * real + kFrames,
-          network.constants + constants, 4 + (2 * parts.slots.size() * windowing.length + 3) / 4 * 4};
+          network.constants + constants,
+          4 + (2 * parts.slots.size() * windowing.length + 3) / 4 * 4};
 }
 
 }  // namespace growmlp::exporting

@@ -35,9 +35,10 @@ Tails tails_of(const std::vector<double>& values) {
   return {mean, std::sqrt(second), third / std::pow(second, 1.5), fourth / (second * second)};
 }
 
-/// For a column whose sizes span decades, a transform that is their logarithm. Any other would crowd
-/// the small ones together, closer than an integer header can tell apart.
-std::optional<AsinhTransform> logarithm_for(const Variable& raw, const std::vector<double>& sorted) {
+/// For a column whose sizes span decades, a transform that is their logarithm. Any other would
+/// crowd the small ones together, closer than an integer header can tell apart.
+std::optional<AsinhTransform> logarithm_for(const Variable& raw,
+                                            const std::vector<double>& sorted) {
   // The median over the twentieth part is 11 for a normal distribution, and 14 for an exponential.
   constexpr double kLeastRatio = 60;
   constexpr double kRounding = 1e-9;
@@ -45,13 +46,16 @@ std::optional<AsinhTransform> logarithm_for(const Variable& raw, const std::vect
   const double zero = -raw.offset / raw.spread;
   std::vector<double> sizes;
   for (const double value : sorted) {
-    if (std::abs(value - zero) > kRounding * (1 + std::abs(zero))) sizes.push_back(std::abs(value - zero));
+    if (std::abs(value - zero) > kRounding * (1 + std::abs(zero)))
+      sizes.push_back(std::abs(value - zero));
   }
   std::ranges::sort(sizes);
-  if (sizes.empty() || sizes[sizes.size() / 2] < kLeastRatio * sizes[sizes.size() / 20]) return std::nullopt;
+  if (sizes.empty() || sizes[sizes.size() / 2] < kLeastRatio * sizes[sizes.size() / 20])
+    return std::nullopt;
   // An int32 must hold both the width and the range.
   const double width = std::max(sizes[sizes.size() / 100], 1e-6 * sizes.back());
-  return std::isnormal(width * raw.spread) ? std::optional(AsinhTransform{zero, width}) : std::nullopt;
+  return std::isnormal(width * raw.spread) ? std::optional(AsinhTransform{zero, width})
+                                           : std::nullopt;
 }
 
 /// `sorted` holds the column's scaled values.

@@ -5,7 +5,8 @@
 namespace growmlp {
 
 /// The table as the schema reads it: with its names, its marks of a missing value, and the fields
-/// of its dates. Samples become windows. Throws InputError, naming them, if columns that prediction needs are absent.
+/// of its dates. Samples become windows. Throws InputError, naming them, if columns that prediction
+/// needs are absent.
 Table conformed(const Schema& schema, const Table& table, const WarningHandler& warn = {});
 
 /// The columns that a user's table must have.

@@ -6,8 +6,8 @@
 #include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "model/blocks.hpp"
-#include "windows/recordings.hpp"
 #include "table/cells.hpp"
+#include "windows/recordings.hpp"
 
 namespace growmlp {
 

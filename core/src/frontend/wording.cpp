@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "engine/losses.hpp"
-#include "support/text.hpp"
 #include "features/conforming.hpp"
+#include "support/text.hpp"
 
 namespace growmlp {
 
@@ -33,8 +33,8 @@ bool reads_as_number(std::string_view text) { return parse_number(text).has_valu
 
 std::string describe_windows(const Model& model) {
   const Windowing& windowing = model.schema.windowing.value();
-  return fmt::format("{} features of {} samples of {}{}", model.schema.input_columns().size(), windowing.length,
-                     quote_all(needed_columns(model.schema)),
+  return fmt::format("{} features of {} samples of {}{}", model.schema.input_columns().size(),
+                     windowing.length, quote_all(needed_columns(model.schema)),
                      windowing.step ? fmt::format(", every {} samples", *windowing.step) : "");
 }
 

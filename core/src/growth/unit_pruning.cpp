@@ -28,8 +28,7 @@ class ReadingLayer {
   /// It changes `weights`, which are the network's.
   ReadingLayer(const PlacedLayer& layer, std::span<double> weights,
                std::span<const double> saliency, const Eigen::MatrixXd& signals)
-      : weights_(&weights[layer.offset], layer.width, layer.units),
-        kept_(layer.reads(), true) {
+      : weights_(&weights[layer.offset], layer.width, layer.units), kept_(layer.reads(), true) {
     const auto reads = static_cast<Eigen::Index>(layer.reads());
     const auto states = signals.middleRows(static_cast<Eigen::Index>(layer.first_read), reads);
     means_ = states.rowwise().mean();
@@ -119,7 +118,8 @@ std::vector<CurvedNetwork> with_fewer_units(const CurvedNetwork& network,
     for (size_t l = 0; l < readers.size(); ++l) {
       const PlacedLayer& layer = shape.layers()[l + 1];
       for (size_t i = 0; i < layer.units * layer.width; ++i)
-        mask[layer.offset + i] = i % layer.width == 0 || readers[l].keeps(i % layer.width - 1) ? 1 : 0;
+        mask[layer.offset + i] =
+            i % layer.width == 0 || readers[l].keeps(i % layer.width - 1) ? 1 : 0;
     }
     Network& own = results[index].network;
     std::ranges::transform(weights, mask, own.weights.begin(), std::multiplies{});

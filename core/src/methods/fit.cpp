@@ -9,13 +9,13 @@
 #include "devices/watch.hpp"
 #include "features/outliers.hpp"
 #include "growth/discriminant.hpp"
+#include "methods/checks.hpp"
 #include "methods/cross_validation.hpp"
 #include "methods/job.hpp"
+#include "methods/windowed_fit.hpp"
 #include "model/blocks.hpp"
 #include "support/fingerprint.hpp"
 #include "validation/time_order.hpp"
-#include "methods/windowed_fit.hpp"
-#include "methods/checks.hpp"
 
 namespace growmlp {
 namespace {
@@ -124,7 +124,7 @@ double training_error(const Job& job, const Model& model) {
 }
 
 Fitted fit_table(const Table& table, const FitOptions& requested,
- const std::function<void(Schema&)>& complete) {
+                 const std::function<void(Schema&)>& complete) {
   const FitOptions options = share_of_fits(requested, 0);
   const auto start = std::chrono::steady_clock::now();
   Prepared ready = prepared(table, options);

@@ -34,7 +34,8 @@ bool is_clock(const Table& samples, size_t column, size_t length) {
     falls += number < last ? 1 : 0;
     if (!std::isnan(number)) last = number;
   });
-  return falls == 0 ? rises >= length : falls * length <= samples.rows() && rises >= samples.rows() / 2;
+  return falls == 0 ? rises >= length
+                    : falls * length <= samples.rows() && rises >= samples.rows() / 2;
 }
 
 /// Nearly all samples take up to 13 bits, which leaves room for four times as much, and a few
@@ -50,7 +51,8 @@ Channel channel_for(const Table& samples, size_t column, const ColumnStatistics&
     if (std::isinf(number)) samples.cells().refuse_as_number(column, row);
     if (std::isnan(number)) return;
     whole = whole && number == std::round(number);
-    if (values.empty() || Random(row).below(samples.rows()) < kEnoughValues) values.push_back(number);
+    if (values.empty() || Random(row).below(samples.rows()) < kEnoughValues)
+      values.push_back(number);
   });
   std::ranges::sort(values);
   double low = values[values.size() / 1000];
@@ -73,12 +75,14 @@ LogColumns find_log_columns(const Table& samples, const FitOptions& options) {
   Roles roles = options.roles;
   const auto warn = [&](size_t column, std::string_view what) {
     if (options.on_warning)
-      options.on_warning(fmt::format("{}: column {} {}.", samples.source(), quote(samples.name(column)), what));
+      options.on_warning(
+          fmt::format("{}: column {} {}.", samples.source(), quote(samples.name(column)), what));
   };
   std::vector<std::string> others = roles.ignored;
   const auto* automatic = std::get_if<AutomaticMethod>(&options.method);
-  for (const auto& name : {windowing.recording, automatic != nullptr ? automatic->groups : std::nullopt,
-                           automatic != nullptr ? automatic->weights : std::nullopt}) {
+  for (const auto& name :
+       {windowing.recording, automatic != nullptr ? automatic->groups : std::nullopt,
+        automatic != nullptr ? automatic->weights : std::nullopt}) {
     if (name) others.push_back(*name);
   }
   if (samples.cells().position(kFileColumn)) others.emplace_back(kFileColumn);
@@ -115,8 +119,9 @@ LogColumns find_log_columns(const Table& samples, const FitOptions& options) {
     }
   }
   if (windowing.channels.empty() || windowing.channels.size() > kMostChannels) {
-    throw InputError(fmt::format("{}: --window needs a target and 1 to {} columns of samples, not {}.",
-                                 samples.source(), kMostChannels, windowing.channels.size()));
+    throw InputError(
+        fmt::format("{}: --window needs a target and 1 to {} columns of samples, not {}.",
+                    samples.source(), kMostChannels, windowing.channels.size()));
   }
   roles.kept.clear();
   for (const Channel& channel : windowing.channels) roles.kept.push_back(channel.name);

@@ -74,8 +74,8 @@ Table targets_of(const Table& samples, const Schema& schema, std::span<const siz
 }
 
 /// Those with a target, each in the group that these columns name.
-Windows labelled_windows(const Table& samples, const LogColumns& log, std::span<const Stretch> stretches,
-                         std::span<const size_t> naming) {
+Windows labelled_windows(const Table& samples, const LogColumns& log,
+                         std::span<const Stretch> stretches, std::span<const size_t> naming) {
   const size_t length = log.windowing.length;
   const size_t step = log.windowing.step.value_or(
       std::clamp(samples.rows() / kEnoughWindows, (length + 3) / 4, length));
@@ -131,7 +131,8 @@ bool cut_lone_groups(Windows& windows, size_t length, size_t fewest_groups) {
 }
 
 /// Each class's groups are dealt round the folds in turn.
-WindowTargets screened_targets(const Table& samples, const LogColumns& log, const Windows& windows) {
+WindowTargets screened_targets(const Table& samples, const LogColumns& log,
+                               const Windows& windows) {
   WindowTargets targets{windows.classes, {}, {}};
   std::set<std::pair<size_t, size_t>> by_class;
   for (size_t w = 0; w < windows.starts.size(); ++w)
@@ -175,7 +176,8 @@ FeatureChoice grow_features(const Table& samples, const StoredSamples& stored, W
       feature_pool(windowing, kMostPool, Random(options.seed).fork("features"));
   const auto values = stored.measure(pool, windows.starts, threads);
   const WindowTargets targets = screened_targets(samples, log, windows);
-  const size_t count = feature_count(std::get<AutomaticMethod>(options.method), log.schema.outputs(), all);
+  const size_t count =
+      feature_count(std::get<AutomaticMethod>(options.method), log.schema.outputs(), all);
   FeatureChoice choice = choose_features(pool, values, targets, count, threads);
   if (choice.features.empty())
     throw InputError(samples.source() + ": the windows, or their targets, are all alike.");
@@ -188,8 +190,8 @@ FeatureChoice grow_features(const Table& samples, const StoredSamples& stored, W
   return choice;
 }
 
-/// All the windows chose the features, which flatters every held-out figure. A linear read-out shows
-/// by how much.
+/// All the windows chose the features, which flatters every held-out figure. A linear read-out
+/// shows by how much.
 void allow_for_choice(const FeatureChoice& choice, Fitted& fitted) {
   constexpr double kNotable = 0.02;
   const double gap = choice.honest_error - choice.flattered_error;
@@ -197,7 +199,9 @@ void allow_for_choice(const FeatureChoice& choice, Fitted& fitted) {
   Estimates& estimates = *fitted.report.estimates;
   const bool classifies = fitted.model.schema.task == Task::classify;
   const double ratio = choice.honest_error / std::max(choice.flattered_error, gap / 10);
-  const auto allow = [&](double& error) { error = classifies ? std::min(error + gap, 1.0) : error * ratio; };
+  const auto allow = [&](double& error) {
+    error = classifies ? std::min(error + gap, 1.0) : error * ratio;
+  };
   const auto widen = [&](std::vector<Residuals>& all) {
     for (Residuals& residuals : all) std::ranges::for_each(residuals.quantiles, allow);
   };
@@ -241,15 +245,18 @@ Fitted fit_windows(const Table& given, const FitOptions& options,
     if (name) naming.push_back(samples.find(*name));
   }
   Windows windows = labelled_windows(samples, log, stretches, naming);
-  const bool cut = cut_lone_groups(windows, windowing.length, log.schema.task == Task::classify ? 2 : 3);
+  const bool cut =
+      cut_lone_groups(windows, windowing.length, log.schema.task == Task::classify ? 2 : 3);
   if (windows.starts.size() < kFewestWindows) {
-    throw InputError(fmt::format("{}: its recordings give {} labelled window(s) of {} rows, and a fit needs {}.",
-                                 samples.source(), windows.starts.size(), windowing.length, kFewestWindows));
+    throw InputError(
+        fmt::format("{}: its recordings give {} labelled window(s) of {} rows, and a fit needs {}.",
+                    samples.source(), windows.starts.size(), windowing.length, kFewestWindows));
   }
   const std::set<size_t> present(windows.classes.begin(), windows.classes.end());
   for (size_t c = 0; c < log.schema.classes.size() && options.on_warning; ++c) {
     if (!present.contains(c))
-      options.on_warning(fmt::format("The class {:?} fills no window, and is not learned.", log.schema.classes[c]));
+      options.on_warning(fmt::format("The class {:?} fills no window, and is not learned.",
+                                     log.schema.classes[c]));
   }
   const StoredSamples stored(samples, windowing.channels, stretches, options.on_warning);
   const FeatureChoice choice = grow_features(samples, stored, windows, options, log);
@@ -262,13 +269,15 @@ Fitted fit_windows(const Table& given, const FitOptions& options,
                .class_order = options.roles.class_order,
                .keep_last_row = true};
   for (const std::string& name : own.roles.targets) {
-    if (std::ranges::count(options.roles.categories, name) > 0) own.roles.categories.push_back(name);
+    if (std::ranges::count(options.roles.categories, name) > 0)
+      own.roles.categories.push_back(name);
   }
   for (const WindowFeature& feature : windowing.features) own.roles.kept.push_back(feature.name);
-  if (method.weights) add_means(table, samples, samples.find(*method.weights), windows.starts, windowing.length);
+  if (method.weights)
+    add_means(table, samples, samples.find(*method.weights), windows.starts, windowing.length);
   const std::string reason = method.groups ? "--groups was given"
-                             : cut         ? "a lone recording is cut into stretches that share no sample"
-                                           : "each is a recording";
+                             : cut ? "a lone recording is cut into stretches that share no sample"
+                                   : "each is a recording";
   method.groups.reset();
   if (!method.validation && !method.shuffle) {
     method.groups = kGroupColumn;
@@ -286,17 +295,22 @@ Fitted fit_windows(const Table& given, const FitOptions& options,
     schema.offered_columns.clear();
     return schema;
   };
-  if (options.on_schema) own.on_schema = [&](const Schema& schema) { options.on_schema(for_logs(schema)); };
+  if (options.on_schema)
+    own.on_schema = [&](const Schema& schema) { options.on_schema(for_logs(schema)); };
   if (method.validation) {
     Schema schema = for_logs(log.schema);
     complete(schema);
     schema.inputs = {{windowing.features[0].name}};
     const Table validation = conformed(schema, *method.validation, options.on_warning);
     method.validation = validation;
-    if (method.weights) method.validation->add_column(*method.weights, std::vector(validation.rows(), 1.0));
+    if (method.weights)
+      method.validation->add_column(*method.weights, std::vector(validation.rows(), 1.0));
   }
-  const auto elapsed = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); };
-  if (method.max_seconds) *method.max_seconds = std::max(*method.max_seconds - elapsed(), *method.max_seconds / 4);
+  const auto elapsed = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  if (method.max_seconds)
+    *method.max_seconds = std::max(*method.max_seconds - elapsed(), *method.max_seconds / 4);
 
   Fitted fitted = fit_table(table, own, complete);
   fitted.model.schema = for_logs(fitted.model.schema);

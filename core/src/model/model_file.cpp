@@ -10,10 +10,10 @@
 #include "model/migrations.hpp"
 #include "model/model_text.hpp"
 #include "model/trust_json.hpp"
+#include "model/windows_json.hpp"
 #include "support/files.hpp"
 #include "support/json_file.hpp"
 #include "support/limits.hpp"
-#include "model/windows_json.hpp"
 
 namespace growmlp {
 namespace {

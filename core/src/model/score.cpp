@@ -121,7 +121,8 @@ Score score_rows(const Model& model, const Table& table, const Predicts& predict
 
 Score score_rows(const Model& model, const Table& table, const Hardware& hardware,
                  const WarningHandler& warn) {
-  return score_rows(model, table, [&](const Table& block) { return predict(model, block, hardware); }, warn);
+  return score_rows(
+      model, table, [&](const Table& block) { return predict(model, block, hardware); }, warn);
 }
 
 Score score(const Model& model, const Table& table, const Hardware& hardware,

@@ -25,7 +25,8 @@ std::vector<std::int32_t> wholes_in(const Field& list, std::int64_t least, std::
                                     std::optional<size_t> count = {}) {
   std::vector<std::int32_t> values;
   for (const Field& item : list.items()) values.push_back(whole_in(item, least, most));
-  list.require(values.size() == count.value_or(values.size()), "as long as the lists that go with it");
+  list.require(values.size() == count.value_or(values.size()),
+               "as long as the lists that go with it");
   return values;
 }
 
@@ -36,7 +37,8 @@ Json feature_to_json(const WindowFeature& feature) {
             {"first", feature.first},
             {"count", feature.count}};
   if (feature.kind == FeatureKind::agreement) item["other_channel"] = feature.other_channel;
-  if (feature.kind == FeatureKind::band) item.update({{"cycles", feature.cycles}, {"frame", feature.frame}});
+  if (feature.kind == FeatureKind::band)
+    item.update({{"cycles", feature.cycles}, {"frame", feature.frame}});
   if (feature.kind > FeatureKind::band) item["taps"] = feature.taps;
   if (feature.kind >= FeatureKind::band) item["stride"] = feature.stride;
   return item;
@@ -63,7 +65,8 @@ WindowFeature read_feature(const Field& item, const Windowing& windowing) {
     feature.cycles = count_in("cycles", 1, feature.frame / 2);
   } else {
     feature.taps = wholes_in(item["taps"], -1, 2);
-    item["taps"].require(!feature.taps.empty() && feature.taps.size() <= kMostTaps, "1 to 7 numbers");
+    item["taps"].require(!feature.taps.empty() && feature.taps.size() <= kMostTaps,
+                         "1 to 7 numbers");
   }
   item.require(places_of(feature) > 0, "short enough for its samples");
   return feature;
@@ -92,7 +95,8 @@ Json windowing_to_json(const Windowing& windowing) {
     root["channels"].push_back(
         {{"name", name}, {"input_shift", input_shift}, {"centre", centre}, {"gain", gain}});
   }
-  for (const WindowFeature& feature : windowing.features) root["features"].push_back(feature_to_json(feature));
+  for (const WindowFeature& feature : windowing.features)
+    root["features"].push_back(feature_to_json(feature));
   const auto& [centres, scales, directions, prototypes, radii] = windowing.known;
   root["known"] = {{"centres", centres},
                    {"scales", scales},
@@ -119,15 +123,18 @@ Windowing read_windowing(const Field& field) {
     windowing.features.push_back(read_feature(item, windowing));
     item["name"].require(names.insert(item["name"].text()).second, "unlike the other names");
   }
-  field["features"].require(windowing.features.size() <= kMostSavedFeatures, "at most 255 features");
+  field["features"].require(windowing.features.size() <= kMostSavedFeatures,
+                            "at most 255 features");
   windowing.known = read_known(field["known"], windowing.features.size());
   return windowing;
 }
 
-void check_window_inputs(const Field& field, const Schema& schema, std::span<const Variable> inputs) {
+void check_window_inputs(const Field& field, const Schema& schema,
+                         std::span<const Variable> inputs) {
   const auto is_feature = [&](const Variable& input) {
     return input.kind == Variable::Kind::number &&
-           std::ranges::count(schema.windowing.value().features, input.name, &WindowFeature::name) == 1;
+           std::ranges::count(schema.windowing.value().features, input.name,
+                              &WindowFeature::name) == 1;
   };
   field.require(!schema.windowing || (std::ranges::all_of(inputs, is_feature) && !schema.exposure),
                 "a network whose inputs are all features of its windows");

@@ -10,6 +10,7 @@ Json windowing_to_json(const Windowing& windowing);
 /// Refuses whatever could read past a window, or overflow.
 Windowing read_windowing(const Field& field);
 /// Throws InputError unless each of these is a number that reads one of the schema's features.
-void check_window_inputs(const Field& field, const Schema& schema, std::span<const Variable> inputs);
+void check_window_inputs(const Field& field, const Schema& schema,
+                         std::span<const Variable> inputs);
 
 }  // namespace growmlp

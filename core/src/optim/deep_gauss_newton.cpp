@@ -36,9 +36,10 @@ class Jacobian final : public RowSource {
 /// Works in units in which one penalty serves all the weights.
 class DeepMarquardt {
  public:
-  DeepMarquardt(const Backend& backend, const RowSource& all, const Learner& learner, Precision precision)
+  DeepMarquardt(const Backend& backend, const RowSource& all, const Learner& learner,
+                Precision precision)
       : backend_(backend),
- precision_(precision),
+        precision_(precision),
         rows_(training_rows(all, *learner.fold)),
         shape_(learner.network.shape),
         total_weight_(learner.fold->training_weight),
@@ -110,7 +111,8 @@ class DeepMarquardt {
     std::vector<double> solution(1 + weights.size());
     Member member{solution, &fold, {std::max((penalty_ + damping) / outputs, kLeastRidge), 0}};
     backend_.load(jacobian_, nullptr)
-        ->evaluate({weights.size(), {{1, Activation::linear}}}, {.gradient = false, .precision = precision_}, {&member, 1});
+        ->evaluate({weights.size(), {{1, Activation::linear}}},
+                   {.gradient = false, .precision = precision_}, {&member, 1});
     for (size_t i = 0; i < weights.size(); ++i) {
       weights[i] =
           member.losses.failed() ? NAN : (1 - shrink) * weights[i] + units_[i] * solution[1 + i];
@@ -179,7 +181,8 @@ class DeepMarquardt {
 }  // namespace
 
 void follow_deep_gauss_newton(const Backend& backend, const RowSource& rows, Learner& learner,
-                              size_t steps, Precision precision, const std::function<bool()>& should_stop) {
+                              size_t steps, Precision precision,
+                              const std::function<bool()>& should_stop) {
   // It ends after two steps in a row that each gain less than this share.
   constexpr double kLeastGain = 0.005;
   size_t small_gains = 0;

@@ -9,6 +9,7 @@ namespace growmlp {
 /// back end solves as it does a read-out. That costs the rows times the square of the weight count,
 /// so it suits only small tables. The penalties, which must be above zero, also hold the biases.
 void follow_deep_gauss_newton(const Backend& backend, const RowSource& rows, Learner& learner,
-                              size_t steps, Precision precision, const std::function<bool()>& should_stop);
+                              size_t steps, Precision precision,
+                              const std::function<bool()>& should_stop);
 
 }  // namespace growmlp

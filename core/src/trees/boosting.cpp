@@ -98,8 +98,7 @@ class Booster {
       std::uint8_t* leaves = leaves_.data();
       const size_t end = rows_.rows();
 #pragma omp simd
-      for (size_t row = 0; row < end; ++row)
-        leaves[row] |= bins[row] > last_below ? bit : 0;
+      for (size_t row = 0; row < end; ++row) leaves[row] |= bins[row] > last_below ? bit : 0;
       tree.splits.push_back({split.input, rows_.thresholds[split.input][split.bin]});
     }
     tree.leaves = newton_steps(size_t{1} << splits.size());

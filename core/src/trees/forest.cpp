@@ -1,8 +1,8 @@
 #include "trees/forest.hpp"
 
 #include <array>
-#include <utility>
 #include <cstring>
+#include <utility>
 
 #include "engine/threads.hpp"
 #include "engine/tile_reader.hpp"

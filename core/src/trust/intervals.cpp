@@ -37,9 +37,10 @@ double laplace_loss(std::span<const float> level, std::span<const float> error, 
 }
 
 /// Boosts stumps for the logarithm of the errors' mean size, on each half of the rows. A row gets
-/// the mean of both halves' levels.
+/// the mean of both halves' levels, stretched: each was shrunk to suit only half of the rows.
 std::vector<Stump> noise_stumps(const RowSource& rows) {
   constexpr size_t kBins = 20;
+  constexpr float kShare = 1.12F / 2;
   constexpr Boosting kBoosting{.splits = {.depth = 1, .ridge = 12, .input_share = 1},
                                .first_rate = 0.3,
                                .rate = 0.3,
@@ -53,7 +54,8 @@ std::vector<Stump> noise_stumps(const RowSource& rows) {
                                   .forests) {
     for (const auto& [splits, leaves] : forest.trees) {
       if (!splits.empty())
-        stumps.push_back({splits[0].input, splits[0].threshold, leaves[0] / 2, leaves[1] / 2});
+        stumps.push_back(
+            {splits[0].input, splits[0].threshold, kShare * leaves[0], kShare * leaves[1]});
     }
   }
   return stumps;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/threads.hpp"
 #include "features/encoding.hpp"
 #include "features/scaling.hpp"
 #include "table/cells.hpp"
 #include "trust/signals.hpp"
 #include "validation/sample.hpp"
-#include "engine/threads.hpp"
 
 namespace growmlp {
 namespace {

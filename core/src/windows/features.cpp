@@ -46,14 +46,17 @@ std::int32_t cosine_entry(size_t index) {
 
 std::int32_t band_tap(const WindowFeature& band, size_t j, bool sine) {
   const size_t angle = j * (kTurn / band.frame);
-  return (127 - cosine_entry(angle)) * cosine_entry(angle * band.cycles + (sine ? kTurn / 4 : 0)) >> 8;
+  return (127 - cosine_entry(angle)) * cosine_entry(angle * band.cycles + (sine ? kTurn / 4 : 0)) >>
+         8;
 }
 
 size_t places_of(const WindowFeature& feature) {
   const size_t steps = (feature.count - 1) / feature.stride;
   if (feature.kind == WindowFeature::Kind::band)
     return steps < feature.frame ? 0 : steps / (feature.frame / 2) - 1;
-  return steps + 1 < feature.taps.size() ? 0 : feature.count - feature.stride * (feature.taps.size() - 1);
+  return steps + 1 < feature.taps.size()
+             ? 0
+             : feature.count - feature.stride * (feature.taps.size() - 1);
 }
 
 FeatureMeter::FeatureMeter(const WindowFeature& feature) : feature_(feature) {
@@ -75,7 +78,8 @@ std::int32_t FeatureMeter::band(const std::int16_t* x) const {
       imaginary += rise * sines_[j];
     }
     // Twice the magnitude, to within 6%.
-    total += (std::abs(real) + std::abs(imaginary) + std::max(std::abs(real), std::abs(imaginary))) >> 7;
+    total +=
+        (std::abs(real) + std::abs(imaginary) + std::max(std::abs(real), std::abs(imaginary))) >> 7;
   }
   return octaves_of(total);
 }
@@ -85,7 +89,8 @@ std::int32_t FeatureMeter::filter(const std::int16_t* x) const {
   std::int32_t positive = 0;
   for (const std::int16_t* end = x + places_of(feature_); x != end; ++x) {
     std::int32_t sum = 0;
-    for (size_t j = 0; j < feature_.taps.size(); ++j) sum += feature_.taps[j] * x[j * feature_.stride];
+    for (size_t j = 0; j < feature_.taps.size(); ++j)
+      sum += feature_.taps[j] * x[j * feature_.stride];
     sizes += std::abs(sum);
     positive += sum > 0 ? 1 : 0;
   }
@@ -133,7 +138,8 @@ std::string name_of(const WindowFeature& feature, const Windowing& windowing) {
       "greatest " + channel,
       "spread of " + channel,
       "crossings of " + channel,
-      fmt::format("agreement of {} with {}", channel, windowing.channels[feature.other_channel].name),
+      fmt::format("agreement of {} with {}", channel,
+                  windowing.channels[feature.other_channel].name),
       fmt::format("amplitude of {} at {} cycle{} in {} samples{}", channel, feature.cycles,
                   feature.cycles == 1 ? "" : "s", feature.frame * feature.stride,
                   feature.stride > 1 ? fmt::format(" at gaps of {}", feature.stride) : ""),
@@ -141,7 +147,8 @@ std::string name_of(const WindowFeature& feature, const Windowing& windowing) {
       "positive share of " + filtered};
   const std::string& name = names.at(static_cast<size_t>(feature.kind));
   if (feature.count == windowing.length) return name;
-  return fmt::format("{} (samples {} to {})", name, feature.first, feature.first + feature.count - 1);
+  return fmt::format("{} (samples {} to {})", name, feature.first,
+                     feature.first + feature.count - 1);
 }
 
 double instructions_of(const WindowFeature& feature) {

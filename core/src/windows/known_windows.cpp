@@ -20,7 +20,9 @@ constexpr size_t kDirections = 6;
 constexpr double kInsideShare = 0.97;
 
 Whole place_of(const KnownWindows& known, std::span<const std::int32_t> features) {
-  const auto limited = [](std::int32_t place) { return std::clamp(place, -kMostPlace, kMostPlace); };
+  const auto limited = [](std::int32_t place) {
+    return std::clamp(place, -kMostPlace, kMostPlace);
+  };
   Whole place;
   for (size_t k = 0; k < known.centres.size(); ++k)
     place.push_back(limited((features[k] - known.centres[k]) * known.scales[k] >> kScaleShift));
@@ -43,7 +45,8 @@ double nearest_distance(const KnownWindows& known, std::span<const std::int32_t>
   const Whole place = place_of(known, features);
   double least = INFINITY;
   for (size_t c = 0; c < known.radii.size(); ++c)
-    least = std::min(least, distance_between(place, known.prototypes[c]) / static_cast<double>(known.radii[c]));
+    least = std::min(
+        least, distance_between(place, known.prototypes[c]) / static_cast<double>(known.radii[c]));
   return least;
 }
 
@@ -83,8 +86,8 @@ std::vector<Reals> scatter_within(const Classes& classes, size_t windows) {
   return scatter;
 }
 
-/// The leading eigenvectors, by power iteration. Each is so long that taking it out of a place leaves
-/// as much variance along it as the other directions have.
+/// The leading eigenvectors, by power iteration. Each is so long that taking it out of a place
+/// leaves as much variance along it as the other directions have.
 std::vector<Whole> widest_directions(std::vector<Reals> scatter) {
   constexpr size_t kIterations = 60;
   const size_t count = scatter.size();
@@ -108,7 +111,8 @@ std::vector<Whole> widest_directions(std::vector<Reals> scatter) {
     found.emplace_back(variance, std::move(vector));
   }
   double rest = 0;
-  for (size_t k = 0; k < count; ++k) rest += scatter[k][k] / static_cast<double>(count - found.size());
+  for (size_t k = 0; k < count; ++k)
+    rest += scatter[k][k] / static_cast<double>(count - found.size());
   std::vector<Whole> directions;
   for (auto& [variance, vector] : found) {
     const double taken = 1 - std::sqrt(std::clamp(rest / variance, 0.0, 1.0));
@@ -119,11 +123,13 @@ std::vector<Whole> widest_directions(std::vector<Reals> scatter) {
 }
 
 /// From all the folds but one. The radii are typical distances.
-KnownWindows known_without(std::span<const Whole> windows, const WindowTargets& targets, size_t fold) {
+KnownWindows known_without(std::span<const Whole> windows, const WindowTargets& targets,
+                           size_t fold) {
   Classes classes;
   std::vector<Whole> all;
   for (size_t w = 0; w < windows.size(); ++w) {
-    if (targets.folds[w] != fold) classes[targets.classes[w]].push_back(all.emplace_back(windows[w]));
+    if (targets.folds[w] != fold)
+      classes[targets.classes[w]].push_back(all.emplace_back(windows[w]));
   }
   if (all.empty()) return {};
   KnownWindows known{rounded(centre_of(all))};
@@ -144,7 +150,8 @@ KnownWindows known_without(std::span<const Whole> windows, const WindowTargets& 
     for (Whole& row : rows) row = place_of(known, row);
     const Whole& prototype = known.prototypes.emplace_back(rounded(centre_of(rows)));
     Reals& own = distances.emplace_back();
-    for (const Whole& row : rows) own.push_back(pooled.emplace_back(distance_between(row, prototype)));
+    for (const Whole& row : rows)
+      own.push_back(pooled.emplace_back(distance_between(row, prototype)));
   }
   // Halfway to the pooled one, since a class may have few recordings.
   const double usual = quantile_of(pooled, 0.5);

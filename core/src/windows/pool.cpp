@@ -32,14 +32,16 @@ void add_features_of(WindowFeature segment, size_t parts, std::vector<WindowFeat
   for (size_t gap = 1; gap <= std::min(segment.channel, kMostPartners) && parts <= 2; ++gap)
     add(Kind::agreement).other_channel = segment.channel - gap;
   const auto add_bands = [&](size_t frame, size_t stride, size_t most_cycles) {
-    for (size_t cycles = 1; cycles <= most_cycles && 3 * frame * stride <= 2 * segment.count; ++cycles) {
+    for (size_t cycles = 1; cycles <= most_cycles && 3 * frame * stride <= 2 * segment.count;
+         ++cycles) {
       WindowFeature& band = add(Kind::band);
       std::tie(band.cycles, band.frame, band.stride) = std::tie(cycles, frame, stride);
     }
   };
   for (size_t frame = 8; frame <= kTurn && parts <= 8; frame *= 2) add_bands(frame, 1, frame / 2);
   // Slower waves, in every few samples.
-  for (size_t stride = 4; stride < segment.count && parts <= 2; stride *= 2) add_bands(32, stride, 6);
+  for (size_t stride = 4; stride < segment.count && parts <= 2; stride *= 2)
+    add_bands(32, stride, 6);
 }
 
 /// Taps that add up to zero, at gaps of any length, as in MiniRocket.

@@ -60,7 +60,9 @@ StoredSamples::StoredSamples(const Table& samples, std::span<const Channel> chan
         samples.cells().read_numbers(column, row, values);
         for (const double value : values) {
           if (!std::isnan(value)) last = stored_sample(channel, fixed_sample(channel, value));
-          Tally* odd = std::isnan(value) ? &missing : std::abs(last) == kMostSample ? &saturated : nullptr;
+          Tally* odd = std::isnan(value)               ? &missing
+                       : std::abs(last) == kMostSample ? &saturated
+                                                       : nullptr;
           if (odd != nullptr && odd->rows++ == 0) odd->first_row = row;
           stored[row++] = last;
         }
@@ -71,8 +73,9 @@ StoredSamples::StoredSamples(const Table& samples, std::span<const Channel> chan
                        samples.place(column, missing.first_row), missing.rows));
     }
     if (saturated.rows > 0 && warn) {
-      warn(fmt::format("{}: the sample is far outside the channel's usual range. {} such sample(s) are clipped.",
-                       samples.place(column, saturated.first_row), saturated.rows));
+      warn(fmt::format(
+          "{}: the sample is far outside the channel's usual range. {} such sample(s) are clipped.",
+          samples.place(column, saturated.first_row), saturated.rows));
     }
   }
 }
@@ -86,7 +89,8 @@ std::vector<std::vector<std::int16_t>> StoredSamples::measure(
     std::vector<const std::int16_t*> window(channels_.size());
     values[index].reserve(starts.size());
     for (const size_t start : starts) {
-      for (const size_t c : {feature.channel, feature.other_channel}) window[c] = &channels_[c][start];
+      for (const size_t c : {feature.channel, feature.other_channel})
+        window[c] = &channels_[c][start];
       values[index].push_back(static_cast<std::int16_t>(meter(window)));
     }
   });
@@ -105,12 +109,14 @@ void add_labels(Table& windows, const Table& samples, size_t column, std::span<c
     size_t labelled = 0;
     for (auto run = cells.begin(), end = run; run != cells.end(); run = end) {
       end = std::find_if(run, cells.end(), [&](Cell cell) { return cell.key() != run->key(); });
-      if (source.kind(*run) == Text::Kind::missing && !(source.is_category && run->is_text())) continue;
+      if (source.kind(*run) == Text::Kind::missing && !(source.is_category && run->is_text()))
+        continue;
       labelled += end - run;
       const size_t count = counts[run->key()] += end - run;
       if (count >= commonest.first) commonest = {count, *run};
     }
-    const bool clear = static_cast<double>(commonest.first) >= least_share * static_cast<double>(labelled);
+    const bool clear =
+        static_cast<double>(commonest.first) >= least_share * static_cast<double>(labelled);
     labels.push_back(clear ? commonest.second : Cell(NAN));
   }
   Column own = column_of(std::move(labels), Column::Type::cell, source.texts);

@@ -31,7 +31,8 @@ class StoredSamples {
 
   /// A row for each feature, of its value in each window.
   std::vector<std::vector<std::int16_t>> measure(std::span<const WindowFeature> features,
-                                                 std::span<const size_t> starts, size_t threads) const;
+                                                 std::span<const size_t> starts,
+                                                 size_t threads) const;
 
  private:
   std::vector<std::vector<std::int16_t>> channels_;

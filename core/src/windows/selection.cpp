@@ -33,13 +33,14 @@ void standardise_columns(MatrixXf& matrix) {
 
 class Selection {
  public:
-  Selection(std::span<const WindowFeature> pool, const std::vector<std::vector<std::int16_t>>& values,
-            const WindowTargets& targets)
+  Selection(std::span<const WindowFeature> pool,
+            const std::vector<std::vector<std::int16_t>>& values, const WindowTargets& targets)
       : pool_(pool),
         targets_(targets),
         x_(targets.folds.size(), pool.size()),
-        y_(MatrixXf::Zero(x_.rows(), static_cast<Index>(std::max(
-                                         targets.numbers.size(), std::ranges::max(targets.classes) + 1)))) {
+        y_(MatrixXf::Zero(x_.rows(),
+                          static_cast<Index>(std::max(targets.numbers.size(),
+                                                      std::ranges::max(targets.classes) + 1)))) {
     for (Index k = 0; k < x_.cols(); ++k) std::ranges::copy(values[k], x_.col(k).data());
     for (Index row = 0; row < y_.rows() && targets.numbers.empty(); ++row)
       y_(row, static_cast<Index>(targets.classes[row])) = 1;
@@ -67,7 +68,8 @@ class Selection {
     VectorXf worths(x_.cols());
     for (Index k = 0; k < x_.cols(); ++k) {
       variances[k] = x_.col(k).cwiseAbs2().dot(shares) - std::pow(x_.col(k).dot(shares), 2.0F);
-      worths[k] = static_cast<float>(std::pow(1 + instructions_of(pool_[k]) / kDearInstructions, -0.25));
+      worths[k] =
+          static_cast<float>(std::pow(1 + instructions_of(pool_[k]) / kDearInstructions, -0.25));
     }
     MatrixXf factor(x_.cols(), count);
     std::vector<size_t> chosen;
@@ -117,7 +119,7 @@ class Selection {
       if (targets_.folds[row] != fold) continue;
       Index best = 0;
       answers.row(row).maxCoeff(&best);
-      loss += !targets_.numbers.empty()                           ? (answers.row(row) - y_.row(row)).squaredNorm()
+      loss += !targets_.numbers.empty() ? (answers.row(row) - y_.row(row)).squaredNorm()
               : static_cast<size_t>(best) == targets_.classes[row] ? 0
                                                                    : 1;
     }
@@ -127,7 +129,8 @@ class Selection {
  private:
   VectorXf shares_without(size_t fold) const {
     VectorXf shares(x_.rows());
-    for (Index row = 0; row < shares.size(); ++row) shares[row] = targets_.folds[row] == fold ? 0 : 1;
+    for (Index row = 0; row < shares.size(); ++row)
+      shares[row] = targets_.folds[row] == fold ? 0 : 1;
     return shares / std::max(shares.sum(), 1.0F);
   }
   VectorXf products(const VectorXf& column) const { return x_.transpose().lazyProduct(column); }
@@ -147,8 +150,9 @@ FeatureChoice choose_features(std::span<const WindowFeature> pool,
   const Selection selection(pool, values, targets);
   // The last holds nothing out.
   std::vector<std::vector<size_t>> chosen(kWindowFolds + 1);
-  parallel_for(threads, chosen.size(),
-               [&](size_t fold, size_t /*thread*/) { chosen[fold] = selection.choose(fold, count); });
+  parallel_for(threads, chosen.size(), [&](size_t fold, size_t /*thread*/) {
+    chosen[fold] = selection.choose(fold, count);
+  });
   FeatureChoice choice{chosen.back()};
   const auto windows = static_cast<double>(targets.folds.size());
   for (size_t fold = 0; fold < kWindowFolds; ++fold) {

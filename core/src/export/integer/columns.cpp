@@ -15,6 +15,8 @@ constexpr int kAsinhBits = 12;
 /// The table is interpolated to this many places.
 constexpr int kAsinhResultBits = 16;
 constexpr unsigned kOctaveEntries = 8;
+/// Up to 2^22 widths, beyond which an entry would not fit its 16 bits.
+constexpr size_t kMostAsinhEntries = 23 * kOctaveEntries + 1;
 /// What the words of a column can count.
 constexpr size_t kMostLevels = 8191;
 constexpr size_t kMostSets = 15;
@@ -31,12 +33,15 @@ std::int32_t saturated(double value) {
   return static_cast<std::int32_t>(std::round(std::clamp<double>(value, -INT32_MAX, INT32_MAX)));
 }
 
+/// Of a curve or a looked-up number. Bytes fill their type, and are damped later.
+double most_signal(bool bytes) { return bytes ? INT16_MAX : 2 * kHolds; }
+
 /// The table's index, and 11 places beyond it.
 std::uint32_t asinh_place(const IntegerAsinh& asinh, std::int32_t input) {
   auto size = static_cast<std::uint32_t>(std::abs(std::int64_t{input} - asinh.centre));
-  size = asinh.shift >= 0 ? size >> asinh.shift
-                          : std::min(size, 1U << (31 - kMostAsinhGain)) << -asinh.shift;
+  size >>= std::max(asinh.shift, 0);
   std::uint32_t octaves = 0;
+  for (int gain = -asinh.shift; gain > 0; --gain) size >= kOne ? ++octaves : size <<= 1U;
   for (; size >= 2 * kOne; ++octaves) size >>= 1U;
   size += size * asinh.mantissa >> 11U;
   for (; size >= 2 * kOne; ++octaves) size >>= 1U;
@@ -114,7 +119,7 @@ IntegerColumn IntegerColumns::plan_category(const EncodeStep& step) {
   for (size_t k = 0; k < step.on.size(); ++k) {
     add_indicator_scale(step, k);
     const double share = std::clamp(step.variables[k].offset, 0.0, 1.0);
-    column.shares.push_back(saturated(share * kHolds / (bytes_ ? 256 : 1)));
+    column.shares.push_back(saturated(share * INT8_MAX));
   }
   return column;
 }
@@ -130,11 +135,10 @@ IntegerColumn IntegerColumns::plan_look_ups(const EncodeStep& step) {
     double reach = 0;
     for (size_t level = 0; level < levels; ++level)
       reach = std::max(reach, std::abs(step.looked_up(k, level)));
-    // Each number fills its type.
-    const double unit = reach / (bytes_ ? INT8_MAX : INT16_MAX);
+    const double unit = reach / (bytes_ ? INT8_MAX : kHolds);
     for (size_t level = 0; level < levels && unit > 0; ++level)
       column.table[level * column.width + k] = saturated(step.looked_up(k, level) / unit);
-    scales_.push_back({unit / (bytes_ ? 256 : 1), 0});
+    scales_.push_back({unit / (bytes_ ? 256 : 1), 0, most_signal(bytes_)});
   }
   return column;
 }
@@ -167,8 +171,8 @@ IntegerColumn IntegerColumns::plan_number(const EncodeStep& step, double spans_a
     column.asinh = {input(centre), shift,
                     static_cast<unsigned>(std::clamp(saturated(mantissa), 0, 2047))};
     for (const double end : {least, most}) {
-      asinh_entries_ =
-          std::max<size_t>(asinh_entries_, asinh_place(*column.asinh, input(end)) / 2048 + 2);
+      asinh_entries_ = std::clamp<size_t>(asinh_place(*column.asinh, input(end)) / 2048 + 2,
+                                          asinh_entries_, kMostAsinhEntries);
     }
     unit = std::ldexp(1, -kAsinhResultBits);
   }
@@ -214,8 +218,7 @@ IntegerCurves IntegerColumns::plan_curves(const IntegerColumn& column, const Var
   places.push_back(plain.scaled(most));
   positions.push_back(std::max(column.top, 1));
 
-  // Each curve's heights fill their type.
-  const double largest = bytes_ ? INT8_MAX : INT16_MAX;
+  const double largest = bytes_ ? INT8_MAX : kHolds;
   std::vector<Curve> curves;
   for (const std::span<const double> heights : set.heights) {
     const Curve exact{{set.knots.begin(), set.knots.end()}, {heights.begin(), heights.end()}};
@@ -225,7 +228,7 @@ IntegerCurves IntegerColumns::plan_curves(const IntegerColumn& column, const Var
     const double middle = (lowest + highest) / 2;
     const double step = (highest - middle) / largest;
     for (double& height : own.heights) height = step > 0 ? (height - middle) / step : 0;
-    scales_.push_back({step / (bytes_ ? 256 : 1), middle});
+    scales_.push_back({step / (bytes_ ? 256 : 1), middle, most_signal(bytes_)});
   }
   return {curves.size(), encode_knots(curves, bytes_)};
 }
@@ -276,7 +279,7 @@ void IntegerColumns::add_indicators(const IntegerColumn& column, std::int32_t in
   const bool known = missing ? column.marks_missing : static_cast<size_t>(input) < column.levels;
   for (size_t k = 0; k < column.shares.size(); ++k) {
     const bool holds = k < indicators ? static_cast<size_t>(input) == k : missing;
-    signals.push_back(!known ? column.shares[k] * (bytes_ ? 256 : 1) : holds ? kHolds : 0);
+    signals.push_back(!known ? column.shares[k] * kShareStep : holds ? kHolds : 0);
   }
 }
 

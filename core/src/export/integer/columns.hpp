@@ -9,8 +9,10 @@ inline constexpr std::int32_t kMissingInput = INT32_MIN;
 /// Probabilities, fractions and tanh have this many binary places.
 inline constexpr int kOneBits = 14;
 inline constexpr std::int32_t kOne = 1 << kOneBits;
-/// The signal of an indicator that holds. It is a whole int8 times 256.
-inline constexpr std::int32_t kHolds = 127 * 256;
+/// A plain number's training range takes a third of an int16. Other signals are about as wide, so
+/// that a unit's weights are alike in size. An indicator's share is an int8 times this step.
+inline constexpr std::int32_t kShareStep = 64;
+inline constexpr std::int32_t kHolds = INT8_MAX * kShareStep;
 
 /// part / whole, for a part no greater, in kOneBits places and rounded down.
 inline std::int32_t fraction(std::uint32_t part, std::uint32_t whole) {

@@ -35,7 +35,9 @@ constexpr std::string_view kAsinh = R"(    const int32_t centre = $_LONG(w);
     const uint32_t word = $_WORD(w + 2); /* mantissa of 1 / width : 11, shift + 8 : 5 */
     uint32_t size = x < centre ? (uint32_t)centre - (uint32_t)x : (uint32_t)x - (uint32_t)centre;
     uint32_t place = 0;
-    size = word & 24 ? size >> ((word & 31) - 8) : (size >> 23 ? 8388608 : size) << (8 - (word & 7));
+    unsigned shift = word & 31;
+    for (; shift < 8; ++shift) size >> 14 ? (place += 16384) : (size <<= 1);
+    size >>= shift - 8;
     for (; size >> 15; size >>= 1) place += 16384;
     size += size * (word >> 5) >> 11;
     if (size >> 15) size >>= 1, place += 16384;
@@ -117,7 +119,7 @@ constexpr std::string_view kCategory =
     R"(    if (kind & 1) { /* indicators : 13, one more level : 1, marks missing : 1, category : 1 */
       const uint32_t levels = kind >> 3, count = levels + (kind >> 1 & 1);
       const uint32_t holding = missing ? levels : (uint32_t)x;
-      const int32_t step = (missing ? kind & 2 : holding < levels + (kind >> 2 & 1)) ? 0 : $_STEP;
+      const int32_t step = (missing ? kind & 2 : holding < levels + (kind >> 2 & 1)) ? 0 : $_HOLDS / INT8_MAX;
       for (unsigned k = (unsigned)count; k-- > 0;) s[k] = (int16_t)($_NUMBER(n + k) * step);
       if (holding < (missing ? count : levels)) s[holding] = $_HOLDS;
       s += count;
@@ -506,7 +508,8 @@ Footprint integer_footprint(const IntegerNetwork& network) {
   const size_t constants = 2 * (tables.words.size() + entries) + 4 * tables.pairs.size() +
                            tables.numbers.size() * (type == NumberType::int8 ? 1 : 2);
   const Footprint code = code_footprint(tables.parts, type);
-  return with_windows({code.flash + constants, code.stack + 2 * tables.parts.signals, constants}, network.program());
+  return with_windows({code.flash + constants, code.stack + 2 * tables.parts.signals, constants},
+                      network.program());
 }
 
 }  // namespace growmlp::exporting

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include <numbers>
 #include "engine/activation.hpp"
 #include "growmlp/error.hpp"
-#include <numbers>
 
 namespace growmlp::exporting {
 namespace {
@@ -169,11 +169,12 @@ std::int32_t IntegerNetwork::average_exposure() const {
 }
 
 std::int32_t IntegerNetwork::cut() const {
-  return static_cast<std::int32_t>(std::lround(std::ldexp(program_.cut() / std::numbers::ln2, layers_.back().places)));
+  return static_cast<std::int32_t>(
+      std::lround(std::ldexp(program_.cut() / std::numbers::ln2, layers_.back().places)));
 }
 
-std::vector<std::int32_t> IntegerNetwork::predict_fixed(
-    std::span<const std::int32_t> inputs, size_t* chosen) const {
+std::vector<std::int32_t> IntegerNetwork::predict_fixed(std::span<const std::int32_t> inputs,
+                                                        size_t* chosen) const {
   std::vector<std::int32_t> signals = columns_.signals(inputs);
   for (const IntegerLayer& layer : std::span(layers_).first(layers_.size() - 1)) {
     for (const IntegerUnit& unit : layer.units)
@@ -196,7 +197,9 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(
   if (!program_.classifies()) return outputs;
 
   const auto best = std::ranges::max_element(outputs);
-  if (chosen != nullptr) *chosen = program_.cut() != 0 ? static_cast<size_t>(outputs[1] > cut()) : best - outputs.begin();
+  if (chosen != nullptr)
+    *chosen =
+        program_.cut() != 0 ? static_cast<size_t>(outputs[1] > cut()) : best - outputs.begin();
   const std::int64_t top = *best;
   std::uint32_t total = 0;
   for (std::int32_t& output : outputs) {

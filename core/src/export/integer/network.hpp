@@ -64,7 +64,8 @@ class IntegerNetwork {
   std::int32_t average_exposure() const;
 
   /// As NAME_predict_fixed does it. A classifier also sets the class that it returns.
-  std::vector<std::int32_t> predict_fixed(std::span<const std::int32_t> inputs, size_t* chosen = nullptr) const;
+  std::vector<std::int32_t> predict_fixed(std::span<const std::int32_t> inputs,
+                                          size_t* chosen = nullptr) const;
   /// The logit above which the second of two classes is chosen.
   std::int32_t cut() const;
   /// As NAME_predict does it.

@@ -48,7 +48,8 @@ Outcome run(const AutomaticMethod& method, const Job& job) {
     if (method.order) outcome.dependence.validation = Validation::later_rows;
     return outcome;
   }
-  return automatic::run_pipeline(method, job, automatic::settings_for(method.effort, job.schema.outputs()));
+  return automatic::run_pipeline(method, job,
+                                 automatic::settings_for(method.effort, job.schema.outputs()));
 }
 
 }  // namespace growmlp

@@ -17,6 +17,8 @@ struct GrowthState {
   double decay = 0;
   /// For regression, the share of a target's variance that is left. For classes, 1.
   double noise = 1;
+  /// For the smooth stack: the steps at each decay.
+  size_t steps = 0;
 
   const Architecture& shape() const { return learners[0].network.shape; }
 };
@@ -71,8 +73,8 @@ struct Candidate {
   size_t first_teacher = 0;
 
   bool comes_from_growth() const { return kind < Kind::recipe; }
-  /// Whether it ignores the sizes of large amounts. Those few rows also decide the held-out loss, so
-  /// it is kept unless it is measurably behind.
+  /// Whether it ignores the sizes of large amounts. Those few rows also decide the held-out loss,
+  /// so it is kept unless it is measurably behind.
   bool is_steady() const { return recipe != nullptr && recipe->target == Recipe::Target::capped; }
   /// How many networks or forests it has.
   size_t members() const { return networks.size() + forests.size(); }

@@ -8,6 +8,7 @@
 #include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 #include "features/encoding.hpp"
+#include "methods/auto/calibrate/centring.hpp"
 #include "methods/auto/calibrate/estimates.hpp"
 #include "methods/checks.hpp"
 #include "trust/intervals.hpp"
@@ -261,6 +262,7 @@ Outcome recalibrate(const AutomaticMethod& method, const Job& job) {
   Model& model = outcome.model;
   // The smaller networks, and the old residuals, are those of the old calibration.
   model.curve.clear();
+  centre_quantile(model, {judge, best});
   widen_ranges(model.schema, sample.table);
   if (job.schema.task == Task::regress)
     model.residuals = measure_residuals(model, sample.table, best.residuals);

@@ -88,12 +88,14 @@ Recipe student(const char* name, std::vector<size_t> hidden, size_t curves, size
 void widen(Settings& settings, size_t outputs) {
   constexpr double kUsualOutputs = 5;
   constexpr double kVector = 8;
-  const double factor = std::clamp(std::pow(static_cast<double>(outputs) / kUsualOutputs, 0.25), 1.0, 1.5);
+  const double factor =
+      std::clamp(std::pow(static_cast<double>(outputs) / kUsualOutputs, 0.25), 1.0, 1.5);
   std::vector<Recipe*> recipes{&settings.students.first, &settings.students.wide.value()};
   for (Recipe& recipe : settings.race.longer_recipes) recipes.push_back(&recipe);
   for (Recipe* recipe : recipes) {
     for (size_t& units : recipe->hidden)
-      units = static_cast<size_t>(kVector * std::round(factor * static_cast<double>(units) / kVector));
+      units =
+          static_cast<size_t>(kVector * std::round(factor * static_cast<double>(units) / kVector));
   }
 }
 
@@ -166,8 +168,10 @@ void deepen(Settings& settings) {
 }  // namespace
 
 Settings settings_for(Effort effort, size_t outputs) {
-  Settings settings{
-      .race = {.recipes = first_recipes(), .longer_recipes = longer_recipes(), .recipes_for_events = recipes_for_events(), .streamed_recipes = streamed_recipes()}};
+  Settings settings{.race = {.recipes = first_recipes(),
+                             .longer_recipes = longer_recipes(),
+                             .recipes_for_events = recipes_for_events(),
+                             .streamed_recipes = streamed_recipes()}};
   settings.screen.probe = {.name = "probe",
                            .hidden = {32, 16},
                            .curves = 1,
@@ -182,7 +186,8 @@ Settings settings_for(Effort effort, size_t outputs) {
   decayed.rate = 0.1;
   decayed.decay = 24;
   decayed.curve_decay = 12;
-  settings.screen.deep_probe = {.name = "deep-probe", .hidden = {48, 32, 16}, .length = 0.6, .rate = 0.05, .decay = 8};
+  settings.screen.deep_probe = {
+      .name = "deep-probe", .hidden = {48, 32, 16}, .length = 0.6, .rate = 0.05, .decay = 8};
   settings.race.shuffled_recipe = {.name = "shuffled",
                                    .hidden = {64, 64},
                                    .bins = 128,

@@ -56,8 +56,8 @@ struct TrainingSettings {
   /// The usual number of steps is this times the square root of the rows.
   double steps_per_root_row = 24;
   double fewest_steps = 60;
-  /// Past so many rows batches grow, and the steps are that much fewer. Those cost less for each row,
-  /// and more threads can share one.
+  /// Past so many rows batches grow, and the steps are that much fewer. Those cost less for each
+  /// row, and more threads can share one.
   double rows_for_usual_batch = 4000;
   /// The rate grows as this power of the batch.
   double rate_power = 0.35;
@@ -130,8 +130,8 @@ struct RaceSettings {
   /// All of these run on the first fold, or on two if one holds out fewer rows than this.
   std::vector<Recipe> recipes{};
   size_t first_held_out_rows = 200;
-  /// One of these then runs if the recipe that it follows is near the leader, and leads the one that
-  /// fits least by this factor. Otherwise more fitting would only learn noise.
+  /// One of these then runs if the recipe that it follows is near the leader, and leads the one
+  /// that fits least by this factor. Otherwise more fitting would only learn noise.
   std::vector<Recipe> longer_recipes{};
   double near_leader = 1.07;
   std::string coarse_recipe = "curves-coarse";

@@ -17,13 +17,15 @@ namespace fs = std::filesystem;
 std::vector<fs::path> files_under(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code fault;
-  for (fs::recursive_directory_iterator entry(folder, fault), end; !fault && entry != end; entry.increment(fault)) {
+  for (fs::recursive_directory_iterator entry(folder, fault), end; !fault && entry != end;
+       entry.increment(fault)) {
     const std::string name = case_folded(entry->path().filename().string());
     const bool is_other = name.starts_with('.') || name.starts_with('~') || name.ends_with('~') ||
                           name.starts_with("readme") || name == "__macosx" || name == "thumbs.db" ||
                           name == "desktop.ini";
     if (is_other) entry.disable_recursion_pending();
-    if (!is_other && entry->is_regular_file()) files.push_back(entry->path().lexically_relative(folder));
+    if (!is_other && entry->is_regular_file())
+      files.push_back(entry->path().lexically_relative(folder));
   }
   if (fault) throw InputError(fmt::format("{}: {}.", folder.string(), fault.message()));
   if (files.empty()) throw InputError(folder.string() + ": the folder has no files.");
@@ -39,7 +41,8 @@ struct JoinedColumn {
 
   Cell encoded(const std::string& text, const fs::path& file) const {
     const Cell cell = texts->encode(text);
-    if (cell.key() == Texts::refused().key()) throw InputError(quote(file.string()) + ": the name is not UTF-8.");
+    if (cell.key() == Texts::refused().key())
+      throw InputError(quote(file.string()) + ": the name is not UTF-8.");
     return cell;
   }
   void append(const Table& table, size_t index) {
@@ -77,7 +80,8 @@ Table read_recordings(const fs::path& folder, const std::string& target, const L
     const std::string top = file.begin()->string();
     const std::string label = file.has_parent_path() ? top : top.substr(0, top.find('.'));
     classes.cells.insert(classes.cells.end(), table.rows(), classes.encoded(label, file));
-    recordings.cells.insert(recordings.cells.end(), table.rows(), recordings.encoded("/" + file.string(), file));
+    recordings.cells.insert(recordings.cells.end(), table.rows(),
+                            recordings.encoded("/" + file.string(), file));
   }
   const size_t rows = recordings.cells.size();
   const bool has_target = std::ranges::count(columns, target, &JoinedColumn::name) > 0;

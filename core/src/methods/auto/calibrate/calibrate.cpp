@@ -1,5 +1,6 @@
 #include "methods/auto/calibrate/calibrate.hpp"
 
+#include "engine/threads.hpp"
 #include "engine/tile_reader.hpp"
 #include "methods/auto/calibrate/centring.hpp"
 #include "methods/auto/calibrate/estimates.hpp"
@@ -8,7 +9,6 @@
 #include "trust/intervals.hpp"
 #include "trust/relations.hpp"
 #include "validation/counters.hpp"
-#include "engine/threads.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -113,9 +113,8 @@ CalibrationRows make_calibration_rows(const Context& context, const Schema& sche
   Random signs = context.random("signs");
   for (size_t i = 0; i < truths.size(); ++i)
     truths[i] = answers[i] + (signs.below(2) == 0 || !flips ? truths[i] : -truths[i]);
-  CalibrationRows result{
-      synthesiser.make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
-      made.table, std::move(truths)};
+  CalibrationRows result{synthesiser.make(count, {.swap = 0, .jitter = 0}, Random(0)).table,
+                         made.table, std::move(truths)};
   if (split.validation == Validation::random) {
     result.targets = targets_of(schema, parts);
     result.training_rows = context.job.table.rows();

@@ -52,6 +52,13 @@ std::vector<double> shortfalls(const Model& model, std::span<const Part> parts) 
 
 }  // namespace
 
+void centre_quantile(Model& model, const OutOfFold& judged) {
+  const LossEntry loss = loss_of(model.schema);
+  if (!loss.predicts_quantile()) return;
+  shift_outputs(model.network,
+                residual_quantiles(judged, model.schema.outputs(), loss.objective.parameter));
+}
+
 void centre(Model& model, const Plan& plan, const OutOfFold& judged) {
   const LossEntry loss = loss_of(model.schema);
   // A sample's total, or a past one, is no better than what the network has learned.

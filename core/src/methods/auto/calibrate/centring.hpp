@@ -9,5 +9,7 @@ namespace growmlp::automatic {
 /// the right share of held-out rows below it, where training leaves it too near the middle. Under
 /// an exponential link the predictions add up to the targets, where a blend of logarithms is short.
 void centre(Model& model, const Plan& plan, const OutOfFold& judged);
+/// The same for one network, if it predicts a quantile.
+void centre_quantile(Model& model, const OutOfFold& judged);
 
 }  // namespace growmlp::automatic

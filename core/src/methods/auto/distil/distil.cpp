@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include <ranges>
+#include "engine/threads.hpp"
 #include "growth/pruning.hpp"
+#include "growth/unit_pruning.hpp"
 #include "methods/auto/distil/monotone_students.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "model/assembly.hpp"
-#include "growth/unit_pruning.hpp"
-#include "engine/threads.hpp"
-#include <ranges>
 
 namespace growmlp::automatic {
 namespace {
@@ -169,9 +169,14 @@ class Distillation {
     };
     const bool prunes =
         std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
-    const size_t steps = constrained_ ? kStepsBetweenSignChecks
-                         : prunes     ? std::ranges::min(members_ | std::views::transform([](const Trainee& m) { return m.schedule.steps; })) / settings_.prunings + 1
-                                      : 0;
+    const size_t steps =
+        constrained_ ? kStepsBetweenSignChecks
+        : prunes     ? std::ranges::min(members_ | std::views::transform([](const Trainee& m) {
+                                      return m.schedule.steps;
+                                    })) /
+                           settings_.prunings +
+                       1
+                 : 0;
     train(context_, deadline_, members_,
           {[&]() -> Engine& { return transfer_.engine(); }, steps, prune_all});
     std::vector<Trainee> trained;
@@ -198,7 +203,8 @@ class Distillation {
     const bool widens = first == 0 && !descends_ && wants_a_wide_student();
     if (widens) start_lineage(settings_.wide.value());
     if (first == 0 && !trained.empty() && !descends_)
- students_[0].is_roomy = settings_.wide ? !widens : students_[0].gap < settings_.roomy_gap * negligible_gap_;
+      students_[0].is_roomy =
+          settings_.wide ? !widens : students_[0].gap < settings_.roomy_gap * negligible_gap_;
     for (size_t k = 0; k < trained.size() && !widens; ++k) {
       if (goes_on[k]) continue_lineage(trained[k], students_[first + k]);
       if (is_dense[k]) start_dense_student(trained[k], students_[first + k]);
@@ -209,11 +215,14 @@ class Distillation {
   size_t next_budget(const Size& student) const {
     const size_t limit = student.limit;
     // A student with accuracy to spare, or far over the limit, can lose more at once.
-    const bool quartered = student.is_roomy || student.gap < settings_.quartering_gap * negligible_gap_ ||
-                           student.parameters / 8 > limit ||
-                           student.parameters > settings_.quartering_parameters;
-    const bool halved_again = student.is_roomy && student.gap < settings_.roomy_gap * negligible_gap_;
-    const double most = static_cast<double>(student.parameters) * (halved_again ? 0.175 : quartered ? 0.35 : 0.7);
+    const bool quartered =
+        student.is_roomy || student.gap < settings_.quartering_gap * negligible_gap_ ||
+        student.parameters / 8 > limit || student.parameters > settings_.quartering_parameters;
+    const bool halved_again =
+        student.is_roomy && student.gap < settings_.roomy_gap * negligible_gap_;
+    const double most = static_cast<double>(student.parameters) * (halved_again ? 0.175
+                                                                   : quartered  ? 0.35
+                                                                                : 0.7);
     const double unit = limit == SIZE_MAX ? 1 : static_cast<double>(std::max<size_t>(limit, 1));
     const auto budget = static_cast<size_t>(unit * std::exp2(std::floor(std::log2(most / unit))));
     return student.parameters > limit ? std::max(budget, limit) : budget;
@@ -241,7 +250,8 @@ class Distillation {
     std::vector<size_t> budgets;
     std::vector<size_t> units;
     for (size_t budget = next_budget(student);
-         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round; budget /= 2) {
+         budget >= least_budget(student) && budgets.size() < settings_.sizes_in_round;
+         budget /= 2) {
       budgets.push_back(budget);
       // Weights that move between units could take a sign that a direction forbids.
       units.push_back(constrained_ ? SIZE_MAX

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/losses.hpp"
-#include "methods/auto/teacher/synthetic_rows.hpp"
 #include "engine/tile_reader.hpp"
+#include "methods/auto/teacher/synthetic_rows.hpp"
 
 namespace growmlp::automatic {
 

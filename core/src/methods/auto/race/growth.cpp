@@ -1,6 +1,7 @@
 #include "methods/auto/race/growth.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace growmlp::automatic {
 namespace {
@@ -85,9 +86,11 @@ bool Growth::measurably_worse(const Candidate& candidate, const Evaluation& riva
                               double negligible) const {
   const ChoiceSettings& choice = context_.settings.choice;
   const bool linear = candidate.kind == Candidate::Kind::linear;
+  // With more inputs than rows, a lucky pair of rows gains twice, once as each is held out.
+  const double luck = schema().inputs.size() > trainer_.rows() ? std::numbers::sqrt2 : 1;
   const double standard_errors = candidate.units() > 0 ? choice.layer_errors
                                  : linear              ? linear_errors_
-                                                       : choice.constant_errors;
+                                                       : luck * choice.constant_errors;
   // The least gain that counts is one unit of log-likelihood. Hidden units make any classifier
   // surer, so to replace a linear one they must gain as much as one wrong label could cost.
   const double slack = context_.classifies() ? (linear ? trainer_.loss_cap() : 1)
@@ -169,6 +172,9 @@ void Growth::try_smooth_stack(double rival_loss, const Deadline& deadline) {
         weight = random.normal() / 2 / std::sqrt(static_cast<double>(own.width));
     }
   }
+  candidates[0].growth.steps = noise < context_.settings.noiseless
+                                   ? settings_.noiseless_smooth_steps
+                                   : settings_.smooth_steps;
   // The decay is relaxed in stages, so that the network bends no more than the rows demand.
   const size_t first = tried_.size();
   const double to_beat = settings_.smooth_gain * best().loss();

@@ -72,8 +72,7 @@ void GrowthTrainer::advance(std::vector<Candidate>& candidates, size_t units,
   const bool retrains = !suits_criterion();
   const double noise = std::ranges::min_element(candidates, {}, &Candidate::loss)->growth.noise;
   const bool smooth = candidates[0].kind == Candidate::Kind::smooth_stack;
-  const size_t smooth_steps = noise < context_.settings.noiseless ? settings_.noiseless_smooth_steps : settings_.smooth_steps;
-  const size_t evaluations = smooth ? smooth_steps
+  const size_t evaluations = smooth ? candidates[0].growth.steps
                              : candidates[0].growth.shape().hidden().size() > 1
                                  ? settings_.deep_evaluations
                                  : settings_.evaluations;

@@ -127,7 +127,8 @@ void drop_outdated_networks(const Context& context, const Plan& plan, std::span<
 
 /// How far a baseline may trail the blend, as a share of its loss. It saw only growth's sample, and
 /// will gain on all the rows.
-double baseline_tolerance(const Context& context, const Plan& plan, const Candidate& linear, const RaceResult& raced) {
+double baseline_tolerance(const Context& context, const Plan& plan, const Candidate& linear,
+                          const RaceResult& raced) {
   const ChoiceSettings& settings = context.settings.choice;
   const size_t all = context.job.table.rows();
   const auto per_row = [&](size_t rows) {
@@ -225,7 +226,9 @@ RaceResult race_on(const Context& context, Plan plan, const Encodings& encodings
       members = recipes.emplace(context, encodings.asinh, plan, stages.hidden_recipes).run(own);
     context.progress.end_stage(own);
   }
-  const double recipes_loss = members.empty() ? INFINITY : blend(members, recipes.value().held_out(), settings.race.blend_picks).loss;
+  const double recipes_loss =
+      members.empty() ? INFINITY
+                      : blend(members, recipes.value().held_out(), settings.race.blend_picks).loss;
 
   const Deadline own = deadline.at_share(races ? settings.time.growth : settings.time.growth_alone);
   continue_growth(context, *growth, stages, recipes_loss, own);

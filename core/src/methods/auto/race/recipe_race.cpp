@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/threads.hpp"
+#include "features/capped_amounts.hpp"
 #include "growth/pruning.hpp"
+#include "methods/auto/race/blend.hpp"
 #include "methods/auto/training/trainer.hpp"
 #include "validation/windows.hpp"
-#include "features/capped_amounts.hpp"
-#include "engine/threads.hpp"
-#include "methods/auto/race/blend.hpp"
 
 namespace growmlp::automatic {
 
@@ -33,7 +33,7 @@ RecipeRace::RecipeRace(const Context& context, std::shared_ptr<const Schema> sch
 bool RecipeRace::suits(const Recipe& recipe) const {
   return (recipe.hidden.empty() ? !maker_.distributions().curvable().empty() : hidden_layers_) &&
          (recipe.target != Recipe::Target::logarithm || log_target_) &&
- (recipe.target != Recipe::Target::capped || !capped_.empty());
+         (recipe.target != Recipe::Target::capped || !capped_.empty());
 }
 
 Candidate RecipeRace::untrained(const Recipe& recipe) const {
@@ -158,9 +158,9 @@ std::vector<Candidate*> RecipeRace::survivors(std::span<Candidate> all) const {
   std::ranges::stable_sort(ranked, {}, &Candidate::loss);
   std::vector<Candidate*> kept;
   for (Candidate* each : ranked) {
-    const bool contends = kept.size() < settings.survivors &&
-                          !PairedComparison(each->held_out, ranked[0]->held_out)
-                               .behind_by(settings.elimination_errors);
+    const bool contends =
+        kept.size() < settings.survivors && !PairedComparison(each->held_out, ranked[0]->held_out)
+                                                 .behind_by(settings.elimination_errors);
     if (contends || kept.empty() ||
         (each->is_steady() && std::ranges::none_of(kept, &Candidate::is_steady)))
       kept.push_back(each);
@@ -233,7 +233,8 @@ void RecipeRace::refit(std::span<Candidate> blend, const Deadline& deadline) {
       *number *= settings.further_share;
     for (size_t k = 0; k < std::min(candidate.networks.size(), in_time ? 2 : SIZE_MAX); ++k) {
       const Random random = context_.random("refit").fork(k);
-      Trainee& member = members.emplace_back(new_member(candidate, random, plan_.split.final_parts));
+      Trainee& member =
+          members.emplace_back(new_member(candidate, random, plan_.split.final_parts));
       if (!in_time) {
         member.learned = candidate.networks[k];
         member.schedule = maker_.schedule_of(further, rows_.rows());
@@ -260,9 +261,9 @@ void RecipeRace::refit(std::span<Candidate> blend, const Deadline& deadline) {
                       .forests
                 : std::vector<Forest>(trees->forests.size());
     parallel_for(threads, in_time ? 0 : forests.size(), [&](size_t k, size_t /*thread*/) {
-      forests[k] = with_new_leaves(*trees->forests[k], *binned_, plan_.split.final_parts,
-                                   tree_loss(loss.objective), boosting,
-                                   context_.random("leaves").fork(k));
+      forests[k] =
+          with_new_leaves(*trees->forests[k], *binned_, plan_.split.final_parts,
+                          tree_loss(loss.objective), boosting, context_.random("leaves").fork(k));
     });
     if (stops()) return;
     trees->first_teacher = trees->forests.size();
@@ -294,7 +295,8 @@ std::vector<Candidate> RecipeRace::run_on_table(const Deadline& deadline) {
   if (job.cluster != nullptr) whole = !job.cluster->any(!whole);
   std::optional<Windows> windows;
   const auto cut_windows = [&] {
-    windows.emplace(plan_.table, held_out, whole ? all : plan_.split.rows(), context_.random("windows"));
+    windows.emplace(plan_.table, held_out, whole ? all : plan_.split.rows(),
+                    context_.random("windows"));
   };
   cut_windows();
   const Weighting weighting =

@@ -50,8 +50,8 @@ std::vector<double> Predictor::outputs(std::span<const Candidate> blend) {
   std::vector<double> sums;
   for (const Candidate& member : blend) {
     if (member.share == 0) continue;
-    const double factor =
-        member.share * member.held_out.inverse_temperature / static_cast<double>(member.members() - member.first_teacher);
+    const double factor = member.share * member.held_out.inverse_temperature /
+                          static_cast<double>(member.members() - member.first_teacher);
     const auto add = [&](const std::vector<double>& own, double weight) {
       sums.resize(own.size());
       for (size_t i = 0; i < own.size(); ++i) sums[i] += weight * own[i];

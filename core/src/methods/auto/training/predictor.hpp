@@ -33,7 +33,6 @@ class Predictor {
   std::vector<double> outputs(std::span<const Candidate> blend);
 
  private:
-
   const Context& context_;
   std::vector<Part> parts_;
   std::map<const Schema*, Loaded> loaded_;

@@ -80,8 +80,9 @@ Schedule TraineeMaker::schedule_of(const Recipe& recipe, size_t rows) const {
                  usual_batch, static_cast<double>(recipe.most_batch_rows));
   const double batch = kTile * std::round(wanted / kTile);
   const double factor = batch / usual_batch;
-  const double steps = std::max(
-      recipe.length * settings.steps_per_root_row * std::sqrt(count) / factor, settings.fewest_steps);
+  const double steps =
+      std::max(recipe.length * settings.steps_per_root_row * std::sqrt(count) / factor,
+               settings.fewest_steps);
   const double rate = recipe.rate * std::pow(factor, settings.rate_power);
   // The rate averages half its peak.
   const double per_step = 2 / (steps * rate);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "optim/deep_gauss_newton.hpp"
 #include "engine/threads.hpp"
+#include "optim/deep_gauss_newton.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -74,8 +74,11 @@ void optimise(const Context& context, const Workbench& bench, std::span<Learner>
   const auto [objective, evaluations, noise, all_layers_by_marquardt] = search;
   if (all_layers_by_marquardt) {
     for (Learner& learner : learners) {
-      follow_deep_gauss_newton(context.job.backend, bench.rows, learner, evaluations,
- context.job.options.precision.value_or(noise < context.settings.noiseless ? Precision::float64 : Precision::mixed), should_stop);
+      follow_deep_gauss_newton(
+          context.job.backend, bench.rows, learner, evaluations,
+          context.job.options.precision.value_or(
+              noise < context.settings.noiseless ? Precision::float64 : Precision::mixed),
+          should_stop);
     }
     return measure(bench, learners, objective);
   }
@@ -133,7 +136,7 @@ bool run_schedules(const Context& context, const Deadline& deadline, std::span<T
   while (std::ranges::any_of(members, &Trainee::running) && !deadline.passed()) {
     const auto steps = static_cast<size_t>(
         on_gpu ? kStepsPerGpuCall
-            : std::clamp(kWorkPerCall / work_left(members, 1), 4.0, kMostStepsPerCall));
+               : std::clamp(kWorkPerCall / work_left(members, 1), 4.0, kMostStepsPerCall));
     const double before = work_left(members);
     const double time_before = deadline.seconds_left();
     engine = &batches.engine();
