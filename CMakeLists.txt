@@ -10,6 +10,7 @@ project(growmlp VERSION ${version} LANGUAGES CXX
 
 set(GROWMLP_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO if nvcc is found")
 set(GROWMLP_MPI AUTO CACHE STRING "Build growmlp-mpi: ON, OFF, or AUTO if MPI is found")
+set(GROWMLP_PARQUET AUTO CACHE STRING "Build the Parquet plug-in: ON, OFF, or AUTO if Arrow is found")
 option(GROWMLP_PYTHON "Build the Python module. Needs nanobind in Python_EXECUTABLE" OFF)
 option(GROWMLP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GROWMLP_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -40,7 +40,7 @@ check-sources: packages $(VENV)/.installed
 sanitize: packages
 	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
 	cmake --preset sanitize
-	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,table packed date npy model checkpoint)
+	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,table packed sheet date npy model checkpoint)
 	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
 
 lint: configure $(VENV)/.installed

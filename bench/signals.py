@@ -67,7 +67,7 @@ def measure(stem: Path, window: int, flash: int, seed: int, folder: Path) -> lis
 
 
 def left_out(stem: Path, window: int, flash: int, folder: Path) -> list[float]:
-    """The shares of a class that training lacked, and of the other test windows, that are flagged."""
+    """The flagged shares of a class that training lacked, and of the other test windows."""
     train = pd.read_csv(stem.with_suffix(".train.csv"), dtype={"label": str})
     test = stem.with_suffix(".test.csv")
     labels = pd.read_csv(test, dtype={"label": str}).label.to_numpy()
@@ -89,7 +89,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     print(
-        "| Set | Error % | As `predict` % | `flash_bytes` | Flash | Outside | RAM | Instructions | Seconds |"
+        "| Set | Error % | As `predict` % | `flash_bytes` | Flash | Outside | RAM | "
+        "Instructions | Seconds |"
         if arguments.what == "errors"
         else "| Set | New windows flagged % | Known windows flagged % |"
     )

@@ -10,7 +10,7 @@ from cortex_m0 import Firmware
 from exported_header import STRICT
 from numpy.typing import NDArray
 
-# The inputs are a count and then the samples. Each window writes its class, its flag and its outputs.
+# The inputs are a count and then the samples. Each window writes its class, flag and outputs.
 SOURCE = """#include "model.h"
 int run(const int32_t *inputs, int32_t *outputs) {
   static model_stream stream;

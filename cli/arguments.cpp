@@ -34,9 +34,13 @@ void add_roles(CLI::App& command, Roles& roles) {
 
 void add_data(CLI::App& command, Arguments& arguments) {
   command
-      .add_option("DATA", arguments.data, "A CSV, ARFF, FANN or .npy file, or - for standard input")
+      .add_option("DATA", arguments.data,
+                  "CSV, xlsx, Parquet, JSON Lines, ARFF, LIBSVM, FANN or .npy: files, a folder, or "
+                  "- for standard input")
       ->required();
   Layout& layout = arguments.layout;
+  command.add_option("--sheet", layout.sheet, "Of a workbook (default: the first)")
+      ->type_name("NAME");
   for (CLI::Option* option :
        {add_choice<char>(command, "--separator", layout.separator,
                          {"comma", "semicolon", "tab", "blank", "bar"}, {',', ';', '\t', ' ', '|'},

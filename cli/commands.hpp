@@ -11,7 +11,7 @@ namespace growmlp::cli {
 
 /// All that can be typed. Each command reads its own share.
 struct Arguments {
-  std::string data;
+  std::vector<std::string> data;
   std::string model;
   std::optional<std::string> output;
   std::optional<std::string> test;

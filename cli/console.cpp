@@ -46,14 +46,27 @@ std::optional<Failure> attempt(const std::function<void()>& work) {
   }
 }
 
-Table read_for(const Schema& schema, const std::string& path, Layout layout) {
+Table read_files(std::span<const std::string> paths, const Layout& layout, const Joining& joining) {
+  return read_tables(std::vector<std::filesystem::path>(paths.begin(), paths.end()), layout,
+                     joining, warn);
+}
+
+void check_against_tables(const std::string& output, std::span<const std::string> paths) {
+  for (const std::string& path : paths) {
+    for (const std::filesystem::path& file : table_files(path))
+      refuse_overwriting(output, file.string());
+  }
+}
+
+Table read_for(const Schema& schema, std::span<const std::string> paths, Layout layout,
+               bool labelled) {
   layout.expected = needed_columns(schema);
   // Names that are all numbers could be met in a row.
   if (std::ranges::all_of(layout.expected, reads_as_number)) layout.expected.clear();
   layout.needs_numbers = [&](const std::string& name) { return needs_numbers(schema, name); };
-  if (schema.windowing && std::filesystem::is_directory(path))
-    return read_recordings(path, schema.targets[0].name, layout, warn);
-  return read_table(path, layout, warn);
+  Joining joining{.marks_files = schema.windowing.has_value()};
+  if (labelled && schema.task == Task::classify) joining.class_column = schema.targets[0].name;
+  return read_files(paths, layout, joining);
 }
 
 ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}

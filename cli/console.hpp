@@ -26,8 +26,14 @@ struct Failure {
 /// Runs the work, and turns what it throws into a message and an exit status.
 std::optional<Failure> attempt(const std::function<void()>& work);
 
-/// A table that should have the schema's inputs, which helps to find its header.
-Table read_for(const Schema& schema, const std::string& path, Layout layout);
+Table read_files(std::span<const std::string> paths, const Layout& layout,
+                 const Joining& joining = {});
+/// A table that should have the schema's inputs, which helps to find its header. With `labelled`,
+/// the names in a folder may give its classes.
+Table read_for(const Schema& schema, std::span<const std::string> paths, Layout layout,
+               bool labelled = true);
+/// Refuses an output that is one of the files which these paths stand for.
+void check_against_tables(const std::string& output, std::span<const std::string> paths);
 
 /// A bar on standard error, if that is a terminal. It is erased when it goes out of scope.
 class ProgressBar {

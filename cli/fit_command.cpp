@@ -17,32 +17,35 @@ constexpr const char* kFolderTarget = "class";
 
 /// Meets a fault in the file now, and not after the fit.
 Table read_test_table(const Schema& schema, const Arguments& arguments) {
-  Table test = read_for(schema, arguments.test.value(), arguments.layout);
+  Table test = read_for(schema, {&arguments.test.value(), 1}, arguments.layout);
   check_scorable(schema, test, {Device::cpu, arguments.options.hardware.threads});
   return test;
 }
 
-Table read_for_fit(const std::string& path, const Arguments& arguments) {
-  if (!arguments.window || !std::filesystem::is_directory(path))
-    return read_table(path, arguments.layout, warn);
-  const std::vector<std::string>& targets = arguments.options.roles.targets;
-  return read_recordings(path, targets.empty() ? kFolderTarget : split_lists(targets)[0],
-                         arguments.layout, warn);
+/// With no --target, the names in a folder are its classes.
+Table read_for_fit(std::span<const std::string> paths, const Arguments& arguments,
+                   const Layout& layout) {
+  Joining joining{.marks_files = arguments.window.has_value()};
+  if (arguments.options.roles.targets.empty() && !arguments.from)
+    joining.class_column = kFolderTarget;
+  return read_files(paths, layout, joining);
 }
 
 void check_outputs(const Arguments& arguments) {
   const auto* automatic = std::get_if<AutomaticMethod>(&arguments.options.method);
   std::optional<std::string> checkpoint;
   if (automatic != nullptr && automatic->checkpoint) checkpoint = automatic->checkpoint->string();
-  if (arguments.output) {
-    check_output(*arguments.output, {arguments.data, arguments.test, arguments.from,
-                                     arguments.validation, checkpoint});
+  std::vector<std::string> tables = arguments.data;
+  for (const auto& path : {arguments.test, arguments.validation}) {
+    if (path) tables.push_back(*path);
   }
-  if (arguments.report) {
-    check_output(*arguments.report, {arguments.data, arguments.test, arguments.from,
-                                     arguments.validation, checkpoint, arguments.output});
+  for (const auto& output : {arguments.output, arguments.report, checkpoint}) {
+    if (output) check_against_tables(*output, tables);
   }
-  if (checkpoint) check_output(*checkpoint, {arguments.data, arguments.test, arguments.validation});
+  if (arguments.output) check_output(*arguments.output, {arguments.from, checkpoint});
+  if (arguments.report)
+    check_output(*arguments.report, {arguments.from, checkpoint, arguments.output});
+  if (checkpoint) check_output(*checkpoint, {});
 }
 
 const char* explain(StopReason reason, const FitOptions& options) {
@@ -159,12 +162,17 @@ void run_fit(const Arguments& arguments) {
   // Under MPI, only the first process writes anything.
   const bool writes = cluster == nullptr || cluster->rank() == 0;
   if (writes) check_outputs(arguments);
-  const Table table = read_for_fit(arguments.data, arguments);
+  const auto* method = std::get_if<AutomaticMethod>(&arguments.options.method);
+  const bool folders = std::ranges::all_of(
+      arguments.data, [](const std::string& path) { return std::filesystem::is_directory(path); });
+  const Table table = folders && method != nullptr && method->from
+                          ? read_for(method->from->schema, arguments.data, arguments.layout)
+                          : read_for_fit(arguments.data, arguments, arguments.layout);
   std::optional<Table> test_table;
 
   const ProgressBar bar(writes && !arguments.quiet);
   FitOptions options = arguments.options;
-  if (options.roles.targets.empty() && std::filesystem::is_directory(arguments.data))
+  if (options.roles.targets.empty() && !arguments.from && folders)
     options.roles.targets = {kFolderTarget};
   resolve_column_lists(options, table);
   options.on_schema = [&](const Schema& schema) {
@@ -176,8 +184,12 @@ void run_fit(const Arguments& arguments) {
     warn(message);
   };
   if (auto* automatic = std::get_if<AutomaticMethod>(&options.method)) {
-    if (arguments.validation)
-      automatic->validation = read_for_fit(*arguments.validation, arguments);
+    if (arguments.validation) {
+      Layout layout = arguments.layout;
+      if (std::ranges::none_of(table.cells().names(), reads_as_number))
+        layout.expected = table.cells().names();
+      automatic->validation = read_for_fit({&*arguments.validation, 1}, arguments, layout);
+    }
     // mpirun takes Ctrl-C itself.
     if (cluster == nullptr) {
       automatic->interrupted = [] { return interrupted.load(); };

@@ -76,7 +76,7 @@ std::string describe_pruning(const Architecture& shape, const PlacedLayer& layer
 }  // namespace
 
 void run_criterion(const Arguments& arguments) {
-  const Table table = read_table(arguments.data, arguments.layout, warn);
+  const Table table = read_files(arguments.data, arguments.layout);
   FitOptions options = arguments.options;
   resolve_column_lists(options, table);
   const Criterion result = table_criterion(table, options.roles, warn);
@@ -110,6 +110,10 @@ void run_show(const Arguments& arguments) {
     fmt::print("missing  {:?}\n", fmt::join(schema.missing_marks, ", "));
   for (const auto& [column, value] : schema.column_marks)
     fmt::print("missing  {} in {:?}\n", value, column);
+  if (!schema.units.empty()) fmt::print("units\n");
+  for (const auto& [column, unit] : schema.units)
+    fmt::print("  {:<28} {:?}{}\n", fmt::format("{:?}", column), unit,
+               unit == kDurationUnit ? ", as seconds" : "");
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
     print_variables(schema.loss == Loss::relative ? "targets, as logarithms" : "targets",
@@ -136,8 +140,8 @@ void run_export(const Arguments& arguments) {
   const bool classifies = model.schema.task == Task::classify;
   std::optional<ExportCheck> check;
   if (arguments.test)
-    check = check_export(model, read_for(model.schema, *arguments.test, {}), arguments.number_type,
-                         warn);
+    check = check_export(model, read_for(model.schema, {&*arguments.test, 1}, {}),
+                         arguments.number_type, warn);
   const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
   const bool is_header = exported.flash_bytes > 0;
   if (arguments.json) {

@@ -1,5 +1,7 @@
 #include <iostream>
 
+#include <algorithm>
+
 #include "commands.hpp"
 #include "frontend/ranks.hpp"
 #include "growmlp/error.hpp"
@@ -17,7 +19,7 @@ void fit_together(int argc, char** argv, MpiCluster& cluster) {
   const Command command = parse_arguments(argc, argv, arguments);
   if (command == nullptr) return;
   if (command != run_fit) throw InputError("growmlp-mpi only fits. Use growmlp for the rest.");
-  if (arguments.data == "-")
+  if (std::ranges::count(arguments.data, "-") > 0)
     throw InputError("Every rank must read the table, so it cannot be standard input.");
   Hardware& hardware = arguments.options.hardware;
   hardware.gpu += cluster.local_rank();

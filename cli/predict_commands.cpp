@@ -152,8 +152,8 @@ Model model_for(const Arguments& arguments) {
   return model;
 }
 
-Table read_data(const Model& model, const Arguments& arguments) {
-  Table table = read_for(model.schema, arguments.data, arguments.layout);
+Table read_data(const Model& model, const Arguments& arguments, bool labelled) {
+  Table table = read_for(model.schema, arguments.data, arguments.layout, labelled);
   // The model's own may be absent, but one that is asked for must be there.
   if (arguments.recording) table.find(*arguments.recording);
   return table;
@@ -163,13 +163,14 @@ Table read_data(const Model& model, const Arguments& arguments) {
 
 void run_predict(const Arguments& arguments) {
   const auto output = arguments.output == "-" ? std::nullopt : arguments.output;
-  if (output) check_output(*output, {arguments.data, arguments.model});
+  if (output) check_against_tables(*output, arguments.data);
+  if (output) check_output(*output, {arguments.model});
   const Model model = model_for(arguments);
   if (arguments.probabilities && model.schema.task != Task::classify) {
     throw InputError("--probabilities needs a model of classes, and this one predicts numbers.");
   }
-  const Table table =
-      checked_inputs(model, read_data(model, arguments), arguments.strict ? refuse_strictly : warn);
+  const Table table = checked_inputs(model, read_data(model, arguments, false),
+                                     arguments.strict ? refuse_strictly : warn);
   write_output(output, [&](const TextSink& write) {
     bool first = true;
     visit_in_blocks(model, table, [&](const Table& rows) {
@@ -181,7 +182,8 @@ void run_predict(const Arguments& arguments) {
 void run_score(const Arguments& arguments) {
   const Model model = model_for(arguments);
   const Task task = model.schema.task;
-  const Score result = score(model, read_data(model, arguments), arguments.options.hardware, warn);
+  const Score result =
+      score(model, read_data(model, arguments, true), arguments.options.hardware, warn);
   const Schema& schema = model.schema;
   if (arguments.json) {
     nlohmann::ordered_json json{

@@ -51,8 +51,11 @@ target_link_libraries(growmlp_unicode PRIVATE ${GROWMLP_UTF8PROC})
 add_library(growmlp_csv STATIC ${reading_sources})
 target_link_libraries(growmlp_csv
   PUBLIC growmlp
-  PRIVATE ${GROWMLP_FMT} LibArchive::LibArchive ZLIB::ZLIB)
+  PRIVATE ${GROWMLP_FMT} LibArchive::LibArchive ZLIB::ZLIB EXPAT::EXPAT nlohmann_json::nlohmann_json)
 compile_by_folder(growmlp_csv)
+if(GROWMLP_PARQUET)
+  add_subdirectory(parquet)
+endif()
 
 # The Python module defines the same function, so its link takes nothing from this archive.
 target_link_libraries(growmlp PRIVATE growmlp_unicode)

@@ -31,7 +31,7 @@ target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt r
   LibArchive::LibArchive)
 
 if(GROWMLP_SANITIZE)
-  foreach(reader table packed date npy model checkpoint)
+  foreach(reader table packed sheet date npy model checkpoint)
     add_executable(fuzz-${reader} fuzz/readers.cpp)
     target_compile_definitions(fuzz-${reader} PRIVATE GROWMLP_READER=${reader})
     target_link_libraries(fuzz-${reader} PRIVATE growmlp_csv -fsanitize=fuzzer)

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core, _knowledge, _options
 from ._criterion import for_core
-from ._table import Table, as_frame, spell
+from ._table import Table, as_frame, spell, warn_of_other_indexes
 from ._teacher import teacher_for_core
 
 FilePath = str | os.PathLike[str]
@@ -234,8 +234,9 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> Self:
         """Fits the network. Validation never splits rows that have equal `groups`.
 
-        X may be raw signals, of shape (windows, channels, samples). With `exposure`, a regressor learns y as a rate times that. With `X_val` and `y_val` it
-        validates on those rows, and never trains on them.
+        X may be raw signals, of shape (windows, channels, samples). With `exposure`, a regressor
+        learns y as a rate times that. With `X_val` and `y_val` it validates on those rows, and
+        never trains on them.
         """
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must come together.")
@@ -244,6 +245,8 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        warn_of_other_indexes(X, y=y, sample_weight=sample_weight, groups=groups, exposure=exposure)
+        warn_of_other_indexes(X_val, y_val=y_val, exposure_val=exposure_val)
         with _options.python_errors():
             given = self._given_options()
             sample_weight = self._with_class_weights(y, sample_weight)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from . import _core, _options
 from ._base import SHARED_DOCSTRING, FilePath
 from ._explain import ExplainedGrowMLP
-from ._table import Table, as_frame, labels_of, spell, unmasked
+from ._table import Table, as_frame, labels_of, spell, unmasked, warn_of_other_indexes
 
 
 def _target_name(table: Table, name: Any, count: int) -> str:
@@ -103,6 +103,7 @@ class GrowMLPRegressor(MultiOutputMixin, RegressorMixin, ExplainedGrowMLP):
         exposure: ArrayLike | None = None,
     ) -> float:
         """The R² of the predictions."""
+        warn_of_other_indexes(X, y=y)
         return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
 
     def predict_interval(

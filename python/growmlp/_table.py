@@ -1,6 +1,7 @@
 """Hands arrays and data frames to the core, which decides what each column means."""
 
 import datetime
+import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 from numbers import Integral
@@ -41,6 +42,26 @@ def as_frame(X: Any) -> Any:
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first.")
     return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def warn_of_other_indexes(X: Any, **others: Any) -> None:
+    """pandas would pair rows by their index, and scikit-learn pairs them by position."""
+    index = getattr(X, "index", None)
+    if index is None or not hasattr(index, "equals"):
+        return
+    for name, other in others.items():
+        own = getattr(other, "index", None)
+        if (
+            own is not None
+            and hasattr(own, "equals")
+            and len(own) == len(index)
+            and not own.equals(index)
+        ):
+            warnings.warn(
+                f"The indexes of X and {name} differ, but their rows are paired by position. To "
+                f"pair them by index, give {name}.loc[X.index].",
+                stacklevel=3,
+            )
 
 
 def unmasked(values: Any) -> Any:
@@ -128,7 +149,7 @@ class Table:
             self.add(labels[index] if self.named else str(index), column)
 
     def _add_windows(self, X: Any, least_rows: int, channels: list[str] | None) -> None:
-        """As a log, in which each window is a recording. Later columns have a cell for each window."""
+        """As a log, where each window is a recording. Later columns have a cell for each."""
         X = check_array(
             unmasked(X), allow_nd=True, ensure_all_finite="allow-nan", ensure_min_samples=least_rows
         )

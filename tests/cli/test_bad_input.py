@@ -25,7 +25,7 @@ BAD_TABLES = [
     (GOOD + b'1,p"q,3\n', "t.csv, line 22, column 2: a quote is out of place"),
     (b"a,y\n1,caf\xe9\n2,b\n", "line 2, column 2: this is not UTF-8 text"),
     (b"PK\x03\x04\x14\x00", "t.csv: cannot unpack it"),
-    (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save the sheet as CSV"),
+    (b"\xd0\xcf\x11\xe0\xa1\xb1", "an old .xls workbook"),
     (b"y\n1\n2\n", "at least one other column"),
     (b"a,y\n", "at least 2 rows"),
     (b"", "t.csv: the file is empty"),
@@ -50,7 +50,7 @@ def test_a_bad_table_is_refused_by_place_and_the_old_model_stays(sh, contents, m
     ("arguments", "message"),
     [
         ("fit absent.csv", "absent.csv: cannot read: No such file"),
-        ("fit .", "Is a directory"),
+        ("fit .", "At least two are needed"),
         ("fit wave.csv --target z", 'no column "z". The columns are "a", "b", "y"'),
         ("fit wave.csv --target y --ignore y", "given twice"),
         ("fit wave.csv --target a,y --task classify", "one target column"),

@@ -2,6 +2,7 @@ import csv
 import json
 
 import generated
+import numpy as np
 import pytest
 
 
@@ -59,6 +60,14 @@ def test_models_of_every_format_version_predict_as_they_did(sh, name):
     for row, expected_row in zip(actual, expected, strict=True):
         for cell, value in zip(row, expected_row, strict=True):
             assert cell == value or float(cell) == pytest.approx(float(value), rel=1e-10)
+
+
+def test_a_saved_model_of_windows_and_units_predicts_as_it_did(sh):
+    folder = sh.root / "tests/models"
+    _, *actual = sh.csv("predict", folder / "v3-windows.json", folder / "samples.csv", "--outside")
+    expected = np.loadtxt(folder / "v3-windows.csv", delimiter=",", skiprows=1)
+    assert np.array(actual, float) == pytest.approx(expected, rel=1e-10)
+    assert '"mV"' in sh.run("show", folder / "v3-windows.json").stdout
 
 
 def test_show_and_shrink_know_curves_and_pruned_weights(sh):

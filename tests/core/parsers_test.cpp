@@ -7,6 +7,7 @@
 #include "support/properties.hpp"
 #include "table/dates.hpp"
 #include "table/reading/formats.hpp"
+#include "table/reading/sheet.hpp"
 
 namespace growmlp::test {
 namespace {
@@ -65,8 +66,8 @@ TEST(Property, AMomentReadsBackAsTheCLibraryWroteIt) {
 }
 
 TEST(Dates, WhatOnlyLooksLikeOneIsNot) {
-  for (const char* text : {"2023-02-29", "1.2.10", "2019-20", "25:00", "3:1", "13:00 pm", "may",
-                           "1/2", "2024-01-01 x", "10.0.0.1"})
+  for (const char* text : {"2023-02-29", "1.2.10", "2019-20", "25:00", "20170408", "12345678_1811",
+                           "13:00 pm", "may", "1/2", "2024-01-01 x", "10.0.0.1"})
     EXPECT_FALSE(parse_moment(text, DateOrder::day_first)) << text;
 }
 
@@ -115,6 +116,104 @@ TEST(Property, AFannFileReadsBackTheSame) {
   });
 }
 
+TEST(Property, ALoggersStampReadsBack) {
+  holds([] {
+    const auto seconds = static_cast<std::time_t>(any_count(0, 3'000'000'000));
+    std::tm parts{};
+    gmtime_r(&seconds, &parts);
+    const std::string form = any_of({"%Y%m%d_%H%M%S", "%Y%m%dT%H%M%SZ", "%Y%m%d-%H%M%S",
+                                     "%F_%H-%M-%S", "%Y/%-m/%-d %-H:%-M:%-S"});
+    std::array<char, 80> text{};
+    RC_ASSERT(std::strftime(text.data(), text.size(), form.c_str(), &parts) > 0U);
+    const Moment moment = parse_moment(text.data(), DateOrder::day_first).value_or(Moment{});
+    RC_ASSERT(std::abs(moment.days() * 86400 - static_cast<double>(seconds)) < 0.01);
+  });
+}
+
+TEST(Property, ADurationReadsBack) {
+  holds([](bool has_hours) {
+    const size_t seconds = any_count(0, 500'000);
+    const std::string lead = has_hours ? fmt::format("{}:{:02}", seconds / 3600, seconds / 60 % 60)
+                                       : std::to_string(seconds / 60);
+    RC_ASSERT(parse_duration(fmt::format("{}:{:02}.25", lead, seconds % 60)).value_or(-1) ==
+              static_cast<double>(seconds) + 0.25);
+  });
+}
+
+TEST(Property, NumbersReadBackThroughTheirAffixes) {
+  holds([](bool stamped, bool comma) {
+    const std::string label = any_of({"", "ax:", "Temp 2: ", "rpm = ", "v->"});
+    const std::string unit = any_of({"", " kW", "°C", "\u00A0m/s^2", " fl oz", "V", " m3/h"});
+    std::vector<double> values(any_count(3, 30));
+    std::string file = "x;y\n";
+    for (size_t row = 0; row < values.size(); ++row) {
+      values[row] = static_cast<double>(any_count(0, 5000)) - 999.75;
+      std::string number = fmt::format("{}", values[row]);
+      if (comma) std::ranges::replace(number, '.', ',');
+      file += fmt::format("{}{}{}{};{}\n", stamped ? fmt::format("14:20:{:02}.112 -> ", row) : "",
+                          label, number, unit, row);
+    }
+    const Table table = reading::read_bytes({file}, "", {}, {});
+    RC_ASSERT(table.rows() == values.size() && table.name(0) == "x");
+    for (size_t row = 0; row < values.size(); ++row) RC_ASSERT(table.number(0, row) == values[row]);
+  });
+}
+
+TEST(Property, JsonRecordsAndLibsvmReadBackTheSame) {
+  holds([](bool in_array) {
+    const size_t rows = any_count(2, 12);
+    std::vector<std::array<size_t, 3>> values(rows);
+    std::string json = in_array ? "[" : "";
+    std::string svm;
+    for (size_t row = 0; row < rows; ++row) {
+      json += row > 0 && in_array ? ",{" : "{";
+      svm += std::to_string(row);
+      for (size_t c = 0; c < 3; ++c) {
+        if ((values[row][c] = any_count(row + 1 == rows ? 1 : 0, 3)) == 0) continue;
+        json += fmt::format("\"x{}\":{}{},", c + 1, any_of({"", " ", "\n"}), values[row][c]);
+        svm += fmt::format(" {}:{}", c + 1, values[row][c]);
+      }
+      json += fmt::format("\"target\":{}}}{}", row, any_of({"", "\n", "\r\n"}));
+      svm += any_of({"\n", " \r\n", " # note\n"});
+    }
+    if (in_array) json += "]";
+    for (const std::string* file : {&json, &svm}) {
+      const Table table = reading::read_bytes({*file}, "", {}, {});
+      RC_ASSERT(table.rows() == rows && table.name(3) == "target");
+      for (size_t i = 0; i < 3 * rows; ++i) {
+        const size_t value = values[i / 3][i % 3];
+        RC_ASSERT(table.text(table.find(fmt::format("x{}", i % 3 + 1)), i / 3) ==
+                  (value == 0 && file == &json ? "" : std::to_string(value)));
+      }
+    }
+  });
+}
+
+TEST(Property, ASheetReadsBackWhereverItsCellsLie) {
+  holds([] {
+    const size_t top = any_count(1, 5);
+    const auto left = static_cast<char>('A' + any_count(0, 20));
+    std::vector<double> values(any_count(2, 12));
+    std::string xml = fmt::format(
+        R"(<s><row r="{}"><c r="{}1" t="s"><v>0</v></c><c t="inlineStr"><is><r><t>b</t></r><rPh><t>?</t></rPh></is></c></row>)",
+        top, left);
+    for (double& value : values) {
+      value = static_cast<double>(any_count(0, 99'999)) / 1000;
+      xml += fmt::format(R"(<x:row><c r="{}9" t="str"><v>2,5</v></c><c><v>{:.17g}</v></c></x:row>)",
+                         left, value);
+    }
+    const std::string source;
+    const reading::SheetContext context{{"a, \"1\""}};
+    reading::SheetText sheet(context, source, SIZE_MAX);
+    sheet.parser().feed(xml + "</s>");
+    const reading::Bytes csv = sheet.finish();
+    const Table table = reading::read_csv(csv, csv.view, source, {.separator = ','}, {});
+    RC_ASSERT(table.columns() == 2U && table.name(0) == "a, \"1\"" && table.name(1) == "b");
+    for (size_t row = 0; row < values.size(); ++row)
+      RC_ASSERT(table.number(0, row) == 2.5 && table.number(1, row) == values[row]);
+  });
+}
+
 TEST(Property, CommentsAnywhereChangeNothing) {
   holds([] {
     const size_t rows = any_count(2, 12);
@@ -153,9 +252,10 @@ TEST(Property, APackedFileGivesItsBytesAndACutOneIsRefused) {
     archive_write_data(writer.get(), contents.data(), contents.size());
     archive_write_close(writer.get());
     file.resize(used);
-    RC_ASSERT(reading::is_packed(file) && reading::unpacked({file}, "").view == contents);
+    size_t room = SIZE_MAX;
+    RC_ASSERT(reading::is_packed(file) && reading::unpacked({file}, "", room).view == contents);
     file.resize(any_count(used / 2, used - 1));
-    RC_ASSERT_THROWS_AS(reading::unpacked({file}, ""), InputError);
+    RC_ASSERT_THROWS_AS(reading::unpacked({file}, "", room), InputError);
   });
 }
 

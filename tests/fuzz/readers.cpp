@@ -3,7 +3,9 @@
 #include "model/model_text.hpp"
 #include "table/dates.hpp"
 #include "table/notation.hpp"
+#include "table/reading/arff_dates.hpp"
 #include "table/reading/formats.hpp"
+#include "table/reading/sheet.hpp"
 
 namespace growmlp::fuzz {
 
@@ -15,21 +17,40 @@ void use(const Table& table) {
   score({schema, blank}, table, {Device::cpu, 1}, warn);
 }
 
-/// CSV, ARFF or FANN.
+/// CSV, JSON, ARFF, LIBSVM or FANN.
 void table(std::string_view bytes) {
   if (!reading::is_packed(bytes))
     use(reading::read_bytes({bytes}, "fuzz", {}, [](const std::string& /*message*/) {}));
 }
 
 void packed(std::string_view bytes) {
-  if (reading::is_packed(bytes)) reading::unpacked({bytes}, "fuzz");
+  if (reading::is_packed(bytes)) reading::read_bytes({bytes}, "fuzz", {}, {});
 }
 
-/// And an amount.
+/// A zip's checksums would stop most changes before they reached a sheet.
+void sheet(std::string_view bytes) {
+  using Style = reading::CellStyle;
+  const std::string source = "fuzz";
+  const reading::SheetContext context{{"a", "b \"c\"", ""},
+                                      {Style::number, Style::date, Style::percent, Style::hours,
+                                       Style::minutes, reading::style_of(bytes.substr(0, 20))}};
+  reading::SheetText text(context, source, 100'000);
+  if (!bytes.empty()) text.parser().feed(bytes);
+  text.parser().feed({});
+  const reading::Bytes csv = text.finish();
+  use(reading::read_csv(csv, csv.view, source, {.separator = ','}, {}));
+}
+
+/// And any other kind of cell.
 void date(std::string_view bytes) {
   const auto moment = parse_moment(bytes, DateOrder::month_first);
   if (moment && moment->field(DateField::Part::day_of_year) > 366) std::abort();
   loose_kind(bytes);
+  parse_duration(bytes);
+  split_affixes(without_stamp(bytes));
+  const size_t half = bytes.size() / 2;
+  if (const auto pattern = reading::DatePattern::of(bytes.substr(0, half)))
+    pattern->standard_form(std::string(bytes.substr(half)));
 }
 
 void npy(std::string_view bytes) { use(reading::read_npy({bytes}, "fuzz")); }

@@ -97,3 +97,18 @@ def test_the_papers_method_can_be_bagged():
     y = X[:, 0] * X[:, 1] > 0
     member = GrowMLPClassifier(method="iro", max_units=4)
     assert BaggingClassifier(member, 3, random_state=0).fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("types", [("float64", "float32"), ("float32", "float64")])
+def test_a_level_matches_across_float32_and_float64(types):
+    nozzle = np.tile([0.1, 0.2, 0.7], 20)
+    y = np.tile([0, 7.5, -3], 20)
+    model = GrowMLPRegressor(max_units=0, random_state=0)
+    model.fit(pd.DataFrame({"nozzle": pd.Categorical(nozzle.astype(types[0]))}), y)
+    assert np.allclose(model.predict(pd.DataFrame({"nozzle": nozzle.astype(types[1])})), y)
+
+
+def test_indexes_that_differ_get_a_warning():
+    X = pd.DataFrame({"a": np.arange(30.0) % 7})
+    with pytest.warns(UserWarning, match="The indexes of X and y differ"):
+        GrowMLPRegressor(max_units=0).fit(X.sort_values("a"), X.a / 2)

@@ -141,6 +141,14 @@ struct ColumnMark {
   bool operator==(const ColumnMark&) const = default;
 };
 
+/// What followed a column's numbers in training, such as "kW". Durations in seconds have "h:mm:ss".
+struct ColumnUnit {
+  std::string column;
+  std::string unit;
+
+  bool operator==(const ColumnUnit&) const = default;
+};
+
 /// How a table's columns become a network's inputs and targets.
 struct Schema {
   Task task = Task::regress;
@@ -167,6 +175,7 @@ struct Schema {
   /// If set, a table holds raw samples. The inputs are features of its windows, and every result is
   /// for a window and not for a row.
   std::optional<Windowing> windowing{};
+  std::vector<ColumnUnit> units{};
 
   /// The names of the columns that prediction needs, in order. A date's fields have their own.
   std::vector<std::string> input_columns() const;

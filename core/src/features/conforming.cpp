@@ -6,6 +6,7 @@
 
 #include "features/date_fields.hpp"
 #include "features/labels.hpp"
+#include "features/units.hpp"
 #include "growmlp/error.hpp"
 #include "support/text.hpp"
 #include "windows/recordings.hpp"
@@ -169,8 +170,10 @@ Table conformed(const Schema& schema, const Table& table, const WarningHandler& 
   const Table named = table.cells().named()
                           ? with_lookalike_names(schema, table)
                           : table.cells().with_names(names_by_position(schema, table));
-  const Table marked =
-      with_column_marks(with_missing_marks(named, schema.missing_marks), schema.column_marks);
+  require_known_units(schema, named);
+  const Table marked = with_column_marks(
+      with_durations(with_missing_marks(named, schema.missing_marks), schema.units),
+      schema.column_marks);
   Cells cells = with_date_fields(marked, schema.date_fields).cells();
   std::vector<std::string> absent = schema.input_columns();
   std::erase_if(absent, [&](const std::string& name) { return cells.position(name).has_value(); });

@@ -7,12 +7,45 @@
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
+#include "table/notation.hpp"
 
 namespace growmlp {
 namespace {
 
 /// Words may have this many different numbers among them, as in "1", "2" and "more".
 constexpr size_t kFewNumbers = 10;
+
+constexpr size_t kMostMarks = 3;
+constexpr size_t kTellingTexts = 1000;
+
+bool are_whole(const Tallies& numbers) {
+  return std::ranges::all_of(
+      numbers, [](const auto& each) { return std::ranges::all_of(each.first, is_digit); });
+}
+
+/// Whether the words are names, such as those of models, some of which happen to be numbers.
+bool are_names(const Tallies& words, const Tallies& numbers, const ColumnStatistics& statistics) {
+  const size_t names = std::ranges::count_if(words, [](const auto& each) {
+    const std::string& word = each.first;
+    return (is_letter(word[0]) || static_cast<unsigned char>(word[0]) >= 0x80) &&
+           loose_kind(split_affixes(word).number) != Text::Kind::number;
+  });
+  if (2 * names <= words.size()) return false;
+  if (statistics.words > statistics.numbers &&
+      (names > kFewNumbers || (names >= numbers.size() / 2 && are_whole(numbers))))
+    return true;
+  return names > kFewNumbers && 4 * statistics.words >= statistics.numbers && are_whole(numbers);
+}
+
+/// A few texts with no digit, such as M or "no data". A mistake has digits, or is one long word.
+bool are_marks(const Tallies& words, const ColumnStatistics& statistics) {
+  constexpr size_t kLongestLoneMark = 3;
+  return words.size() <= kMostMarks && std::ranges::all_of(words, [&](const auto& each) {
+           const auto& [text, tally] = each;
+           return std::ranges::none_of(text, is_digit) && text.find(',') == std::string::npos &&
+                  (statistics.words > 1 || text.size() <= kLongestLoneMark);
+         });
+}
 
 bool is_na(std::string_view text) { return ascii_lower(text) == "na"; }
 
@@ -121,20 +154,40 @@ bool is_among(const Table& table, size_t column, std::span<const std::string> na
 }
 
 bool is_category(const Table& table, size_t column, const Roles& roles) {
-  return is_among(table, column, roles.categories) || table.cells().column(column).is_category;
+  return is_among(table, column, roles.categories) ||
+         table.cells().column(column).declared == Column::Declared::category;
 }
 
 void refuse_stray_words(const Table& table, size_t column, const ColumnStatistics& statistics) {
-  if (statistics.words == 0 || statistics.numbers == 0) return;
-  const Tallies numbers =
-      tally_texts(table, column, kFewNumbers,
-                  [](Text::Kind kind, const std::string&) { return kind == Text::Kind::number; });
-  if (statistics.words > statistics.numbers && numbers.size() <= kFewNumbers) return;
+  const Column& own = table.cells().column(column);
+  const bool may_be_labels = own.declared != Column::Declared::numbers;
+  if (statistics.words == 0 || (statistics.numbers == 0 && may_be_labels)) return;
+  const auto tally = [&](Text::Kind wanted, size_t most) {
+    return tally_texts(table, column, most,
+                       [&](Text::Kind kind, const std::string&) { return kind == wanted; });
+  };
+  const Tallies numbers = tally(Text::Kind::number, kTellingTexts);
+  const Tallies words = tally(Text::Kind::word, kTellingTexts);
+  const bool few_numbers = numbers.size() <= kFewNumbers;
+  if (may_be_labels && ((statistics.words > statistics.numbers && few_numbers) ||
+                        are_names(words, numbers, statistics)))
+    return;
   try {
     table.cells().refuse_as_number(column, statistics.first_word);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{} If the column holds labels, give --categories {}.",
-                                 error.what(), quote(table.name(column))));
+    std::string message = error.what();
+    if (are_marks(words, statistics)) {
+      std::string marks;
+      for (const auto& [text, count] : words) marks += (marks.empty() ? "" : ",") + text;
+      const bool is_one_word =
+          std::ranges::all_of(marks, [](char byte) { return is_letter(byte) || byte == ','; });
+      message += fmt::format(" If it marks a missing value, give --missing={}.",
+                             is_one_word ? marks : quote(marks));
+    }
+    if (may_be_labels && (few_numbers || (are_whole(numbers) && words.size() > kMostMarks)))
+      message += fmt::format(" If the column holds labels, give --categories {}.",
+                             quote(table.name(column)));
+    throw InputError(message);
   }
 }
 
@@ -149,8 +202,9 @@ std::vector<Variable> infer_inputs(const Table& table, std::span<const size_t> c
     const bool as_typed = is_category(table, columns[c], roles);
     if (!as_typed && all_statistics[c].missing > 0)
       warn_of_spreadsheet_errors(table, columns[c], warn);
-    if (as_typed || all_statistics[c].words > 0) {
-      if (!as_typed) refuse_stray_words(table, columns[c], all_statistics[c]);
+    const bool is_text = table.cells().column(columns[c]).declared == Column::Declared::text;
+    if (as_typed || all_statistics[c].words > 0 || (is_text && all_statistics[c].numbers > 0)) {
+      if (!as_typed && !is_text) refuse_stray_words(table, columns[c], all_statistics[c]);
       each[c] = category(table, columns[c], as_typed, is_among(table, columns[c], roles.kept),
                          looks_up_levels, warn);
     } else if (all_statistics[c].numbers == 0) {

@@ -31,6 +31,15 @@ class UniqueKeys {
   std::unordered_map<Key, size_t> labels_;
 };
 
+/// A number that has passed through float32 is the same label, on either side.
+size_t value_in(const std::unordered_map<double, size_t>& labels, double number) {
+  if (const auto found = labels.find(number); found != labels.end()) return found->second;
+  // Whole numbers are codes, which must not match their neighbours.
+  const auto found =
+      number == std::round(number) ? labels.end() : labels.find(static_cast<float>(number));
+  return found == labels.end() ? LabelIndex::kUnknown : found->second;
+}
+
 /// The labels, by each key that may find them.
 struct LabelKeys {
   UniqueKeys<std::string> typed;
@@ -53,11 +62,19 @@ struct LabelKeys {
       if (value || are_truths)
         values.add(value ? *value : truth_value(labels[index]) == true ? 1 : 0, index);
     }
+    UniqueKeys<double> narrowed;
+    for (const auto& [value, index] : values.all()) {
+      if (value != std::round(value) && !values.all().contains(static_cast<float>(value)))
+        narrowed.add(static_cast<float>(value), index);
+    }
+    for (const auto& [value, index] : narrowed.all()) values.add(value, index);
   }
 
   size_t find(const Text& text) const {
     if (const size_t own = typed(text.typed); own != LabelIndex::kUnknown) return own;
-    if (text.kind == Text::Kind::number) return values(text.number);
+    // Among words, 5A is not 5.
+    if (text.kind == Text::Kind::number && (text.unit.empty() || !has_words))
+      return value_in(values.all(), text.number);
     if (text.kind == Text::Kind::missing || (text.kind == Text::Kind::dash && !has_words))
       return LabelIndex::kMissing;
     const size_t alike = std::min(normal(normal_form(text.typed)), folded(case_folded(text.typed)));
@@ -93,8 +110,7 @@ LabelIndex::LabelIndex(std::span<const std::string> labels, const Column& column
 size_t LabelIndex::operator()(Cell cell) const {
   if (cell.is_text()) return by_text_[cell.text_index()];
   if (std::isnan(cell.number())) return kMissing;
-  const auto found = by_plain_value_.find(cell.number());
-  return found == by_plain_value_.end() ? kUnknown : found->second;
+  return value_in(by_plain_value_, cell.number());
 }
 
 Tallies joined_spellings(const Tallies& tallies) {

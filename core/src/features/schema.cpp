@@ -11,6 +11,7 @@
 #include "features/outliers.hpp"
 #include "features/suspects.hpp"
 #include "features/task.hpp"
+#include "features/units.hpp"
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -98,7 +99,7 @@ Assignment assign_columns(const Table& table, const Roles& roles) {
     // Dates order the rows, and are never what is to be predicted.
     auto last = columns.inputs.end();
     while (last - columns.inputs.begin() > 1 && !is_category(table, last[-1], roles) &&
-           holds_dates(table, last[-1]))
+           holds_dates(table, last[-1]) && !holds_timings(table, last[-1]))
       --last;
     const auto first = last - std::min(static_cast<std::ptrdiff_t>(table.cells().default_targets()),
                                        last - columns.inputs.begin());
@@ -117,6 +118,23 @@ void require_rows(const Table& table) {
   if (table.rows() >= 2) return;
   throw InputError(fmt::format("{}: at least 2 rows with a target are needed, not {}.",
                                table.source(), table.rows()));
+}
+
+std::vector<ColumnUnit> find_durations(const Table& table, std::span<const size_t> inputs,
+                                       std::span<const size_t> targets, const Roles& roles) {
+  std::vector<ColumnUnit> units;
+  const auto consider = [&](size_t column, bool is_target) {
+    if (!table.cells().column(column).texts || is_category(table, column, roles)) return;
+    const bool must_be_numbers = roles.task == Task::regress || targets.size() > 1;
+    if (holds_durations(table, column) ||
+        (is_target && holds_times(table, column, must_be_numbers)))
+      units.push_back({table.name(column), kDurationUnit});
+  };
+  for (const size_t column : inputs) consider(column, false);
+  for (const size_t column : targets) {
+    if (roles.task != Task::classify) consider(column, true);
+  }
+  return units;
 }
 
 /// Replaces the columns of dates among the inputs by their fields, which the returned table has.
@@ -202,13 +220,20 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
   used.insert(used.end(), targets.begin(), targets.end());
   if (roles.keep_last_row)
     std::ranges::move(last_row_labels(given, inputs), std::back_inserter(schema.missing_marks));
-  const Table marked = with_missing_marks(given, schema.missing_marks);
+  const Table blanked = with_missing_marks(given, schema.missing_marks);
+  schema.units = find_durations(blanked, inputs, targets, roles);
+  const Table marked = with_durations(blanked, schema.units);
   schema.column_marks = find_marks(marked, inputs, targets, roles, warn);
   const Table table = with_column_marks(marked, schema.column_marks);
   for (const size_t column : targets) schema.targets.push_back({table.name(column)});
   const ColumnStatistics statistics = column_statistics(table, std::span(targets).first(1))[0];
   const bool as_typed = is_category(table, targets[0], roles);
-  const bool undecided = !roles.task && !as_typed && targets.size() == 1;
+  const Column::Declared declared = table.cells().column(targets[0]).declared;
+  const bool is_text = declared == Column::Declared::text;
+  const bool is_quantity =
+      declared == Column::Declared::numbers ||
+      std::ranges::count(schema.units, table.name(targets[0]), &ColumnUnit::column) > 0;
+  const bool undecided = !roles.task && !as_typed && !is_text && targets.size() == 1;
   if (undecided) refuse_stray_words(table, targets[0], statistics);
   const auto make_classes = [&] {
     if (targets.size() > 1) throw InputError("Classes take one target column, not several.");
@@ -217,7 +242,8 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
         find_classes(table, targets[0], statistics, as_typed, !roles.class_order.empty(), warn);
     put_in_order(schema.classes, roles.class_order);
   };
-  if (roles.task ? roles.task == Task::classify : as_typed || (undecided && statistics.words > 0))
+  if (roles.task ? roles.task == Task::classify
+                 : as_typed || is_text || (undecided && !is_quantity && statistics.words > 0))
     make_classes();
   const Table labelled = rows_with_targets(schema, table, warn, policy.gaps);
   require_rows(labelled);
@@ -228,10 +254,11 @@ Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& 
   schema.inputs = infer_inputs(derived, encoded, roles, policy.looks_up_levels, warn);
   if (schema.inputs.empty())
     throw InputError(table.source() + ": no input column is left to learn from.");
-  if (undecided && schema.classes.empty() &&
+  if (undecided && !is_quantity && schema.classes.empty() &&
       task_by_evidence(schema, derived, warn) == Task::classify)
     make_classes();
   if (schema.task == Task::regress) scale_targets(schema, labelled, targets);
+  add_units(schema, labelled);
   warn_of_copies(schema, labelled, inputs, warn);
   return schema;
 }

@@ -110,7 +110,7 @@ void warn_of_serial_dates(const Table& table, size_t column, const ColumnStatist
   // A spreadsheet counts days from 1900. These are the years 1954 to 2064.
   if (!warn || statistics.least < 20'000 || statistics.most > 60'000) return;
   for (const std::string& word : words_of(table.name(column))) {
-    if (word != "date" && word != "datetime" && word != "timestamp") continue;
+    if (word != "date" && word != "day" && word != "datetime" && word != "timestamp") continue;
     return warn(
         fmt::format("{}: column {} seems to hold dates as a spreadsheet's numbers. Save it as "
                     "dates, to get their weekdays and seasons.",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/conforming.hpp"
+#include "features/units.hpp"
 #include "growmlp/fit.hpp"
 #include "table/cells.hpp"
 

@@ -7,17 +7,19 @@
 
 namespace growmlp {
 
+void refuse_overwriting(const std::string& output, const std::string& input) {
+  std::error_code absent;
+  const std::filesystem::path path = input == "-" ? "/dev/stdin" : input;
+  if (std::filesystem::equivalent(output, path, absent) ||
+      std::filesystem::absolute(output, absent).lexically_normal() ==
+          std::filesystem::absolute(path, absent).lexically_normal())
+    throw InputError(fmt::format("{}: the output would overwrite an input.", output));
+}
+
 void check_output(const std::string& output,
                   std::initializer_list<std::optional<std::string>> inputs) {
   for (const auto& input : inputs) {
-    std::error_code absent;
-    if (!input) continue;
-    const std::filesystem::path path = *input == "-" ? "/dev/stdin" : *input;
-    const bool same = std::filesystem::equivalent(output, path, absent) ||
-                      std::filesystem::absolute(output, absent).lexically_normal() ==
-                          std::filesystem::absolute(path, absent).lexically_normal();
-    if (!same) continue;
-    throw InputError(fmt::format("{}: the output would overwrite an input.", output));
+    if (input) refuse_overwriting(output, *input);
   }
   check_replaceable(output);
 }

@@ -15,6 +15,7 @@ namespace growmlp {
 /// Throws InputError if the output is one of the inputs, or cannot be written. Changes nothing.
 void check_output(const std::string& output,
                   std::initializer_list<std::optional<std::string>> inputs);
+void refuse_overwriting(const std::string& output, const std::string& input);
 
 using TextSink = std::function<void(std::string_view)>;
 

@@ -8,6 +8,7 @@
 
 #include "features/conforming.hpp"
 #include "features/matching.hpp"
+#include "features/units.hpp"
 #include "methods/checks.hpp"
 #include "methods/window_columns.hpp"
 #include "table/cells.hpp"
@@ -230,7 +231,7 @@ Fitted fit_windows(const Table& given, const FitOptions& options,
   check_options(options);
   Table samples = with_missing_marks(given, options.roles.missing);
   LogColumns log = find_log_columns(samples, options);
-  samples = with_column_marks(samples, log.schema.column_marks);
+  samples = with_column_marks(with_durations(samples, log.schema.units), log.schema.column_marks);
   const Windowing& windowing = log.windowing;
   FitOptions own = options;
   own.window.reset();
@@ -287,6 +288,7 @@ Fitted fit_windows(const Table& given, const FitOptions& options,
     schema.windowing = windowing;
     schema.missing_marks = options.roles.missing;
     schema.column_marks = log.schema.column_marks;
+    schema.units = log.schema.units;
   };
   // The user's own files are read by the log's columns.
   const auto for_logs = [&](Schema schema) {

@@ -232,6 +232,10 @@ Schema read_schema(const Field& root, const LevelTables& tables) {
     for (const Field& mark : root["column_marks"].items())
       schema.column_marks.push_back({mark["column"].text(), mark["value"].number()});
   }
+  if (root.has("units")) {
+    for (const Field& item : root["units"].items())
+      schema.units.push_back({item["column"].text(), item["unit"].text()});
+  }
   if (root.has("date_fields")) {
     for (const Field& item : root["date_fields"].items())
       schema.date_fields.push_back(read_date_field(item));
@@ -353,6 +357,8 @@ std::string model_to_text(const Model& model) {
     if (!schema.missing_marks.empty()) root["missing_marks"] = schema.missing_marks;
     for (const auto& [column, value] : schema.column_marks)
       root["column_marks"].push_back({{"column", column}, {"value", value}});
+    for (const auto& [column, unit] : schema.units)
+      root["units"].push_back({{"column", column}, {"unit", unit}});
     for (const DateField& field : schema.date_fields) root["date_fields"].push_back(to_json(field));
     write_knowledge(schema, root);
     if (schema.windowing) root["windows"] = windowing_to_json(*schema.windowing);

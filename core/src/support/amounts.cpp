@@ -87,6 +87,9 @@ std::optional<double> parse_time_span(std::string_view text) {
 
 // NOLINTNEXTLINE(misc-no-recursion)
 std::optional<Amount> parse_amount(std::string_view text, Notation notation) {
+  // A quoted cell may end with a line break.
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
   if (const auto plain = parse_number(text, notation)) return Amount{*plain};
   if (text.find("\xEF\xBC") != std::string_view::npos) {
     if (const std::string narrow = without_full_width(text); narrow != text)

@@ -16,6 +16,8 @@ inline constexpr std::size_t kLongestRecord = 16'000'000;
 /// A compressed file may expand to so many times its size, or else to so many bytes.
 inline constexpr std::size_t kMostExpansion = 200;
 inline constexpr std::size_t kAlwaysUnpacked = 64'000'000;
+/// Where a short line stands for a whole row, a small file could fill the disk.
+inline constexpr std::size_t kMostSparseCells = 250'000'000;
 /// Of a model or a checkpoint.
 inline constexpr std::size_t kLargestJsonFile = 256'000'000;
 

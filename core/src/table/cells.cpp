@@ -83,11 +83,17 @@ std::optional<size_t> Cells::position(std::string_view name) const {
   return columns_.size() - static_cast<size_t>(back);
 }
 
+size_t Cells::line(size_t row) const {
+  return lines_->size() > 0 ? (*lines_)[stored_rows_[row]] : stored_rows_[row] + 1;
+}
+
 std::string Cells::place(size_t column, size_t row) const {
-  const size_t stored = stored_rows_[row];
-  const bool has_lines = lines_->size() > 0;
-  return fmt::format("{}, {} {}, column {}", source_, has_lines ? "line" : "row",
-                     has_lines ? (*lines_)[stored] : stored + 1, quote(names_.at(column)));
+  const std::string& own = parts_ ? std::ranges::upper_bound(*parts_, stored_rows_[row], {},
+                                                             &Parts::value_type::first)[-1]
+                                        .second
+                                  : source_;
+  return fmt::format("{}, {} {}, column {}", own, lines_->size() > 0 ? "line" : "row", line(row),
+                     quote(names_.at(column)));
 }
 
 void Cells::read(size_t column, size_t first, std::span<Cell> cells) const {
@@ -133,11 +139,13 @@ void Cells::refuse_as_number(size_t column, size_t row) const {
   const Column& own = columns_[column];
   const Cell cell = at(column, row);
   const std::string text = own.text(cell);
-  const char* cause =
+  const std::string cause =
       own.kind(cell) == Text::Kind::number ? "is infinite. Correct it or empty it"
       : own.kind(cell) != Text::Kind::word ? "is a missing value. Fill it in"
       : !(*own.texts)[cell.text_index()].unit.empty()
-          ? "is in another unit than the numbers above it. Convert it"
+          ? fmt::format(
+                "is in another unit than the column's other numbers, which have {}. Convert it",
+                own.texts->unit().empty() ? "none" : quote(own.texts->unit()))
       : loose_kind(text) == Text::Kind::number
           ? "is not written like the numbers above it. Correct it, or give --decimal"
           : "is not a number. Correct it or empty it";

@@ -10,7 +10,7 @@
 
 namespace growmlp {
 
-/// In a table that was read from a folder, the column that names each row's file.
+/// In samples that were read from several files, the column that names each row's file.
 inline constexpr const char* kFileColumn = "file of the folder";
 
 /// A map from 0, 1, 2... to numbers that mostly go up by one, stored as its runs.
@@ -71,6 +71,14 @@ class Cells {
   std::optional<size_t> position(std::string_view name) const;
   const Column& column(size_t index) const { return columns_[index]; }
   const Runs& stored_rows() const { return stored_rows_; }
+  /// For several files as one: what to call them, and each one's first row and name.
+  using Parts = std::vector<std::pair<size_t, std::string>>;
+  void set_parts(std::string source, Parts parts) {
+    source_ = std::move(source);
+    parts_ = std::make_shared<const Parts>(std::move(parts));
+  }
+  /// Counted from 1. Where the source has no lines, the row's own number.
+  size_t line(size_t row) const;
   std::string place(size_t column, size_t row) const;
 
   void read(size_t column, size_t first, std::span<Cell> cells) const;
@@ -107,6 +115,7 @@ class Cells {
   size_t default_targets_ = 1;
   Runs stored_rows_;
   std::shared_ptr<const Runs> lines_;
+  std::shared_ptr<const Parts> parts_;
 };
 
 /// A hash of the names and cells, however they are stored. Checkpoints hold it, so it must never

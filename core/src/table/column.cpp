@@ -56,6 +56,19 @@ bool is_plainly_spelt(std::string_view text) {
          (text[mark] == '.' && text.back() != '0' && !text.starts_with("0.0000"));
 }
 
+Text read_affixed(std::string_view typed, const CellForm& form) {
+  const auto [label, number, unit] = split_affixes(typed);
+  if (!label.empty() && label != form.affixes.label) return {std::string(typed)};
+  Text text = read_text(number, form.notation);
+  text.typed = typed;
+  if (!unit.empty()) text.unit = unit;
+  // Only zero is the same in any unit.
+  const bool lacks_unit = text.unit.empty() && text.number != 0;
+  if (text.kind == Text::Kind::number && (form.affixes.unit.empty() ? !unit.empty() : lacks_unit))
+    return {text.typed, Text::Kind::word, NAN, lacks_unit ? "none" : text.unit};
+  return text;
+}
+
 template <class Stored, class Wanted>
 void gather_as(const std::byte* from, size_t stride, size_t count, Wanted* to) {
 #pragma GCC unroll 4
@@ -78,13 +91,17 @@ void spread_out(const SparseCells& cells, size_t row, size_t count, Wanted* to) 
 
 Text read_text(std::string_view typed, Notation notation) {
   if (const auto amount = parse_amount(typed, notation))
-    return {std::string(typed), Text::Kind::number, amount->value, amount->unit};
+    return {std::string(typed), Text::Kind::number, amount->value, std::string(amount->unit)};
   constexpr size_t kLongestMark = 8;
   const std::string lower = ascii_lower(trimmed(typed).substr(0, kLongestMark));
   const bool missing = std::ranges::count(kMissingMarks, lower) > 0 || is_spreadsheet_error(typed);
   return {std::string(typed), missing                                  ? Text::Kind::missing
                               : std::ranges::count(kDashes, lower) > 0 ? Text::Kind::dash
                                                                        : Text::Kind::word};
+}
+
+bool is_amounts_sign(std::string_view unit) {
+  return parse_amount(fmt::format("1 {}", unit), {}).has_value();
 }
 
 bool is_spreadsheet_error(std::string_view text) {
@@ -101,22 +118,39 @@ bool is_spreadsheet_error(std::string_view text) {
 }
 
 Cell Texts::encode(std::string_view typed) {
-  const double value = read_short_number(typed, notation_.decimal);
-  return !std::isnan(value) && (size() >= most_spellings_ || is_plainly_spelt(typed))
+  const double value = read_short_number(typed, form_.notation.decimal);
+  return !std::isnan(value) && is_bare_ && (size() >= most_spellings_ || is_plainly_spelt(typed))
              ? Cell(value)
              : encode_other(typed);
 }
 
 Cell Texts::encode_other(std::string_view typed) {
-  if (const auto number = size() < most_spellings_ ? std::nullopt : parse_number(typed, notation_))
+  if (form_.affixes.stamped) typed = without_stamp(typed);
+  const bool affixed = form_.affixes.surround_numbers();
+  if (const auto number =
+          size() < most_spellings_ || affixed ? std::nullopt : parse_number(typed, form_.notation))
     return Cell(*number);
-  auto found = indices_.find(typed);
-  if (found != indices_.end()) return Cell::of_text(found->second);
+  if (const auto found = indices_.find(typed); found != indices_.end())
+    return Cell::of_text(found->second);
   if (!is_text(typed)) return refused();
-  Text read = read_text(typed, notation_);
-  if (unit_.empty()) unit_ = read.unit;
-  if (!read.unit.empty() && read.unit != unit_)
+  return adopt(affixed ? read_affixed(typed, form_) : read_text(typed, form_.notation));
+}
+
+bool Texts::adopt_unit(const Texts& other) {
+  if (unit_.empty()) unit_ = other.unit_;
+  return other.unit_.empty() || is_same_unit(unit_, other.unit_);
+}
+
+Cell Texts::adopt(Text read) {
+  if (unit_.empty() && read.kind == Text::Kind::number) unit_ = read.unit;
+  if (!read.unit.empty() && !is_same_unit(read.unit, unit_))
     read = {read.typed, Text::Kind::word, NAN, read.unit};
+  if (const auto found = indices_.find(read.typed); found != indices_.end()) {
+    // Under two decimal marks, one spelling can be two numbers.
+    const bool differs =
+        read.kind == Text::Kind::number && texts_[found->second]->number != read.number;
+    return differs ? Cell(read.number) : Cell::of_text(found->second);
+  }
   // An older model may have amounts as its levels, so that many keep their spelling.
   if (read.kind == Text::Kind::number && size() >= std::max(most_spellings_, kMostIndicators))
     return Cell(read.number);

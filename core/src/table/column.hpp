@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/numbers.hpp"
+#include "table/affixes.hpp"
 
 namespace growmlp {
 
@@ -49,11 +50,19 @@ struct Text {
   std::string typed;
   Kind kind = Kind::word;
   double number = NAN;
-  /// As in Amount.
-  std::string_view unit{};
+  /// A word has one if it is a number in another unit than its column's.
+  std::string unit{};
+};
+
+/// How a column writes its numbers.
+struct CellForm {
+  Notation notation{};
+  Affixes affixes{};
 };
 
 Text read_text(std::string_view typed, Notation notation = {});
+/// Whether it is a currency or %, which needs no column to show that it goes with a number.
+bool is_amounts_sign(std::string_view unit);
 /// Such as #DIV/0!
 bool is_spreadsheet_error(std::string_view text);
 
@@ -61,8 +70,11 @@ bool is_spreadsheet_error(std::string_view text);
 class Texts {
  public:
   /// Numbers such as 007 keep their spelling, for labels, until there are `most_spellings` texts.
-  explicit Texts(Notation notation = {}, size_t most_spellings = 4096)
-      : notation_(notation), most_spellings_(most_spellings) {}
+  explicit Texts(CellForm form = {}, size_t most_spellings = 4096)
+      : form_(std::move(form)),
+        is_bare_(!form_.affixes.stamped && !form_.affixes.surround_numbers()),
+        most_spellings_(most_spellings),
+        unit_(form_.affixes.unit) {}
   Texts(const Texts&) = delete;
   Texts& operator=(const Texts&) = delete;
   ~Texts() = default;
@@ -70,20 +82,27 @@ class Texts {
   /// Its key is that of `refused()` if the cell is not UTF-8 text. An optional would slow reading
   /// by a tenth.
   Cell encode(std::string_view typed);
+  /// The same for a text that another column has read, in its own form.
+  Cell adopt(Text read);
+  /// Takes on that column's unit, unless it has one. Returns false if the two differ.
+  bool adopt_unit(const Texts& other);
   static Cell refused() { return Cell::of_text(UINT32_MAX); }
 
   size_t size() const { return texts_.size(); }
   const Text& operator[](size_t index) const { return *texts_[index]; }
+  /// That of its numbers, or empty.
+  const std::string& unit() const { return unit_; }
   /// Whether some words were not kept.
   bool overflowed() const;
 
  private:
   Cell encode_other(std::string_view typed);
 
-  Notation notation_;
+  CellForm form_;
+  bool is_bare_;
   size_t most_spellings_;
-  /// The first that was met. An amount in another is a word, since the two do not compare.
-  std::string_view unit_;
+  /// A number in another is a word, since the two do not compare.
+  std::string unit_;
   std::vector<std::unique_ptr<Text>> texts_;
   std::unordered_map<std::string_view, std::uint32_t> indices_;
 };
@@ -117,8 +136,13 @@ struct Column {
   std::shared_ptr<const void> owner{};
   std::shared_ptr<const Texts> texts{};
   std::shared_ptr<const Recoding> recoding{};
-  /// The file says that its cells are labels.
-  bool is_category = false;
+  /// What the file says that its cells are. Text is a category unless it is an identifier.
+  enum class Declared : std::uint8_t {
+    nothing,
+    numbers,
+    text,
+    category
+  } declared = Declared::nothing;
   /// If set, it has the numbers, and the type is float64.
   std::shared_ptr<const SparseCells> sparse{};
 

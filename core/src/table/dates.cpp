@@ -92,6 +92,13 @@ Date take_year_first(Scanner& text) {
   return date;
 }
 
+/// Alone, 20170408 is a number. Nor is every code of eight digits a date.
+Date take_packed_date(Scanner& text) {
+  const int packed = text.number(8, 8);
+  if (text.done() || packed < 19'700'000 || packed > 21'000'000) return {};
+  return {packed / 10'000, packed / 100 % 100, packed % 100};
+}
+
 Date take_year_last(Scanner& text, DateOrder order) {
   constexpr std::string_view kGaps = " ,.-/";
   Date date;
@@ -123,18 +130,29 @@ Date take_year_last(Scanner& text, DateOrder order) {
 
 std::optional<chrono::sys_days> take_date(Scanner& text, DateOrder order) {
   if (text.name(kWeekdays) > 0) text.skip(" ,.");
-  const auto [year, month, day] =
-      text.digits_ahead() == 4 ? take_year_first(text) : take_year_last(text, order);
+  const auto [year, month, day] = text.digits_ahead() == 8   ? take_packed_date(text)
+                                  : text.digits_ahead() == 4 ? take_year_first(text)
+                                                             : take_year_last(text, order);
   if (std::min({year, month, day}) < 0) return std::nullopt;
   const chrono::year_month_day date{chrono::year(year), chrono::month(month), chrono::day(day)};
   return date.ok() ? std::optional(chrono::sys_days(date)) : std::nullopt;
 }
 
+/// Hours, minutes and seconds. After a date, a file's name has 181100 or 18-11-00.
+std::array<int, 3> take_clock(Scanner& text, bool after_date) {
+  if (const size_t digits = text.digits_ahead(); after_date && (digits == 4 || digits == 6)) {
+    const int packed = text.number(digits, digits) * (digits == 4 ? 100 : 1);
+    return {packed / 10'000, packed / 100 % 100, packed % 100};
+  }
+  const int hour = text.number(1, 2);
+  const char mark = text.one_of(after_date ? ":-_." : ":");
+  const int minute = mark != 0 ? text.number(1, 2) : -1;
+  return {hour, minute, text.one_of({&mark, 1}) != 0 ? text.number(1, 2) : 0};
+}
+
 /// Reads to the end of the text.
 bool take_time(Scanner& text, Moment& moment) {
-  int hour = text.number(1, 2);
-  const int minute = text.take(":") ? text.number(2, 2) : -1;
-  const int second = text.take(":") ? text.number(2, 2) : 0;
+  auto [hour, minute, second] = take_clock(text, moment.day.has_value());
   if (text.one_of(".,") != 0 && !text.skip("0123456789")) return false;
   if (std::min({hour, minute, second}) < 0 || minute > 59 || second > 60 ||
       60 * hour + minute > 24 * 60)
@@ -213,8 +231,31 @@ std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
   Scanner scanner(lower);
   moment = {take_date(scanner, order)};
   const bool whole =
-      moment.day && (scanner.done() || (scanner.skip(" ,t_") && take_time(scanner, moment)));
+      moment.day && (scanner.done() || (scanner.skip(" ,t_-") && take_time(scanner, moment)));
   return whole ? std::optional(moment) : std::nullopt;
+}
+
+bool is_like_a_ratio(std::string_view text) {
+  return text.size() > 2 && text.find(':') == text.size() - 2;
+}
+
+std::optional<double> parse_duration(std::string_view text) {
+  constexpr size_t kLongestLead = 6;
+  Scanner scanner(trimmed(text));
+  const double sign = scanner.one_of("+-") == '-' ? -1 : 1;
+  double seconds = scanner.number(1, kLongestLead);
+  size_t parts = 1;
+  for (; seconds >= 0 && parts < 3 && scanner.take(":"); ++parts) {
+    const int part = scanner.number(1, 2);
+    seconds = part < 0 || part > 59 ? -1 : 60 * seconds + part;
+  }
+  if (scanner.one_of(".,") != 0) {
+    const size_t digits = scanner.digits_ahead();
+    const int fraction = scanner.number(1, 9);
+    if (fraction < 0 || seconds < 0) return std::nullopt;
+    seconds += fraction / std::pow(10, digits);
+  }
+  return seconds >= 0 && parts > 1 && scanner.done() ? std::optional(sign * seconds) : std::nullopt;
 }
 
 DateEvidence::DateEvidence(const Column& column) {
@@ -229,7 +270,7 @@ DateEvidence::DateEvidence(const Column& column) {
     const auto by_day = parse_moment(typed, DateOrder::day_first);
     const auto by_month = parse_moment(typed, DateOrder::month_first);
     ++words;
-    moments += by_day || by_month ? 1 : 0;
+    moments += (by_day || by_month) && !is_like_a_ratio(typed) ? 1 : 0;
     day_first += by_day && !by_month ? 1 : 0;
     month_first += by_month && !by_day ? 1 : 0;
     if (!ambiguous && by_day && by_month && by_day->day != by_month->day) ambiguous = typed;

@@ -25,6 +25,11 @@ struct Moment {
 /// docs/input.md lists the forms. `order` serves only a date of numbers that ends with its year.
 std::optional<Moment> parse_moment(std::string_view text, DateOrder order);
 
+/// The seconds of m:ss or h:mm:ss, which may have a sign and a fraction.
+std::optional<double> parse_duration(std::string_view text);
+/// Such as 16:9, which is a time only among others that show it.
+bool is_like_a_ratio(std::string_view text);
+
 /// What a column's different words are, if taken for dates.
 struct DateEvidence {
   size_t words = 0;

@@ -23,12 +23,7 @@ void Table::add_column(std::string name, std::vector<double> numbers) {
 }
 
 void Table::add_text_column(std::string name, const std::vector<std::string>& cells) {
-  constexpr size_t kTellingCells = 1000;
-  NotationEvidence evidence;
-  for (const std::string& typed : std::span(cells).first(std::min(cells.size(), kTellingCells)))
-    evidence.add(typed);
-  const auto texts = std::make_shared<Texts>(
-      Notation{evidence.verdict().value_or('.'), evidence.verdict().has_value()});
+  const auto texts = std::make_shared<Texts>(form_of(cells));
   std::vector<Cell> coded;
   for (const std::string& typed : cells) {
     const Cell cell = texts->encode(typed);

@@ -109,7 +109,8 @@ void add_labels(Table& windows, const Table& samples, size_t column, std::span<c
     size_t labelled = 0;
     for (auto run = cells.begin(), end = run; run != cells.end(); run = end) {
       end = std::find_if(run, cells.end(), [&](Cell cell) { return cell.key() != run->key(); });
-      if (source.kind(*run) == Text::Kind::missing && !(source.is_category && run->is_text()))
+      if (source.kind(*run) == Text::Kind::missing &&
+          !(source.declared == Column::Declared::category && run->is_text()))
         continue;
       labelled += end - run;
       const size_t count = counts[run->key()] += end - run;
@@ -120,7 +121,7 @@ void add_labels(Table& windows, const Table& samples, size_t column, std::span<c
     labels.push_back(clear ? commonest.second : Cell(NAN));
   }
   Column own = column_of(std::move(labels), Column::Type::cell, source.texts);
-  own.is_category = source.is_category;
+  own.declared = source.declared;
   Cells all = windows.cells();
   all.add(samples.name(column), std::move(own), starts.size());
   windows = Table(std::move(all));

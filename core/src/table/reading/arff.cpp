@@ -4,6 +4,7 @@
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
+#include "table/reading/arff_dates.hpp"
 #include "table/reading/formats.hpp"
 #include "table/reading/row_store.hpp"
 
@@ -20,18 +21,22 @@ class ArffReader {
     while (next_line() && take_keyword("@attribute")) read_attribute();
     if (!take_keyword("@data") || names_.empty())
       fail("@attribute lines and then @data must follow @relation");
-    RowStore rows(source_, std::vector<Notation>(names_.size()));
+    RowStore rows(source_, std::vector<CellForm>(names_.size()));
     std::vector<std::string> row;
     while (next_line()) {
       take('{') ? read_sparse(row) : read_dense(row);
+      for (const auto& [c, pattern] : dates_) {
+        const auto standard =
+            row[c].empty() ? std::optional(row[c]) : pattern.standard_form(row[c]);
+        if (!standard)
+          fail(fmt::format("{} does not follow the date format of {}", quote(row[c]),
+                           quote(names_[c])));
+        row[c] = *standard;
+      }
       rows.add(line_, [&](size_t c) -> const std::string& { return row[c]; });
     }
     Cells cells = rows.finish(names_, true, 0, warn);
-    for (size_t c = 0; c < names_.size(); ++c) {
-      Column column = cells.column(c);
-      column.is_category = nominal_[c];
-      cells.replace(c, column);
-    }
+    for (size_t c = 0; c < names_.size(); ++c) declare(cells, c, declared_[c]);
     return Table(std::move(cells));
   }
 
@@ -102,12 +107,25 @@ class ArffReader {
     if (names_.size() == kMostColumns)
       fail(fmt::format("a table may have at most {} columns", kMostColumns));
     if (names_.emplace_back(take_value()).empty()) fail("the attribute has no name");
-    nominal_.push_back(take('{'));
+    using enum Column::Declared;
+    const bool nominal = take('{');
     const std::string first = take_value();
-    if (!nominal_.back() && ascii_lower(first) == "relational")
-      fail("a relational attribute is not a column");
+    const std::string type = nominal ? "" : ascii_lower(first);
+    if (type == "relational") fail("a relational attribute is not a column");
+    declared_.push_back(nominal            ? category
+                        : type == "string" ? text
+                        : type == "date"   ? nothing
+                                           : numbers);
     // What a sparse row leaves out is 0, which for labels means the first.
-    zeros_.push_back(nominal_.back() ? first : "0");
+    zeros_.push_back(nominal ? first : declared_.back() == numbers ? "0" : "");
+    if (type != "date") return;
+    const std::string format = at_end() ? "" : take_value();
+    // With no format, the dates are in ISO 8601 already.
+    if (format.empty()) return;
+    const std::optional<DatePattern> pattern = DatePattern::of(format);
+    if (!pattern)
+      fail(fmt::format("the date format {} has a letter that is not read", quote(format)));
+    dates_.emplace_back(names_.size() - 1, *pattern);
   }
 
   void read_dense(std::vector<std::string>& row) {
@@ -120,8 +138,6 @@ class ArffReader {
   }
 
   void read_sparse(std::vector<std::string>& row) {
-    // A short line stands for a whole row, so a small file could fill the disk.
-    constexpr size_t kMostSparseCells = 250'000'000;
     sparse_cells_ += names_.size();
     if (sparse_cells_ > kMostSparseCells)
       fail(fmt::format("sparse rows may stand for at most {} cells", kMostSparseCells));
@@ -140,7 +156,8 @@ class ArffReader {
   std::string_view rest_;
   size_t line_ = 0;
   std::vector<std::string> names_;
-  std::vector<bool> nominal_;
+  std::vector<Column::Declared> declared_;
+  std::vector<std::pair<size_t, DatePattern>> dates_;
   std::vector<std::string> zeros_;
   size_t sparse_cells_ = 0;
 };

@@ -72,7 +72,7 @@ Bytes Spool::finish() {
 }
 
 void TextSpool::append(std::string_view bytes) {
-  if (!binary_) binary_ = bytes.starts_with(kNpyMagic) || is_packed(bytes);
+  if (!binary_) binary_ = needs_no_lines(bytes);
   const size_t last = bytes.find_last_of("\r\n");
   line_length_ = last == std::string_view::npos ? line_length_ + bytes.size() : bytes.size() - last;
   lines_ += std::ranges::count(bytes, '\n');
@@ -81,6 +81,11 @@ void TextSpool::append(std::string_view bytes) {
                                  lines_ + 1, kLongestRecord / 1'000'000));
   }
   spool_.append(bytes);
+}
+
+PlainLocale::PlainLocale() {
+  static const locale_t kPlain = newlocale(LC_ALL_MASK, "C.UTF-8", nullptr);
+  before_ = uselocale(kPlain);
 }
 
 Bytes open_bytes(const std::filesystem::path& path) {

@@ -27,6 +27,24 @@ std::optional<size_t> cut_to_fence(std::string_view& text, const std::string& so
   return std::ranges::count(prose, '\n') + 1;
 }
 
+/// The lines up to the last that says so, where an instrument's settings come first.
+std::optional<size_t> end_of_settings(std::string_view text) {
+  constexpr size_t kMostLines = 200;
+  constexpr size_t kLongestMark = 200;
+  std::optional<size_t> last;
+  text = text.substr(0, kMostLines * kLongestMark);
+  for (size_t line = 1; line <= kMostLines && !text.empty(); ++line) {
+    const size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
+    std::string mark = ascii_lower(text.substr(0, end));
+    std::erase_if(mark, [](char byte) {
+      return std::string_view("*-=#_ \t\r\n,;").find(byte) != std::string_view::npos;
+    });
+    if (mark == "endofheader" || mark == "endheader" || mark == "[data]") last = line;
+    text.remove_prefix(end);
+  }
+  return last;
+}
+
 void add_row(const Records& records, const Plan& plan, size_t required, RowStore& rows) {
   // In a table of one column, a blank line is an empty cell.
   for (size_t back = rows.width() == 1 && rows.rows() > 0 ? records.blank_lines() : 0; back > 0;
@@ -61,7 +79,8 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
                const WarningHandler& warn) {
   if (const auto above = cut_to_fence(text, source))
     layout.skip = std::max(*above, layout.skip.value_or(0));
-  const Plan plan = plan_reading(text, source, layout, warn);
+  if (!layout.skip) layout.skip = end_of_settings(text);
+  Plan plan = plan_reading(text, source, layout, warn);
   Records records(source, text, plan.separator);
   records.skip_to(plan.first_line);
   if (plan.has_header && records.next()) {
@@ -69,7 +88,7 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
       if (!is_text(records[c])) records.fail(c, kNotText);
     }
   }
-  RowStore rows(source, plan.notations);
+  RowStore rows(source, plan.forms);
   const bool first_is_free = plan.has_index || (plan.has_header && layout.needs_numbers &&
                                                 !layout.needs_numbers(plan.names[0]));
   // Lines that are skipped although they could be rows.
@@ -91,9 +110,13 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
   // Cells after these have no name, and a row may lack them.
   size_t required = rows.width();
   while (plan.has_header && required > 0 && plan.names[required - 1].empty()) --required;
+  const size_t notes = plan.has_header ? trailing_notes(std::span(plan.names).first(required)) : 0;
+  required -= std::min(notes, required - std::min<size_t>(required, 1));
   const size_t last_skipped = plan.skipped_lines.empty() ? 0 : plan.skipped_lines.back();
   for (size_t released = 0; records.next();) {
-    if (records.line() > last_skipped) add_row(records, plan, required, rows);
+    if (records.line() > last_skipped &&
+        std::ranges::count(plan.heading, without_byte_order_mark(records.raw())) == 0)
+      add_row(records, plan, required, rows);
     if (records.bytes_read() - released > kReleaseBytes)
       bytes.release(released = records.bytes_read());
   }
@@ -104,6 +127,10 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
                     source, first_doubtful, doubtful));
   }
   if (!layout.header && warn) warn_of_header(plan, source, warn);
+  for (size_t c = required; c < rows.width() && rows.rows() > 0; ++c) {
+    if (!rows.is_used(c) && std::ranges::count(layout.expected, plan.names[c]) == 0)
+      plan.names[c].clear();
+  }
   return Table(rows.finish(plan.names, plan.has_header, plan.has_index ? 1 : 0, warn));
 }
 

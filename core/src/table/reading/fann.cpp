@@ -45,7 +45,7 @@ std::optional<Table> read_fann(std::string_view text, const std::string& source)
   Records records(source, text, ' ');
   records.next();
   const size_t width = counts->inputs + counts->outputs;
-  RowStore rows(source, std::vector<Notation>(width));
+  RowStore rows(source, std::vector<CellForm>(width));
   std::vector<std::string> row;
   for (size_t line = 0; records.next();) {
     const size_t wanted = row.empty() ? counts->inputs : counts->outputs;

@@ -17,6 +17,11 @@ constexpr size_t kHeadRecords = 1000;
 constexpr size_t kHeadBytes = 1'000'000;
 constexpr size_t kFewestRecords = 8;
 
+bool has_number(const Record& record) {
+  return std::ranges::any_of(record.cells,
+                             [](auto& cell) { return loose_kind(cell) == Text::Kind::number; });
+}
+
 /// The commonest number of cells, and the share of the records that have it.
 std::pair<size_t, double> usual_width(std::span<const Record> records) {
   std::map<size_t, size_t> counts;
@@ -26,6 +31,30 @@ std::pair<size_t, double> usual_width(std::span<const Record> records) {
     best = entry.second >= best.second ? std::pair<size_t, size_t>(entry) : best;
   return {best.first, static_cast<double>(best.second) /
                           static_cast<double>(std::max<size_t>(records.size(), 1))};
+}
+
+/// Leaves bare numbers, which is what tells a row from a header.
+void strip_affixes(Head& head, std::span<Record> all) {
+  for (size_t c = 0; c < head.width; ++c) {
+    std::vector<std::string_view> cells;
+    for (const Record& record : head.later()) cells.push_back(record[c]);
+    const Affixes& own = head.affixes.emplace_back(find_affixes(cells));
+    if (!own.stamped && !own.surround_numbers()) continue;
+    for (const std::span<Record> records : {std::span(head.records), all}) {
+      for (Record& record : records) {
+        if (c < record.cells.size()) record.cells[c] = std::string(without_affixes(record[c], own));
+      }
+    }
+  }
+}
+
+/// Lines of words that come again, above rows that have numbers.
+void drop_repeated_headings(std::vector<Record>& records) {
+  if (std::ranges::count_if(records, has_number) * size_t{2} <= records.size()) return;
+  std::set<std::string_view> seen;
+  std::erase_if(records, [&](const Record& record) {
+    return !has_number(record) && !seen.insert(without_byte_order_mark(record.raw)).second;
+  });
 }
 
 Head read_head(std::string_view text, const std::string& source, const Layout& layout,
@@ -51,19 +80,18 @@ Head read_head(std::string_view text, const std::string& source, const Layout& l
     if (records.size() > kMostColumns && separator != ' ') throw;
   }
   // Where only a header lacks the sign, the signs are data, as in a column of colours.
-  const auto has_number = [](const Record& record) {
-    return std::ranges::count(record.cells, Text::Kind::number, loose_kind) > 0;
-  };
   if (head.records.size() < 2 && !std::ranges::any_of(head.records, has_number) && !all.empty() &&
       all.back().sign > 0)
     head.records = all;
   head.width = usual_width(head.later()).first;
+  strip_affixes(head, all);
   const bool numeric_first = head.is_numeric(0) && head.records.back().sign == 0;
   head.records.clear();
   for (Record& record : all) {
     (is_comment(record, head.width, numeric_first) ? head.comments : head.records)
         .push_back(std::move(record));
   }
+  drop_repeated_headings(head.records);
   head.numeric_first = numeric_first;
   return head;
 }

@@ -99,17 +99,30 @@ class Planner {
       while (!records_.empty() && records_[0].line <= header->line) records_ = records_.subspan(1);
       skip_further_headers(plan, warn);
       plan.names = header->cells;
+      find_heading(*header, plan);
       if (lacks_index_name(*header, records_)) plan.names.insert(plan.names.begin(), "");
       plan.has_index =
           plan.names[0] == "Unnamed: 0" || (plan.names[0].empty() && looks_like_index(records_));
     }
-    plan.notations = find_notations(records_, plan, source_, layout_);
+    head_.affixes.resize(plan.names.size());
+    for (const Notation notation : find_notations(records_, plan, source_, layout_))
+      plan.forms.push_back({notation, head_.affixes[plan.forms.size()]});
     return plan;
   }
 
  private:
   [[noreturn]] void fail(const Record& record, std::string_view cause) const {
     throw InputError(fmt::format("{}, line {}: {}.", source_, record.line, cause));
+  }
+
+  /// Only where no row could be spelt like one of its lines.
+  void find_heading(const Record& header, Plan& plan) const {
+    if (!has_words_over_numbers(header) && !(head_.width > 1 && is_all_names(header))) return;
+    plan.heading = {header.raw};
+    for (const Record* record = head_.records.data(); record != records_.data(); ++record) {
+      if (record != &header && (has_words_over_numbers(*record) || is_title(*record)))
+        plan.heading.push_back(record->raw);
+    }
   }
 
   /// As R writes a table. Its row names are quoted, count from 1, or are words.
@@ -127,7 +140,7 @@ class Planner {
   bool is_title(const Record& record) const {
     const size_t usual = filled(std::ranges::max(head_.later(), {}, filled));
     return 2 * filled(record) <= usual || record.cells.size() + 1 < usual ||
-           filled(record) > head_.width;
+           filled(record) > head_.width + trailing_notes(record.cells);
   }
 
   /// Passes over titles. Null if the record after them is a row.
@@ -272,6 +285,18 @@ class Planner {
 };
 
 }  // namespace
+
+size_t trailing_notes(std::span<const std::string> names) {
+  constexpr auto kNotes = std::to_array<std::string_view>(
+      {"comment", "note", "remark", "annotation", "event", "marker", "message", "flag", "tag",
+       "kommentar", "bemerkung", "commentaire", "comentario"});
+  const auto is_note = [&](const std::string& name) {
+    const std::string lower = ascii_lower(name);
+    return std::ranges::count(kNotes,
+                              lower.substr(0, lower.size() - (lower.ends_with('s') ? 1 : 0))) > 0;
+  };
+  return std::find_if_not(names.rbegin(), names.rend(), is_note) - names.rbegin();
+}
 
 Plan plan_reading(std::string_view text, const std::string& source, const Layout& layout,
                   const WarningHandler& warn) {

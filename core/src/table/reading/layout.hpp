@@ -32,6 +32,8 @@ struct Head {
   size_t width = 0;
   /// Whether the first column holds numbers, so that a sign there starts a comment.
   bool numeric_first = false;
+  /// Each column's. The records' numbers are without them.
+  std::vector<Affixes> affixes{};
 
   /// Titles come first, so the later records show the table.
   std::span<const Record> later() const { return std::span(records).subspan(records.size() / 2); }
@@ -51,6 +53,9 @@ const Record* expected_header(const Head& head, const Layout& layout);
 /// Whether a line that starts with a sign is a comment, among rows of this kind.
 bool is_comment(const Record& record, size_t width, bool numeric_first);
 
+/// How many of a header's last names are such as "Comment", whose cells loggers leave off.
+size_t trailing_notes(std::span<const std::string> names);
+
 /// A Layout with nothing left open.
 struct Plan {
   char separator = ',';
@@ -64,7 +69,9 @@ struct Plan {
   /// The first column has no name and only numbers the rows.
   bool has_index = false;
   bool numeric_first = false;
-  std::vector<Notation> notations{};
+  std::vector<CellForm> forms{};
+  /// The header with its titles and units, which a logger writes again whenever it restarts.
+  std::vector<std::string_view> heading{};
 };
 
 /// Throws InputError, with the option that settles it, where the start of the file is ambiguous.

@@ -8,6 +8,10 @@
 
 namespace growmlp::reading {
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 /// How many bytes of the line are a sign that may start a comment.
 size_t comment_sign(std::string_view line);
 

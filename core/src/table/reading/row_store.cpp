@@ -9,13 +9,12 @@
 
 namespace growmlp::reading {
 
-RowStore::RowStore(std::string source, std::span<const Notation> notations)
-    : source_(std::move(source)), row_(notations.size()), used_(row_.size()) {
+RowStore::RowStore(std::string source, std::span<const CellForm> forms)
+    : source_(std::move(source)), row_(forms.size()), used_(row_.size()) {
   // Wide tables keep fewer spellings in each column, so that all of them take bounded memory.
   const size_t spellings = std::clamp<size_t>(200'000 / row_.size(), 8, 4096);
   for (size_t c = 0; c < row_.size(); ++c) {
-    texts_.push_back(
-        std::make_shared<Texts>(notations[c], c + 1 == row_.size() ? 4096 : spellings));
+    texts_.push_back(std::make_shared<Texts>(forms[c], c + 1 == row_.size() ? 4096 : spellings));
   }
 }
 
@@ -50,6 +49,12 @@ Cells RowStore::finish(std::span<const std::string> names, bool named, size_t fi
               rows);
   }
   return cells;
+}
+
+void declare(Cells& cells, size_t column, Column::Declared declared) {
+  Column own = cells.column(column);
+  own.declared = declared;
+  cells.replace(column, std::move(own));
 }
 
 }  // namespace growmlp::reading

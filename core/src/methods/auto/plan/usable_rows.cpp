@@ -111,7 +111,8 @@ Prepared prepare(const AutomaticMethod& method, const Table& table, const FitOpt
     roles.task = schema.task;
     roles.targets = schema.target_columns();
     schema = infer_schema(*usable, roles, policy, {});
-    // Those marks are no longer in the cells to be found.
+    // Those marks and durations are no longer in the cells to be found.
+    schema.units = checked.units;
     schema.column_marks.insert(schema.column_marks.begin(), checked.column_marks.begin(),
                                checked.column_marks.end());
   }

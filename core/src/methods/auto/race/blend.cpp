@@ -38,7 +38,7 @@ Evaluation blend(std::span<Candidate> candidates, const HeldOutRows& held_out, s
     if (!each.is_steady() || each.outputs.size() < mean.size() ||
         PairedComparison(each.held_out, result).behind_by(kStandardErrors))
       continue;
-    add(each, 0.5);
+    add(each, 2.0 / 3);
     result = held_out.evaluate(mean);
     break;
   }
