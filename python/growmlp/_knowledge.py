@@ -16,7 +16,7 @@ def _by_target(value: Any, targets: list[str], argument: str) -> dict[str | None
                 targets[key] if isinstance(key, int) else key: each for key, each in value.items()
             }
     elif np.iterable(value) and any(np.iterable(each) for each in value):
-        if len(value) != len(targets):
+        if len(list(value)) != len(targets):
             raise ValueError(f"{argument} must have an entry for each of {len(targets)} targets.")
         return {name: each for name, each in zip(targets, value, strict=True) if each is not None}
     return {} if value is None else {None: value}

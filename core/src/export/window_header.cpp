@@ -216,7 +216,7 @@ struct WindowParts {
     return std::ranges::any_of(any, [&](FeatureKind kind) { return kinds.contains(kind); });
   }
   bool has_mean() const {
-    using enum FeatureKind;
+    using enum WindowFeature::Kind;
     return has({mean, deviation, crossings, agreement});
   }
   bool has_filter() const { return has({FeatureKind::filter_size, FeatureKind::filter_share}); }

@@ -209,7 +209,9 @@ Schema infer_schema(const Table& table, const Roles& roles, const WarningHandler
 
 Schema infer_schema(const Table& given, const Roles& roles, const SchemaPolicy& policy,
                     const WarningHandler& warn) {
-  auto [inputs, targets] = assign_columns(given, roles);
+  const Assignment assigned = assign_columns(given, roles);
+  const std::vector<size_t>& inputs = assigned.inputs;
+  const std::vector<size_t>& targets = assigned.targets;
   require_rows(given);
   for (const std::string& name : roles.kept) given.find(name);
   Schema schema;

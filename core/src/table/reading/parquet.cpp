@@ -50,7 +50,7 @@ std::vector<size_t> fields_in_order(const ParquetFile& file, const std::string& 
                        quote(name)));
     }
   }
-  std::ranges::stable_partition(order, [&](size_t f) {
+  std::stable_partition(order.begin(), order.end(), [&](size_t f) {
     return std::count(index.begin(), index.end(), file.fields[f].name) > 0;
   });
   if (order.empty()) throw InputError(source + ": it has no column of numbers or text.");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include <ranges>
 #include "engine/threads.hpp"
 #include "growth/pruning.hpp"
 #include "growth/unit_pruning.hpp"
@@ -169,14 +168,9 @@ class Distillation {
     };
     const bool prunes =
         std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
-    const size_t steps =
-        constrained_ ? kStepsBetweenSignChecks
-        : prunes     ? std::ranges::min(members_ | std::views::transform([](const Trainee& m) {
-                                      return m.schedule.steps;
-                                    })) /
-                           settings_.prunings +
-                       1
-                 : 0;
+    size_t shortest = SIZE_MAX;
+    for (const Trainee& member : members_) shortest = std::min(shortest, member.schedule.steps);
+    const size_t steps = constrained_ ? kStepsBetweenSignChecks : prunes ? shortest / settings_.prunings + 1 : 0;
     train(context_, deadline_, members_,
           {[&]() -> Engine& { return transfer_.engine(); }, steps, prune_all});
     std::vector<Trainee> trained;
