@@ -3,6 +3,8 @@ PRESET ?= default
 VENV := build/venv
 TABLES := build/tables
 JOBS := $(shell nproc)
+# These repeat the paths of quicker tests, and would take minutes under the sanitizers.
+SLOW_UNOPTIMISED := TaskByEvidence.(Counts|Rounded|ManyCodes|CodesWith)|(Shapes|Reference)/(baseline|avx512)
 install = cmake/install-packages.sh $$(grep -hv '^[^a-z]' $(patsubst %,cmake/packages/%.txt,$(1)))
 
 .PHONY: build portable demo test deb check-packages check-sources sanitize lint format packages configure
@@ -41,7 +43,7 @@ sanitize: packages
 	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
 	cmake --preset sanitize
 	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,table packed sheet date npy model checkpoint)
-	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS)
+	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS) -E '$(SLOW_UNOPTIMISED)'
 
 lint: configure $(VENV)/.installed
 	cmake/install-packages.sh clang-format clang-tidy-22

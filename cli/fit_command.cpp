@@ -110,9 +110,10 @@ void print_estimates(const Schema& schema, const Estimates& estimates) {
   fmt::print("validated    {}, since {}\n", describe(estimates.validation),
              estimates.validation_reason);
   fmt::print("held out     {}\n", describe_held_out(schema, estimates));
-  for (size_t c = 0; c < estimates.errors.size() && schema.targets.size() > 1; ++c)
+  for (size_t c = 0; c < estimates.errors.size() && schema.targets.size() > 1; ++c) {
     fmt::print("             {} for {:?}\n", describe_error(schema, estimates.errors[c]),
                schema.targets[c].name);
+  }
   if (estimates.loss && estimates.baseline_loss) {
     fmt::print("             {}, against a constant's {:.5g}\n",
                describe_loss(schema, *estimates.loss), *estimates.baseline_loss);

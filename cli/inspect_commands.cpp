@@ -111,9 +111,10 @@ void run_show(const Arguments& arguments) {
   for (const auto& [column, value] : schema.column_marks)
     fmt::print("missing  {} in {:?}\n", value, column);
   if (!schema.units.empty()) fmt::print("units\n");
-  for (const auto& [column, unit] : schema.units)
+  for (const auto& [column, unit] : schema.units) {
     fmt::print("  {:<28} {:?}{}\n", fmt::format("{:?}", column), unit,
                unit == kDurationUnit ? ", as seconds" : "");
+  }
   print_variables("inputs", schema.inputs);
   if (schema.task == Task::regress) {
     print_variables(schema.loss == Loss::relative ? "targets, as logarithms" : "targets",
@@ -139,9 +140,10 @@ void run_export(const Arguments& arguments) {
   const Model model = load_model(arguments.model);
   const bool classifies = model.schema.task == Task::classify;
   std::optional<ExportCheck> check;
-  if (arguments.test)
+  if (arguments.test) {
     check = check_export(model, read_for(model.schema, {&*arguments.test, 1}, {}),
                          arguments.number_type, warn);
+  }
   const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
   const bool is_header = exported.flash_bytes > 0;
   if (arguments.json) {

@@ -33,10 +33,10 @@ Value checked(arrow::Result<Value> result) {
   return std::move(result).ValueUnsafe();
 }
 
-const arrow::DataType& value_type(const arrow::DataType& type) {
+arrow::Type::type value_type(const arrow::DataType& type) {
   return type.id() == arrow::Type::DICTIONARY
-             ? *static_cast<const arrow::DictionaryType&>(type).value_type()
-             : type;
+             ? static_cast<const arrow::DictionaryType&>(type).value_type()->id()
+             : type.id();
 }
 
 bool has_cells(arrow::Type::type id) {
@@ -148,7 +148,7 @@ class ArrowParquetFile final : public ParquetFile {
     reader_ = checked(builder.memory_pool(&pool_)->properties(by_batches)->Build());
     batches_ = checked(reader_->GetRecordBatchReader());
     for (const auto& field : batches_->schema()->fields()) {
-      fields.push_back({field->name(), has_cells(value_type(*field->type()).id()),
+      fields.push_back({field->name(), has_cells(value_type(*field->type())),
                         field->type()->id() == arrow::Type::DICTIONARY});
     }
     columns_.resize(fields.size());

@@ -156,9 +156,10 @@ class Trainer::Call {
       const auto start = [&](Phase first, Phase last, unsigned iteration) {
         for (auto index = static_cast<size_t>(first); index <= static_cast<size_t>(last); ++index) {
           const auto phase = static_cast<Phase>(index);
-          if (is_due(phase, plan, iteration))
+          if (is_due(phase, plan, iteration)) {
             trainer_.phases_.start<Real>(stream_, {round_, nullptr, phase, step, iteration},
                                          members);
+          }
         }
       };
       start(round_.first_step + step == 0 ? Phase::opening : Phase::pass, Phase::observe, 0);

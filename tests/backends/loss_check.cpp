@@ -12,10 +12,11 @@ MemoryRows amounts_with_gaps() {
   MemoryRows rows(plain.inputs(), plain.targets());
   for (size_t row = 0; row < plain.rows(); ++row) {
     std::array<double, 2> targets{};
-    for (size_t c = 0; c < 2; ++c)
+    for (size_t c = 0; c < 2; ++c) {
       targets.at(c) = row % 4 == c   ? 0
                       : row % 5 == c ? NAN
                                      : std::exp(2 * plain.targets_of(row)[c]);
+    }
     rows.add(plain.inputs_of(row), targets, plain.weight_of(row));
   }
   return rows;
@@ -45,9 +46,10 @@ double mean_loss(Objective objective, const Network& network, const MemoryRows& 
       if (objective.kind == Objective::pinball) own = 2 * std::max(p * (y - z), (p - 1) * (y - z));
       if (objective.kind == Objective::poisson)
         own = 2 * ((y > 0 ? y * std::log(y / mean) : 0) - y + mean);
-      if (objective.kind == Objective::tweedie)
+      if (objective.kind == Objective::tweedie) {
         own = 2 * (std::pow(y, 2 - p) / (1 - p) / (2 - p) - y * std::pow(mean, 1 - p) / (1 - p) +
                    std::pow(mean, 2 - p) / (2 - p));
+      }
       if (!std::isnan(y)) sum += rows.weight_of(row) * own;
     }
   }

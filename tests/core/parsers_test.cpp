@@ -169,7 +169,8 @@ TEST(Property, JsonRecordsAndLibsvmReadBackTheSame) {
       json += row > 0 && in_array ? ",{" : "{";
       svm += std::to_string(row);
       for (size_t c = 0; c < 3; ++c) {
-        if ((values[row][c] = any_count(row + 1 == rows ? 1 : 0, 3)) == 0) continue;
+        values[row][c] = any_count(row + 1 == rows ? 1 : 0, 3);
+        if (values[row][c] == 0) continue;
         json += fmt::format("\"x{}\":{}{},", c + 1, any_of({"", " ", "\n"}), values[row][c]);
         svm += fmt::format(" {}:{}", c + 1, values[row][c]);
       }

@@ -14,8 +14,11 @@ using Law = std::function<double(Random&, double&, double&)>;
 
 double poisson(double mean, Random& random) {
   double count = 0;
-  for (double product = random.uniform(); product > std::exp(-mean); product *= random.uniform())
+  double product = random.uniform();
+  while (product > std::exp(-mean)) {
+    product *= random.uniform();
     ++count;
+  }
   return count;
 }
 

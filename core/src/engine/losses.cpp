@@ -167,7 +167,8 @@ double weighted_quantile(std::vector<std::pair<double, double>> values, double s
   double left = 0;
   for (const auto& [value, weight] : values) left += share * weight;
   for (const auto& [value, weight] : values) {
-    if ((left -= weight) <= 0) return value;
+    left -= weight;
+    if (left <= 0) return value;
   }
   return values.empty() ? 0 : values.back().first;
 }

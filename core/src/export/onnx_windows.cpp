@@ -122,8 +122,8 @@ class FeatureGraph {
     const Tensor framed =
         graph_.node("Concat", {slice(halves, 0, frames), slice(halves, 1, frames + 1)},
                     {OnnxGraph::attribute("axis", 2)});
-    std::vector<double> taps;
-    for (size_t i = 0; i < 2 * band.frame; ++i) taps.push_back(band_tap(band, i / 2, i % 2 == 1));
+    std::vector<double> taps(2 * band.frame);
+    for (size_t i = 0; i < taps.size(); ++i) taps[i] = band_tap(band, i / 2, i % 2 == 1);
     const Tensor parts =
         graph_.node("Abs", {graph_.node("MatMul", {framed, graph_.doubles(taps, band.frame)})});
     const Tensor sizes =

@@ -70,9 +70,10 @@ class Simulation {
   }
 
   void take(const DecodeStep& step) {
-    for (size_t c = 0; c < step.targets.size(); ++c)
+    for (size_t c = 0; c < step.targets.size(); ++c) {
       results_.push_back(
           step(c, signals_[step.first_signal + c], step.exposure_in<Real>(signals_)));
+    }
   }
 
   const Program& program_;

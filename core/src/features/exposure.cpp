@@ -36,9 +36,10 @@ Variable measure_exposure(const Table& table, const std::string& name) {
   table.cells().read_numbers(column, 0, values);
   double mean = 0;
   for (size_t row = 0; row < values.size(); ++row) {
-    if (!(values[row] > 0))
+    if (!(values[row] > 0)) {
       throw InputError(table.place(column, row) +
                        ": a row that is trained on needs an exposure above zero.");
+    }
     mean += values[row] / static_cast<double>(values.size());
   }
   const auto [least, most] = std::ranges::minmax(values);

@@ -184,9 +184,10 @@ void refuse_stray_words(const Table& table, size_t column, const ColumnStatistic
       message += fmt::format(" If it marks a missing value, give --missing={}.",
                              is_one_word ? marks : quote(marks));
     }
-    if (may_be_labels && (few_numbers || (are_whole(numbers) && words.size() > kMostMarks)))
+    if (may_be_labels && (few_numbers || (are_whole(numbers) && words.size() > kMostMarks))) {
       message += fmt::format(" If the column holds labels, give --categories {}.",
                              quote(table.name(column)));
+    }
     throw InputError(message);
   }
 }

@@ -117,9 +117,10 @@ std::vector<CurvedNetwork> with_fewer_units(const CurvedNetwork& network,
     for (size_t i = 0; i < shape.layers()[1].offset; ++i) mask[i] = shape.has_weight(i) ? 1 : 0;
     for (size_t l = 0; l < readers.size(); ++l) {
       const PlacedLayer& layer = shape.layers()[l + 1];
-      for (size_t i = 0; i < layer.units * layer.width; ++i)
+      for (size_t i = 0; i < layer.units * layer.width; ++i) {
         mask[layer.offset + i] =
             i % layer.width == 0 || readers[l].keeps(i % layer.width - 1) ? 1 : 0;
+      }
     }
     Network& own = results[index].network;
     std::ranges::transform(weights, mask, own.weights.begin(), std::multiplies{});

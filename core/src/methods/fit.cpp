@@ -101,21 +101,38 @@ std::vector<std::vector<double>> discriminant_axes(const Job& job, const Model& 
   return find_discriminant({rows, *engine}, model.network, centred_fold(rows, Task::classify)).axes;
 }
 
+/// Of a very large table, a million rows in short runs. All would take a sixth of the fit's time.
+Table rows_to_score(const Table& table) {
+  constexpr size_t kRuns = 10'000;
+  constexpr size_t kRunLength = 100;
+  const size_t stride = table.rows() / kRuns;
+  if (stride < 2 * kRunLength) return table;
+  Runs stored;
+  for (size_t run = 0; run < kRuns; ++run) {
+    table.cells().stored_rows().for_each(
+        run * stride + Random(run).below(stride - kRunLength), kRunLength,
+        [&](size_t first, size_t count) { stored.append(first, count); });
+  }
+  return table.cells().with_rows(std::move(stored));
+}
+
 /// Each process scores its own part of the table.
 double training_error(const Job& job, const Model& model) {
   const Hardware hardware{Device::cpu, job.options.hardware.threads};
-  if (job.cluster == nullptr) return score_rows(model, job.table, hardware).error;
-  const auto start = [&](size_t rank) { return job.table.rows() * rank / job.cluster->size(); };
+  const Table table = std::holds_alternative<AutomaticMethod>(job.options.method)
+                          ? rows_to_score(job.table)
+                          : job.table;
+  if (job.cluster == nullptr) return score_rows(model, table, hardware).error;
+  const auto start = [&](size_t rank) { return table.rows() * rank / job.cluster->size(); };
   const size_t rank = job.cluster->rank();
   const size_t count = start(rank + 1) - start(rank);
   std::vector<double> errors(job.cluster->size());
-  if (count > 0)
-    errors[rank] = score_rows(model, job.table.slice(start(rank), count), hardware).error;
+  if (count > 0) errors[rank] = score_rows(model, table.slice(start(rank), count), hardware).error;
   job.cluster->sum(errors);
   double error = 0;
   for (size_t each = 0; each < errors.size(); ++each) {
     const double share =
-        static_cast<double>(start(each + 1) - start(each)) / static_cast<double>(job.table.rows());
+        static_cast<double>(start(each + 1) - start(each)) / static_cast<double>(table.rows());
     error = model.schema.task == Task::classify
                 ? error + share * errors[each]
                 : std::hypot(error, std::sqrt(share) * errors[each]);

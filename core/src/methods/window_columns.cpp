@@ -74,9 +74,10 @@ LogColumns find_log_columns(const Table& samples, const FitOptions& options) {
   Windowing windowing{options.window.value()};
   Roles roles = options.roles;
   const auto warn = [&](size_t column, std::string_view what) {
-    if (options.on_warning)
+    if (options.on_warning) {
       options.on_warning(
           fmt::format("{}: column {} {}.", samples.source(), quote(samples.name(column)), what));
+    }
   };
   std::vector<std::string> others = roles.ignored;
   const auto* automatic = std::get_if<AutomaticMethod>(&options.method);

@@ -255,9 +255,10 @@ Fitted fit_windows(const Table& given, const FitOptions& options,
   }
   const std::set<size_t> present(windows.classes.begin(), windows.classes.end());
   for (size_t c = 0; c < log.schema.classes.size() && options.on_warning; ++c) {
-    if (!present.contains(c))
+    if (!present.contains(c)) {
       options.on_warning(fmt::format("The class {:?} fills no window, and is not learned.",
                                      log.schema.classes[c]));
+    }
   }
   const StoredSamples stored(samples, windowing.channels, stretches, options.on_warning);
   const FeatureChoice choice = grow_features(samples, stored, windows, options, log);

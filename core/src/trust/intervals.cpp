@@ -53,9 +53,10 @@ std::vector<Stump> noise_stumps(const RowSource& rows) {
                                     laplace_loss, {0}, kBoosting, 1, Random(0))
                                   .forests) {
     for (const auto& [splits, leaves] : forest.trees) {
-      if (!splits.empty())
+      if (!splits.empty()) {
         stumps.push_back(
             {splits[0].input, splits[0].threshold, kShare * leaves[0], kShare * leaves[1]});
+      }
     }
   }
   return stumps;
@@ -114,10 +115,12 @@ double often_zero_up_to(std::span<const double> answers, std::span<const double>
   constexpr double kOften = 0.1;
   constexpr double kNearlyZero = 0.25;
   std::vector<std::pair<double, double>> rows;
-  for (size_t row = 0; row < answers.size(); ++row)
+  rows.reserve(answers.size());
+  for (size_t row = 0; row < answers.size(); ++row) {
     rows.emplace_back(
         answers[row],
         (answers[row] + residuals[row] < kNearlyZero * answers[row] ? 1 : 0) - kOften);
+  }
   std::ranges::sort(rows);
   double sum = 0;
   std::pair<double, double> best;
@@ -150,9 +153,10 @@ Residuals residuals_of(const MemoryRows& rows, std::span<const double> outputs,
   Residuals result{mean > 0 ? noise_stumps(signals) : std::vector<Stump>(), {}, kWidening};
   if (link == Link::exponential) result.often_zero = often_zero_up_to(outputs, residuals);
   std::vector<double> scores(errors.size());
-  for (size_t row = 0; row < scores.size(); ++row)
+  for (size_t row = 0; row < scores.size(); ++row) {
     scores[row] = reach_for(result, outputs[row], residuals[row]) /
                   noise_level(result, rows.inputs_of(row), outputs[row]);
+  }
   result.quantiles = quantiles_of(std::move(scores));
   return result;
 }

@@ -28,6 +28,7 @@ std::vector<OutputGroup> groups_of(const Schema& schema, std::span<const InputCu
   std::vector<OutputGroup> groups;
   for (size_t c = 0; c < schema.outputs(); ++c) {
     std::vector<int> directions;
+    directions.reserve(schema.inputs.size() + curves.size());
     for (const Variable& input : schema.inputs) directions.push_back(input.direction(c));
     for (const InputCurve& each : curves) directions.push_back(directions[each.input]);
     auto own = std::ranges::find(groups, directions, &OutputGroup::directions);

@@ -7,9 +7,8 @@ namespace growmlp {
 namespace {
 
 std::vector<std::uint8_t> outside_windows(const Windowing& windowing, const Table& windows) {
-  std::vector<size_t> columns;
-  for (size_t k = 0; k < windowing.known.centres.size(); ++k)
-    columns.push_back(windows.find(windowing.features[k].name));
+  std::vector<size_t> columns(windowing.known.centres.size());
+  for (size_t k = 0; k < columns.size(); ++k) columns[k] = windows.find(windowing.features[k].name);
   std::vector<std::uint8_t> flags;
   std::vector<std::int32_t> features(columns.size());
   for (size_t row = 0; row < windows.rows(); ++row) {

@@ -244,9 +244,10 @@ Split cross_validation(const Schema& schema, const Part& rows, const Dependence&
   // Every fold is evaluated, since errors vary more between groups than between rows.
   if (dependence.validation != Validation::random) split.rarest_rows = 1;
   split.validation = dependence.validation;
-  if (counts.size() == 2)
+  if (counts.size() == 2) {
     split.rarer_share =
         static_cast<double>(std::ranges::min(counts)) / static_cast<double>(table.rows());
+  }
   if (loss_of(schema).link == Link::exponential) {
     const auto events = std::ranges::count_if(numbers_in(table, schema.targets[0].name),
                                               [](double y) { return y > 0; });

@@ -44,9 +44,10 @@ std::int32_t distance_between(const Whole& a, const Whole& b) {
 double nearest_distance(const KnownWindows& known, std::span<const std::int32_t> features) {
   const Whole place = place_of(known, features);
   double least = INFINITY;
-  for (size_t c = 0; c < known.radii.size(); ++c)
+  for (size_t c = 0; c < known.radii.size(); ++c) {
     least = std::min(
         least, distance_between(place, known.prototypes[c]) / static_cast<double>(known.radii[c]));
+  }
   return least;
 }
 

@@ -85,7 +85,9 @@ std::vector<WindowFeature> feature_pool(const Windowing& windowing, size_t most,
   }
   if (pool.size() > most) {
     // Those of the whole window come first, and go last.
-    const auto rest = std::stable_partition(pool.begin(), pool.end(), [&](const WindowFeature& each) { return each.count == length && each.frame <= 16; });
+    const auto rest = std::stable_partition(
+        pool.begin(), pool.end(),
+        [&](const WindowFeature& each) { return each.count == length && each.frame <= 16; });
     random.shuffle(std::span(rest, pool.end()));
     random.shuffle(std::span(pool.begin(), rest));
     pool.resize(most);

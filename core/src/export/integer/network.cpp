@@ -197,9 +197,10 @@ std::vector<std::int32_t> IntegerNetwork::predict_fixed(std::span<const std::int
   if (!program_.classifies()) return outputs;
 
   const auto best = std::ranges::max_element(outputs);
-  if (chosen != nullptr)
+  if (chosen != nullptr) {
     *chosen =
         program_.cut() != 0 ? static_cast<size_t>(outputs[1] > cut()) : best - outputs.begin();
+  }
   const std::int64_t top = *best;
   std::uint32_t total = 0;
   for (std::int32_t& output : outputs) {

@@ -76,9 +76,10 @@ class ReadOutProblem {
     MatrixXd read_out = old();
     for (Index c = 0; c < read_out.cols(); ++c) {
       with_formula(loss_of(model_.schema).objective, [&]<class Formula>(Formula formula) {
-        if constexpr (!std::is_same_v<Formula, CrossEntropy>)
+        if constexpr (!std::is_same_v<Formula, CrossEntropy>) {
           read_out.col(c) += change_of_target(
               formula, c, anchor, truths_.row(c).transpose().array().isNaN().select(0, weights));
+        }
       });
     }
     return read_out;

@@ -93,9 +93,10 @@ void widen(Settings& settings, size_t outputs) {
   std::vector<Recipe*> recipes{&settings.students.first, &settings.students.wide.value()};
   for (Recipe& recipe : settings.race.longer_recipes) recipes.push_back(&recipe);
   for (Recipe* recipe : recipes) {
-    for (size_t& units : recipe->hidden)
+    for (size_t& units : recipe->hidden) {
       units =
           static_cast<size_t>(kVector * std::round(factor * static_cast<double>(units) / kVector));
+    }
   }
 }
 

@@ -28,9 +28,10 @@ class ArffReader {
       for (const auto& [c, pattern] : dates_) {
         const auto standard =
             row[c].empty() ? std::optional(row[c]) : pattern.standard_form(row[c]);
-        if (!standard)
+        if (!standard) {
           fail(fmt::format("{} does not follow the date format of {}", quote(row[c]),
                            quote(names_[c])));
+        }
         row[c] = *standard;
       }
       rows.add(line_, [&](size_t c) -> const std::string& { return row[c]; });

@@ -55,9 +55,10 @@ std::optional<std::string> DatePattern::standard_form(const std::string& text) c
   }
   if (*rest != 0) return std::nullopt;
   std::string standard;
-  if (has_day_)
+  if (has_day_) {
     standard =
         fmt::format("{:04}-{:02}-{:02} ", 1900 + parts.tm_year, 1 + parts.tm_mon, parts.tm_mday);
+  }
   if (has_clock_)
     standard += fmt::format("{:02}:{:02}:{:02}", parts.tm_hour, parts.tm_min, parts.tm_sec);
   const auto minutes = parts.tm_gmtoff / 60;

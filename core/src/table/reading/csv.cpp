@@ -45,14 +45,14 @@ std::optional<size_t> end_of_settings(std::string_view text) {
   return last;
 }
 
-void add_row(const Records& records, const Plan& plan, size_t required, RowStore& rows) {
+void add_row(const Records& records, const Plan& plan, RowStore& rows) {
   // In a table of one column, a blank line is an empty cell.
   for (size_t back = rows.width() == 1 && rows.rows() > 0 ? records.blank_lines() : 0; back > 0;
        --back)
     rows.add(records.line() - back, [](size_t /*column*/) { return ""; });
   size_t count = records.size();
   while (count > 0 && records[count - 1].empty()) --count;
-  if (count > rows.width() || (count > 0 && records.size() < required)) {
+  if (count > rows.width() || (count > 0 && records.size() < plan.required)) {
     records.fail(std::min(records.size(), rows.width()),
                  fmt::format("the row has {} cells, but the {} {}", records.size(),
                              plan.has_header ? "header has" : "others have", rows.width()));
@@ -107,16 +107,11 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
     if (whole && like_a_row && doubtful++ == 0) first_doubtful = records.line();
     return true;
   });
-  // Cells after these have no name, and a row may lack them.
-  size_t required = rows.width();
-  while (plan.has_header && required > 0 && plan.names[required - 1].empty()) --required;
-  const size_t notes = plan.has_header ? trailing_notes(std::span(plan.names).first(required)) : 0;
-  required -= std::min(notes, required - std::min<size_t>(required, 1));
   const size_t last_skipped = plan.skipped_lines.empty() ? 0 : plan.skipped_lines.back();
   for (size_t released = 0; records.next();) {
     if (records.line() > last_skipped &&
         std::ranges::count(plan.heading, without_byte_order_mark(records.raw())) == 0)
-      add_row(records, plan, required, rows);
+      add_row(records, plan, rows);
     if (records.bytes_read() - released > kReleaseBytes)
       bytes.release(released = records.bytes_read());
   }
@@ -127,7 +122,7 @@ Table read_csv(const Bytes& bytes, std::string_view text, const std::string& sou
                     source, first_doubtful, doubtful));
   }
   if (!layout.header && warn) warn_of_header(plan, source, warn);
-  for (size_t c = required; c < rows.width() && rows.rows() > 0; ++c) {
+  for (size_t c = plan.required; c < rows.width() && rows.rows() > 0; ++c) {
     if (!rows.is_used(c) && std::ranges::count(layout.expected, plan.names[c]) == 0)
       plan.names[c].clear();
   }

@@ -75,7 +75,7 @@ struct JsonCell {
 class JsonRecords {
  public:
   JsonRecords(std::string_view text, const std::string& source)
-      : rest_(text), counted_(text.data()), source_(source), in_array_(take('[')) {}
+      : rest_(text), counted_(text.begin()), source_(source), in_array_(take('[')) {}
 
   /// False at the end.
   bool next() {
@@ -86,7 +86,7 @@ class JsonRecords {
     }
     if (in_array_ && !first && !take(',')) fail("a comma or the array's end is lacking");
     rest_ = from_next_token(rest_);
-    line_ += std::count(std::exchange(counted_, rest_.data()), rest_.data(), '\n');
+    line_ += std::count(std::exchange(counted_, rest_.begin()), rest_.begin(), '\n');
     if (rest_.empty() && !in_array_) return false;
     if (!rest_.starts_with('{')) fail(kNotRecords);
     cells_.clear();
@@ -126,7 +126,7 @@ class JsonRecords {
   bool end_array() { return close(); }
   bool parse_error(size_t /*place*/, const std::string& /*token*/,
                    const std::exception& /*error*/) {
-    line_ += std::count(counted_, rest_.data() - (rest_.data() > counted_ ? 1 : 0), '\n');
+    line_ += std::count(counted_, rest_.begin() - (rest_.begin() > counted_ ? 1 : 0), '\n');
     fail(rest_.empty() ? "the JSON is cut short" : "this is not valid JSON, in UTF-8");
   }
 
@@ -182,7 +182,7 @@ class JsonRecords {
   }
 
   std::string_view rest_;
-  const char* counted_;
+  std::string_view::iterator counted_;
   const std::string& source_;
   bool in_array_;
   bool started_ = false;

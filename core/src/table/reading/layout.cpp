@@ -81,6 +81,19 @@ bool is_rule(const Record& record) {
          std::ranges::any_of(record.cells, [](const auto& cell) { return cell.size() > 2; });
 }
 
+/// How many of a header's last names are such as "Comment", whose cells loggers leave off.
+size_t trailing_notes(std::span<const std::string> names) {
+  constexpr auto kNotes = std::to_array<std::string_view>(
+      {"comment", "note", "remark", "annotation", "event", "marker", "message", "flag", "tag",
+       "kommentar", "bemerkung", "commentaire", "comentario"});
+  const auto is_note = [&](const std::string& name) {
+    const std::string lower = ascii_lower(name);
+    return std::ranges::count(kNotes,
+                              lower.substr(0, lower.size() - (lower.ends_with('s') ? 1 : 0))) > 0;
+  };
+  return std::find_if_not(names.rbegin(), names.rend(), is_note) - names.rbegin();
+}
+
 class Planner {
  public:
   Planner(Head head, const std::string& source, const Layout& layout)
@@ -104,6 +117,12 @@ class Planner {
       plan.has_index =
           plan.names[0] == "Unnamed: 0" || (plan.names[0].empty() && looks_like_index(records_));
     }
+    plan.required = plan.names.size();
+    while (plan.has_header && plan.required > 0 && plan.names[plan.required - 1].empty())
+      --plan.required;
+    if (!records_.empty() && head_.width < plan.required &&
+        head_.width + trailing_notes(std::span(plan.names).first(plan.required)) >= plan.required)
+      plan.required = head_.width;
     head_.affixes.resize(plan.names.size());
     for (const Notation notation : find_notations(records_, plan, source_, layout_))
       plan.forms.push_back({notation, head_.affixes[plan.forms.size()]});
@@ -285,18 +304,6 @@ class Planner {
 };
 
 }  // namespace
-
-size_t trailing_notes(std::span<const std::string> names) {
-  constexpr auto kNotes = std::to_array<std::string_view>(
-      {"comment", "note", "remark", "annotation", "event", "marker", "message", "flag", "tag",
-       "kommentar", "bemerkung", "commentaire", "comentario"});
-  const auto is_note = [&](const std::string& name) {
-    const std::string lower = ascii_lower(name);
-    return std::ranges::count(kNotes,
-                              lower.substr(0, lower.size() - (lower.ends_with('s') ? 1 : 0))) > 0;
-  };
-  return std::find_if_not(names.rbegin(), names.rend(), is_note) - names.rbegin();
-}
 
 Plan plan_reading(std::string_view text, const std::string& source, const Layout& layout,
                   const WarningHandler& warn) {

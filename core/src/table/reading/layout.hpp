@@ -53,9 +53,6 @@ const Record* expected_header(const Head& head, const Layout& layout);
 /// Whether a line that starts with a sign is a comment, among rows of this kind.
 bool is_comment(const Record& record, size_t width, bool numeric_first);
 
-/// How many of a header's last names are such as "Comment", whose cells loggers leave off.
-size_t trailing_notes(std::span<const std::string> names);
-
 /// A Layout with nothing left open.
 struct Plan {
   char separator = ',';
@@ -66,6 +63,8 @@ struct Plan {
   std::vector<size_t> skipped_lines{};
   /// As in the header, or all empty.
   std::vector<std::string> names{};
+  /// A row may lack the cells after these, which have no name or are for rare notes.
+  size_t required = 0;
   /// The first column has no name and only numbers the rows.
   bool has_index = false;
   bool numeric_first = false;

@@ -93,9 +93,10 @@ Table read_batches(const Bytes& bytes, const std::string& source, const WarningH
   }
   RowStore rows(source, forms);
   for (; count > 0; count = next_batch()) {
-    for (size_t row = 0; row < count; ++row)
+    for (size_t row = 0; row < count; ++row) {
       rows.add(
           rows.rows() + 1, [&](size_t c) -> auto& { return batch[c][row]; });
+    }
     bytes.release(bytes.view.size());
   }
   Cells cells = rows.finish(names, true, 0, warn);

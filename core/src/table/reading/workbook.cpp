@@ -130,9 +130,10 @@ class Workbook {
           if (element.name == "numFmt" && context_.styles.empty())
             custom[id] = style_of(element["formatCode"]);
           if (element.name == "cellXfs") in_cell_formats = true;
-          if (element.name == "xf" && in_cell_formats)
+          if (element.name == "xf" && in_cell_formats) {
             context_.styles.push_back(
                 custom.contains(id) ? custom[id] : built_in_style(static_cast<size_t>(id)));
+          }
         },
         [&](std::string_view name, std::string_view /*text*/) {
           in_cell_formats = in_cell_formats && name != "cellXfs";

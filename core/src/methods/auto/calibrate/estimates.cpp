@@ -12,6 +12,7 @@ std::vector<RankedRow> ranked_rows(const OutOfFold& judged, const Model& model) 
   // The folds' constants differ, and would rank the rows backwards.
   const bool constant = model.network.shape.output().reads() == 0;
   std::vector<RankedRow> rows;
+  rows.reserve(judged.result.log_odds.size());
   for (const double own : judged.result.log_odds) {
     rows.push_back({constant ? model.inverse_temperature * model.network.weights.back() : own,
                     class_of(judged.rows.targets_of(rows.size())) == 1,
@@ -85,9 +86,10 @@ void add_class_figures(const AutomaticMethod& method, const OutOfFold& judged, M
     found[truth] += predicted[row] == truth ? judged.rows.weights()[row] : 0;
   }
   const bool moved = model.threshold != 0.5;
-  if (moved)
+  if (moved) {
     estimates.error =
         1 - std::reduce(found.begin(), found.end()) / std::reduce(weights.begin(), weights.end());
+  }
   if (moved || is_imbalanced(counts) || is_imbalanced(weights))
     std::ranges::transform(found, weights, std::back_inserter(estimates.recalls), std::divides{});
 }

@@ -170,7 +170,9 @@ class Distillation {
         std::ranges::any_of(goals_, [](const Goal& g) { return g.start > g.budget; });
     size_t shortest = SIZE_MAX;
     for (const Trainee& member : members_) shortest = std::min(shortest, member.schedule.steps);
-    const size_t steps = constrained_ ? kStepsBetweenSignChecks : prunes ? shortest / settings_.prunings + 1 : 0;
+    const size_t steps = constrained_ ? kStepsBetweenSignChecks
+                         : prunes     ? shortest / settings_.prunings + 1
+                                      : 0;
     train(context_, deadline_, members_,
           {[&]() -> Engine& { return transfer_.engine(); }, steps, prune_all});
     std::vector<Trainee> trained;
@@ -196,9 +198,10 @@ class Distillation {
     }
     const bool widens = first == 0 && !descends_ && wants_a_wide_student();
     if (widens) start_lineage(settings_.wide.value());
-    if (first == 0 && !trained.empty() && !descends_)
+    if (first == 0 && !trained.empty() && !descends_) {
       students_[0].is_roomy =
           settings_.wide ? !widens : students_[0].gap < settings_.roomy_gap * negligible_gap_;
+    }
     for (size_t k = 0; k < trained.size() && !widens; ++k) {
       if (goes_on[k]) continue_lineage(trained[k], students_[first + k]);
       if (is_dense[k]) start_dense_student(trained[k], students_[first + k]);

@@ -66,10 +66,11 @@ void warn_of_result(const Context& context, const Selection& selection, const Ra
     const double enough = context.settings.choice.linear_errors;
     if (chosen.standing == Candidate::Standing::sufficient &&
         !PairedComparison(raced.constant, raced.held_out).behind_by(enough) &&
-        !PairedComparison(raced.constant, chosen.held_out).behind_by(enough))
+        !PairedComparison(raced.constant, chosen.held_out).behind_by(enough)) {
       context.job.warn(
           "No input measurably helped on held-out rows, so the model's ranking of the rows may be "
           "chance.");
+    }
     return;
   }
   context.job.warn(
