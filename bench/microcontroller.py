@@ -53,7 +53,7 @@ def measure(table: Table, model: Path, precision: str, program: Path) -> Measure
 def fitted(table: Table, arguments: argparse.Namespace, *options: str) -> Path:
     model: Path = arguments.models / ("".join([table.name, *options]) + ".json")
     if not model.exists():
-        table.fit(arguments.program, 0, "-o", str(model), *options)
+        table.fit(arguments.program, 0, *options, keep=model)
     return model
 
 

@@ -38,13 +38,13 @@ class Table:
     classifies: bool
     test_rows: int
 
-    def fit(self, program: Path, seed: int, *options: str) -> Result:
-        """On one thread. Reading the files and scoring are part of the time."""
+    def fit(self, program: Path, seed: int, *options: str, keep: Path | None = None) -> Result:
+        """On one thread. Reading the files and scoring are part of the time. `keep` gets the model."""
         command = [str(program), "fit", str(self.train), "--test", str(self.test), "--json"]
         command += ["--target", ",".join(self.targets), "--seed", str(seed), "--threads", "1"]
         command += ["--task", "classify" if self.classifies else "regress", *options]
         with tempfile.TemporaryDirectory() as folder:
-            model = f"{folder}/model.json"
+            model = str(keep or f"{folder}/model.json")
             with subprocess.Popen(
                 [*command, "-o", model], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             ) as run:

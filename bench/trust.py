@@ -60,7 +60,7 @@ def main() -> None:
         for table in find_tables(arguments.folder, arguments.classes):
             if arguments.only and table.name not in arguments.only:
                 continue
-            table.fit(program, 0, "-o", str(model))
+            table.fit(program, 0, keep=model)
             covered = coverage(program, model, table)
             flagged = [
                 f"{predictions(program, model, table.test, '--outside').outside.mean():.1%}",
@@ -72,7 +72,7 @@ def main() -> None:
                     f"{predictions(program, model, broken, '--outside').outside.mean():.1%}"
                 )
             if covered:
-                table.fit(program, 0, "-o", str(model), "--max-parameters", "256")
+                table.fit(program, 0, "--max-parameters", "256", keep=model)
             cells = [table.name, covered, coverage(program, model, table), *flagged]
             print("|", " | ".join(cells), "|", flush=True)
 

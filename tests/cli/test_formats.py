@@ -127,6 +127,12 @@ def test_a_cell_means_what_its_format_shows(sh, origin):
     assert model_of(sh, book) == model_of(sh, sh.write("t.csv", [header, *shown]))
 
 
+def test_titles_may_stand_beside_the_table(sh):
+    rows = [[None, None, x % 7, x % 5, x / 2] for x in range(20)]
+    book = workbook(sh, [["Report"], ["Made by", "QA"], [], [None, None, "a", "b", "y"], *rows])
+    assert model_of(sh, book)["columns"] == ["a", "b", "y"]
+
+
 def test_a_formula_needs_its_saved_value(sh):
     book = workbook(sh, [["x", "y"], *([x, f"=2*A{x + 2}"] for x in range(20))])
     assert "cell B2 has a formula with no saved value" in sh.refusal("fit", book)

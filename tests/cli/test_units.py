@@ -83,7 +83,7 @@ def test_codes_stay_levels(sh, levels):
 
 def test_a_monitors_lines_need_no_header(sh):
     lines = [f"14:20:{i:02}.112 -> ax:{x} g\tt = {x / 7}" for i, x in enumerate(X)]
-    (sh.folder / "t.txt").write_text("\n".join(lines))
+    (sh.folder / "t.txt").write_text("\n".join(["Starting up", *lines]))
     summary = sh.json("fit", "t.txt", *LINEAR)
     assert (summary["rows"], summary["train_error"] < 1e-6) == (60, True)
 

@@ -32,8 +32,9 @@ bool is_unit(std::string_view text) {
   constexpr auto kOthers = std::to_array<std::string_view>(
       {"st", "nd", "rd", "th", "am", "pm", "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug",
        "sep", "oct", "nov", "dec"});
-  const bool opens = !text.empty() && (starts_word(text[0]) || text[0] == '%' || text[0] == '"' ||
-                                       (text[0] == '/' && text.size() > 1 && starts_word(text[1])));
+  const bool opens = !text.empty() &&
+                     (starts_word(text[0]) || text[0] == '%' || text[0] == '$' || text[0] == '"' ||
+                      (text[0] == '/' && text.size() > 1 && starts_word(text[1])));
   // Its only digits are powers.
   for (size_t i = 1; opens && i < text.size(); ++i) {
     const bool is_power = std::string_view("ms^-").find(text[i - 1]) != std::string_view::npos;

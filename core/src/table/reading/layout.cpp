@@ -98,7 +98,11 @@ class Planner {
  public:
   Planner(Head head, const std::string& source, const Layout& layout)
       : head_(std::move(head)), source_(source), layout_(layout), records_(head_.records) {
-    for (size_t c = 0; c < head_.width; ++c) numeric_.push_back(head_.is_numeric(c));
+    for (size_t c = 0; c < head_.width; ++c) {
+      numeric_.push_back(head_.is_numeric(c));
+      empty_.push_back(
+          std::ranges::all_of(head_.later(), [&](const Record& row) { return row[c].empty(); }));
+    }
   }
 
   Plan plan(const WarningHandler& warn) {
@@ -177,7 +181,10 @@ class Planner {
       fail(records_[0],
            "this could name the columns or be a row. Give --header yes or --header no");
     }
-    if (verdict == Verdict::values && has_text_above_) {
+    // A sketch that labels its numbers prints no header, whatever it says as it starts.
+    const bool labelled = std::ranges::any_of(
+        head_.affixes, [](const Affixes& own) { return own.stamped || !own.label.empty(); });
+    if (verdict == Verdict::values && has_text_above_ && !labelled) {
       fail(head_.records[0],
            fmt::format("it has {} cell(s), but the rows have {}. Correct it, or if "
                        "it is a title give --skip {}",
@@ -188,9 +195,15 @@ class Planner {
 
   /// But for the first, which may stand over an index.
   bool is_all_names(const Record& record) const {
-    const std::set<std::string_view> distinct(record.cells.begin(), record.cells.end());
-    return record.cells.size() == head_.width && distinct.size() == head_.width &&
-           filled(record) + 1 >= head_.width &&
+    std::set<std::string_view> distinct;
+    size_t width = 0;
+    for (size_t c = 0; c < head_.width; ++c) {
+      // A sheet's table need not start under its title.
+      if (empty_[c] && record[c].empty()) continue;
+      distinct.insert(record[c]);
+      ++width;
+    }
+    return record.cells.size() == head_.width && distinct.size() == width &&
            std::ranges::count(record.cells, Text::Kind::number, loose_kind) == 0 &&
            !is_rule(record);
   }
@@ -300,6 +313,7 @@ class Planner {
   const Layout& layout_;
   std::span<const Record> records_;
   std::vector<bool> numeric_;
+  std::vector<bool> empty_;
   bool has_text_above_ = false;
 };
 
