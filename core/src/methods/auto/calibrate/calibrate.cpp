@@ -214,8 +214,9 @@ Outcome calibrate(const Context& context, const Plan& plan, Model model, const S
   const Split& judged = on_race_rows ? raced.split(plan) : plan.growth_split;
   const HeldOutRows held_out(plan.schema, judged.parts, judged.folds.size(), judged.validation);
   const OutOfFold out_of_fold{held_out, has_own ? expected : raced.held_out};
-  outcome.estimates = estimates_of(plan.schema, expected, raced.constant);
-  outcome.estimates->linear_error = raced.linear.error;
+  outcome.estimates =
+      estimates_of(plan.schema, expected, on_race_rows ? raced.constant : raced.grown_constant);
+  outcome.estimates->linear_error = (on_race_rows ? raced.linear : raced.grown_linear).error;
   outcome.estimates->teacher_error = traits.held_out->error;
   outcome.estimates->validation = plan.dependence.validation;
   outcome.estimates->validation_reason = plan.dependence.reason;

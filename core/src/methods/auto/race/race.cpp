@@ -187,6 +187,8 @@ RaceResult result_of_both(const Context& context, const Plan& plan, Growth& grow
   const Candidate& choice =
       baseline != nullptr ? *baseline : admitted_choice(growth, context.limits());
   result.shortlist = shortlist_of(choice, growth, &choice);
+  result.grown_linear = (baseline != nullptr ? linear : growth.linear()).held_out;
+  result.grown_constant = (baseline != nullptr ? constant : growth.constant()).held_out;
   if (baseline != nullptr) {
     result.shortlist[0].standing = Standing::sufficient;
   } else {
@@ -251,6 +253,7 @@ void allow_for(double optimism, const LossEntry& loss, RaceResult& result) {
   scale(result.held_out);
   for (Candidate& each : result.shortlist) scale(each.held_out);
   scale(result.linear);
+  scale(result.grown_linear);
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ struct RaceResult {
   /// Of the two baselines.
   Evaluation linear{};
   Evaluation constant{};
+  /// The same on the rows that judged growth's choice, to report beside that.
+  Evaluation grown_linear = linear;
+  Evaluation grown_constant = constant;
   std::vector<Importance> importances{};
   /// Which of the user's limits ended growth, if any did.
   std::optional<StopReason> growth_limit{};
