@@ -205,6 +205,8 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
       ->type_name("NAME.onnx|NAME.h");
   add_choice<NumberType>(exporter, "--precision", arguments.number_type,
                          "Default: f32. Integers are for a C header");
+  exporter.add_flag("--plain", arguments.plain,
+                    "ONNX with numbers only, dense weights and core operators");
   exporter.add_option("--check", arguments.test, "Score the export's arithmetic on this file")
       ->type_name("FILE");
   add_json(exporter, arguments);

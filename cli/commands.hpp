@@ -37,6 +37,7 @@ struct Arguments {
   bool probabilities = false;
   bool raw_labels = false;
   bool check = false;
+  bool plain = false;
 };
 
 using Command = void (*)(const Arguments&);

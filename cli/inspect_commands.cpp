@@ -144,7 +144,8 @@ void run_export(const Arguments& arguments) {
     check = check_export(model, read_for(model.schema, {&*arguments.test, 1}, {}),
                          arguments.number_type, warn);
   }
-  const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn);
+  const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn,
+                                         arguments.plain ? OnnxForm::plain : OnnxForm::full);
   const bool is_header = exported.flash_bytes > 0;
   if (arguments.json) {
     nlohmann::ordered_json json{{"bytes", exported.bytes},

@@ -38,10 +38,11 @@ nb::object last_states(const Model& model, const ArrayTable& cells, const Hardwa
 }
 
 nb::tuple export_to(const Model& model, const std::string& path, const std::string& precision,
-                    const nb::callable& warn) {
+                    bool plain, const nb::callable& warn) {
   const auto type = Typed{"--precision", precision}.choice<NumberType>();
-  const Exported exported = released(
-      warn, [&](const WarningHandler& keep) { return export_model(model, path, type, keep); });
+  const Exported exported = released(warn, [&](const WarningHandler& keep) {
+    return export_model(model, path, type, keep, plain ? OnnxForm::plain : OnnxForm::full);
+  });
   return nb::make_tuple(exported.bytes, exported.largest_difference, exported.flash_bytes,
                         exported.stack_bytes, exported.stream_bytes);
 }

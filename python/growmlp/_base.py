@@ -323,17 +323,19 @@ class GrowMLP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         with _options.python_errors():
             self._model.save(os.fspath(path))
 
-    def export(self, path: FilePath, precision: str = "f32") -> dict[str, float]:
+    def export(
+        self, path: FilePath, precision: str = "f32", *, plain: bool = False
+    ) -> dict[str, float]:
         """Writes NAME.onnx or a C header NAME.h, with the preprocessing.
 
         The precision is "f32" or "f64", or for a header "i16" or "i8". Returns the file's `bytes`,
         its `largest_difference` from this model on probe rows, and a header's `flash_bytes` and
-        `stack_bytes` on a Cortex-M0+.
+        `stack_bytes` on a Cortex-M0+. A `plain` ONNX file has only numbers and core operators.
         """
         check_is_fitted(self)
         with _options.python_errors():
             size, difference, flash, stack, stream = self._model.export(
-                os.fspath(path), precision, _options.warn
+                os.fspath(path), precision, bool(plain), _options.warn
             )
         footprint = {"flash_bytes": flash, "stack_bytes": stack} if flash else {}
         footprint |= {"stream_bytes": stream} if stream else {}

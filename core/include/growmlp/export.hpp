@@ -30,11 +30,16 @@ struct ExportCheck {
 ExportCheck check_export(const Model& model, const Table& table, NumberType type,
                          const WarningHandler& warn = {});
 
+/// A plain one has numbers only, dense weights and core operators, for the tools of
+/// microcontrollers and GPUs.
+enum class OnnxForm : std::uint8_t { full, plain };
+
 /// Writes NAME.onnx or a C header NAME.h, with the preprocessing. Warns of a column that float32
 /// cannot resolve. Integers are only for a header, and throw InputError for a network that they
 /// cannot hold.
 Exported export_model(const Model& model, const std::filesystem::path& path,
-                      NumberType type = NumberType::float32, const WarningHandler& warn = {});
+                      NumberType type = NumberType::float32, const WarningHandler& warn = {},
+                      OnnxForm form = OnnxForm::full);
 
 /// Writes one self-contained HTML page on the fit, and on how its model does on the table.
 void write_report(const Fitted& fitted, const Table& table, const std::filesystem::path& path);

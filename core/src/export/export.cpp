@@ -112,10 +112,11 @@ Exported export_integers(const Program& program, const std::filesystem::path& pa
 }  // namespace
 
 Exported export_model(const Model& model, const std::filesystem::path& path, NumberType type,
-                      const WarningHandler& warn) {
+                      const WarningHandler& warn, OnnxForm form) {
   const bool onnx = path.extension() == ".onnx";
   if (!onnx && path.extension() != ".h")
     throw InputError(path.string() + ": an export's name must end in .onnx or .h.");
+  if (!onnx && form == OnnxForm::plain) throw InputError("--plain has a meaning only for ONNX.");
   if (onnx && exporting::is_integer(type))
     throw InputError("Integers are only for a C header. ONNX takes --precision f32 or f64.");
   const Program program(model, type);
@@ -135,7 +136,7 @@ Exported export_model(const Model& model, const std::filesystem::path& path, Num
         program, path, [&](const std::string& prefix) { return to_c_header(program, prefix); }, {},
         float_footprint(program), difference);
   }
-  const auto [contents, layer_bytes] = to_onnx(program);
+  const auto [contents, layer_bytes] = to_onnx(program, form);
   replace_file(path, contents);
   return {contents.size(), layer_bytes + scaling_numbers(program) * program.real_bytes(),
           difference};

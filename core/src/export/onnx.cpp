@@ -46,8 +46,10 @@ Integers as_integers(std::span<const std::string> labels) {
 
 class OnnxWriter {
  public:
-  explicit OnnxWriter(const Program& program)
-      : program_(program), graph_(program.float32 ? Type::float32 : Type::float64) {}
+  OnnxWriter(const Program& program, OnnxForm form)
+      : program_(program),
+        plain_(form == OnnxForm::plain),
+        graph_(program.float32 ? Type::float32 : Type::float64) {}
 
   OnnxFile write() {
     for (const Step& step : program_.steps) std::visit([this](const auto& s) { add(s); }, step);
@@ -75,6 +77,8 @@ class OnnxWriter {
 
   /// The network's inputs, from all the collected steps.
   Tensor encoded() {
+    if (plain_ && !categories_.empty())
+      all_cells_ = declare("inputs", graph_.real(), program_.columns());
     if (!numbers_.empty()) add_numbers(numbers_);
     if (!categories_.empty()) add_categories(categories_);
     // A later block replaces an earlier one's input: a curve may take the place of its number.
@@ -89,6 +93,17 @@ class OnnxWriter {
     for (const EncodeStep* step : steps) names.push_back(step->name());
     graph_.describe(name, names.dump());
     return graph_.input(name, type, {steps.size()});
+  }
+  Tensor cells_of(const Columns& steps) {
+    if (program_.schema.windowing) return window_features(graph_, program_.schema);
+    if (all_cells_.empty()) return declare("inputs", graph_.real(), steps);
+    Integers positions(steps.size());
+    std::ranges::transform(steps, positions.begin(), &EncodeStep::position);
+    return columns(all_cells_, positions);
+  }
+  Tensor whole(const Tensor& x) {
+    return graph_.node("Cast", {x},
+                       {OnnxGraph::attribute("to", static_cast<std::int64_t>(Type::int64))});
   }
   void add_block(const Tensor& block, const Integers& inputs) {
     blocks_.push_back(block);
@@ -119,8 +134,7 @@ class OnnxWriter {
       for (size_t c = 0; c < values.size(); ++c) values[c] = scalings[c].*field;
       return values;
     };
-    Tensor cells = program_.schema.windowing ? window_features(graph_, program_.schema)
-                                             : declare("inputs", graph_.real(), steps);
+    Tensor cells = cells_of(steps);
     // Each list has a mark for every column, or one for all. NaN equals nothing.
     std::vector<std::vector<double>> mark_lists;
     nlohmann::json origins;
@@ -187,25 +201,51 @@ class OnnxWriter {
     add_block(graph_.node("Squeeze", {rows, graph_.integers({1})}), inputs);
   }
 
+  /// The code that a missing cell has. -1 is that of a new level.
+  static std::int64_t missing_code(const EncodeStep& step) {
+    const size_t levels = step.levels().size();
+    return step.marks_missing() || step.missing_level < levels
+               ? static_cast<std::int64_t>(std::min(step.missing_level, levels))
+               : -1;
+  }
+
+  Tensor codes_of_texts(const EncodeStep& step, const Tensor& texts) {
+    std::vector<std::string> keys(step.levels().begin(), step.levels().end());
+    Integers codes(keys.size());
+    std::iota(codes.begin(), codes.end(), 0);
+    for (const auto& [text, level] : other_spellings(step, program_.schema.missing_marks)) {
+      if (!level && missing_code(step) < 0) continue;
+      keys.push_back(text);
+      codes.push_back(level ? static_cast<std::int64_t>(*level) : missing_code(step));
+    }
+    return graph_.codes(texts, keys, codes);
+  }
+
+  /// NaN is missing, and any number that is no code is a new level.
+  Tensor codes_of_numbers(const EncodeStep& step) {
+    const Tensor cells = cells_of({&step});
+    const Tensor is_code =
+        graph_.node("And", {with("Greater", cells, {-1}),
+                            with("Less", cells, {static_cast<double>(step.levels().size())})});
+    const Tensor other =
+        graph_.node("Where", {graph_.node("Equal", {cells, cells}), graph_.reals({-1}),
+                              graph_.reals({static_cast<double>(missing_code(step))})});
+    return whole(graph_.node("Where", {is_code, cells, other}));
+  }
+
   void add_categories(const Columns& steps) {
-    const Tensor cells = declare("categories", Type::text, steps);
+    const Tensor texts = plain_ ? Tensor() : declare("categories", Type::text, steps);
+    nlohmann::json levels;
     std::vector<Tensor> coded;
     Indicators all;
     for (const EncodeStep* step : steps) {
-      std::vector<std::string> keys(step->levels().begin(), step->levels().end());
-      Integers codes(keys.size());
-      std::iota(codes.begin(), codes.end(), 0);
-      for (const auto& [text, level] : other_spellings(*step, program_.schema.missing_marks)) {
-        if (!level && !step->marks_missing() && step->missing_level >= step->levels().size())
-          continue;
-        keys.push_back(text);
-        codes.push_back(level.value_or(std::min(step->missing_level, step->levels().size())));
-      }
       for (size_t k = 0; k < step->on.size(); ++k) all.add(*step, coded.size(), k);
-      coded.push_back(
-          graph_.codes(columns(cells, {static_cast<std::int64_t>(coded.size())}), keys, codes));
+      coded.push_back(plain_ ? codes_of_numbers(*step)
+                             : codes_of_texts(*step, columns(texts, {std::ssize(coded)})));
       if (step->look_ups > 0) add_look_ups(*step, coded.back());
+      if (plain_) levels[step->name()] = std::vector(step->levels().begin(), step->levels().end());
     }
+    if (plain_) graph_.describe("levels", levels.dump());
     if (all.inputs.empty()) return;
     const Tensor codes = columns(joined(coded), all.columns);
     const Tensor known =
@@ -250,7 +290,7 @@ class OnnxWriter {
     constexpr size_t kBytesOfNodes = 200;
     const size_t dense_bytes = weights.size() * program_.real_bytes();
     const size_t sparse_bytes = kept.size() * (program_.real_bytes() + sizeof(std::int32_t));
-    if (sparse_bytes + kBytesOfNodes >= dense_bytes) {
+    if (plain_ || sparse_bytes + kBytesOfNodes >= dense_bytes) {
       layer_bytes_ += dense_bytes;
       return graph_.reals(weights, rows);
     }
@@ -340,21 +380,41 @@ class OnnxWriter {
     graph_.output("predictions", values, graph_.real(), offsets.size());
   }
 
+  /// The place of the first greatest of each row's values. A plain graph has no ArgMax.
+  Tensor place_of_greatest(const Tensor& values, size_t count) {
+    if (!plain_)
+      return graph_.node("ArgMax", {values}, {across(), OnnxGraph::attribute("keepdims", 0)});
+    const Message along_rows = OnnxGraph::attribute("axes", Integers{1});
+    std::vector<double> places(count);
+    std::iota(places.begin(), places.end(), 0);
+    const Tensor is_less =
+        graph_.node("Less", {values, graph_.node("ReduceMax", {values}, {along_rows})});
+    const Tensor others_last = graph_.node(
+        "Where", {is_less, graph_.reals({static_cast<double>(count)}), graph_.reals(places)});
+    return whole(
+        graph_.node("ReduceMin", {others_last}, {along_rows, OnnxGraph::attribute("keepdims", 0)}));
+  }
+
   void add(const SoftmaxStep& step) {
     const std::vector<std::string> classes(step.classes.begin(), step.classes.end());
     const double factor = step.inverse_temperature;
+    // One output becomes two by a layer, since not every runtime spreads a column out.
     const Tensor logits =
-        with("Mul", signals_.back(),
-             classes.size() == 2 ? std::vector{0.0, factor} : std::vector{factor});
-    const Tensor best =
-        graph_.node("ArgMax", {step.cut == 0 ? logits : with("Add", logits, {step.cut, 0})},
-                    {across(), OnnxGraph::attribute("keepdims", 0)});
+        classes.size() == 2
+            ? graph_.node("Gemm",
+                          {signals_.back(), graph_.reals({0, factor}, 2), graph_.reals({0, 0})},
+                          {OnnxGraph::attribute("transB", 1)})
+            : with("Mul", signals_.back(), {factor});
+    const Tensor best = place_of_greatest(
+        step.cut == 0 ? logits : with("Add", logits, {step.cut, 0}), classes.size());
     const Integers numbers = as_integers(classes);
+    const bool has_texts = numbers.empty() && !plain_;
     graph_.output(
         "label",
-        graph_.node("Gather",
-                    {numbers.empty() ? graph_.texts(classes) : graph_.integers(numbers), best}),
-        numbers.empty() ? Type::text : Type::int64, 0);
+        plain_ ? best
+               : graph_.node("Gather",
+                             {has_texts ? graph_.texts(classes) : graph_.integers(numbers), best}),
+        has_texts ? Type::text : Type::int64, 0);
     for (const char* key : {"probabilities", "classes"})
       graph_.describe(key, nlohmann::json(classes).dump());
     graph_.output("probabilities", graph_.node("Softmax", {logits}, {across()}), graph_.real(),
@@ -362,7 +422,10 @@ class OnnxWriter {
   }
 
   const Program& program_;
+  bool plain_;
   OnnxGraph graph_;
+  /// In a plain graph with categories: the one input, which holds their codes among the numbers.
+  Tensor all_cells_;
   Columns numbers_;
   Columns categories_;
   std::vector<const CurveStep*> curves_;
@@ -376,6 +439,8 @@ class OnnxWriter {
 
 }  // namespace
 
-OnnxFile to_onnx(const Program& program) { return OnnxWriter(program).write(); }
+OnnxFile to_onnx(const Program& program, OnnxForm form) {
+  return OnnxWriter(program, form).write();
+}
 
 }  // namespace growmlp::exporting

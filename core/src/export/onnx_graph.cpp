@@ -35,7 +35,7 @@ void OnnxGraph::output(const std::string& name, const Tensor& tensor, Type type,
 }
 
 void OnnxGraph::describe(std::string_view key, std::string_view value) {
-  model_.add(14, Message().add(1, key).add(2, value));
+  metadata_.add(14, Message().add(1, key).add(2, value));
 }
 
 OnnxGraph::Tensor OnnxGraph::constant(Message tensor, Type type, size_t size, size_t rows) {
@@ -109,11 +109,12 @@ OnnxGraph::Tensor OnnxGraph::codes(const Tensor& words, std::span<const std::str
 
 std::string OnnxGraph::finish() const {
   constexpr int kIrVersion = 7;
-  Message model = model_;
+  Message model;
   model.add(1, kIrVersion).add(2, "growmlp").add(7, Message(graph_).add(2, "growmlp"));
   model.add(8, Message().add(1, "").add(2, 13));
   if (uses_labels_) model.add(8, Message().add(1, kLabelDomain).add(2, 2));
-  return model.bytes();
+  // OpenVINO tells the format by its first fields.
+  return model.bytes() + metadata_.bytes();
 }
 
 }  // namespace growmlp::exporting

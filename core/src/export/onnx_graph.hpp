@@ -47,7 +47,7 @@ class OnnxGraph {
   Tensor new_name() { return 't' + std::to_string(tensors_++); }
 
   Type real_;
-  Message model_;
+  Message metadata_;
   Message graph_;
   size_t tensors_ = 0;
   bool uses_labels_ = false;

@@ -13,7 +13,7 @@ struct OnnxFile {
   /// What the layers' weights and biases take in memory, with the indices of sparse layers.
   size_t layer_bytes = 0;
 };
-OnnxFile to_onnx(const Program& program);
+OnnxFile to_onnx(const Program& program, OnnxForm form);
 
 /// Every name that it declares starts with `prefix`.
 std::string to_c_header(const Program& program, const std::string& prefix);
