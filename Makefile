@@ -7,7 +7,7 @@ JOBS := $(shell nproc)
 SLOW_UNOPTIMISED := TaskByEvidence.(Counts|Rounded|ManyCodes|CodesWith)|(Shapes|Reference)/(baseline|avx512)
 install = cmake/install-packages.sh $$(grep -hv '^[^a-z]' $(patsubst %,cmake/packages/%.txt,$(1)))
 
-.PHONY: build portable demo test deb check-packages check-sources sanitize lint format packages configure
+.PHONY: build portable demo test deb check-packages check-sources sanitize lint format packages all-packages configure
 
 build: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS)
@@ -40,13 +40,13 @@ check-sources: packages $(VENV)/.installed
 	cmake --build build-separate -j $(JOBS)
 
 sanitize: packages
-	cmake/install-packages.sh clang libclang-rt-dev libomp-dev
+	$(call install,sanitize)
 	cmake --preset sanitize
 	cmake --build build-sanitize -j $(JOBS) --target growmlp-tests $(addprefix fuzz-,table packed sheet date npy model checkpoint)
 	ctest --test-dir build-sanitize --output-on-failure -j $(JOBS) -E '$(SLOW_UNOPTIMISED)'
 
 lint: configure $(VENV)/.installed
-	cmake/install-packages.sh clang-format clang-tidy-22
+	$(call install,lint)
 	cmake/lint.sh
 
 format: $(VENV)/.installed
@@ -56,13 +56,18 @@ format: $(VENV)/.installed
 packages:
 	$(call install,program build)
 
+all-packages:
+	$(call install,program build test sanitize lint)
+
 configure: packages $(VENV)/.installed
 	cmake --preset $(PRESET)
 
-$(VENV)/.installed: requirements-dev.txt
+$(VENV)/pyvenv.cfg:
 	python3 -c 'import ensurepip' 2>/dev/null || cmake/install-packages.sh python3-venv
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+
+$(VENV)/.installed: requirements-dev.txt | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/pip install --quiet --no-compile --disable-pip-version-check -r $<
 	touch $@
 
 $(TABLES)/.written: examples/write_tables.py $(VENV)/.installed

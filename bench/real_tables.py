@@ -39,7 +39,7 @@ class Table:
     test_rows: int
 
     def fit(self, program: Path, seed: int, *options: str, keep: Path | None = None) -> Result:
-        """On one thread. Reading the files and scoring are part of the time. `keep` gets the model."""
+        """On one thread. Reading and scoring are part of the time. `keep` gets the model."""
         command = [str(program), "fit", str(self.train), "--test", str(self.test), "--json"]
         command += ["--target", ",".join(self.targets), "--seed", str(seed), "--threads", "1"]
         command += ["--task", "classify" if self.classifies else "regress", *options]

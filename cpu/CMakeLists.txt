@@ -10,7 +10,7 @@ function(add_instruction_set name table)
   target_link_libraries(growmlp_cpu_${name} PRIVATE growmlp_base)
   target_compile_definitions(growmlp_cpu_${name} PRIVATE
     GROWMLP_ISA=${name} GROWMLP_ISA_NAME="${name}" GROWMLP_ISA_TABLE=${table})
-  target_compile_options(growmlp_cpu_${name} PRIVATE -O3 -ffp-contract=fast -fno-math-errno ${ARGN}
+  target_compile_options(growmlp_cpu_${name} PRIVATE -O$<IF:$<BOOL:${GROWMLP_SANITIZE}>,1,3> -ffp-contract=fast -fno-math-errno ${ARGN}
     "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
   target_sources(growmlp_cpu PRIVATE $<TARGET_OBJECTS:growmlp_cpu_${name}>)
 endfunction()

@@ -81,6 +81,11 @@ def test_codes_stay_levels(sh, levels):
     assert all("range" not in each for each in model["inputs"])
 
 
+def test_a_sorted_column_of_few_values_is_levels_whichever_come_first(sh):
+    for cells in (["van"] * 20 + ["4 doors"] * 40, ["4 doors"] * 40 + ["van"] * 20):
+        assert "level" in fit(sh, cells, "--keep", "x")[1]["inputs"][0]
+
+
 def test_a_monitors_lines_need_no_header(sh):
     lines = [f"14:20:{i:02}.112 -> ax:{x} g\tt = {x / 7}" for i, x in enumerate(X)]
     (sh.folder / "t.txt").write_text("\n".join(["Starting up", *lines]))

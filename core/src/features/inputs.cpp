@@ -169,7 +169,9 @@ void refuse_stray_words(const Table& table, size_t column, const ColumnStatistic
   const Tallies numbers = tally(Text::Kind::number, kTellingTexts);
   const Tallies words = tally(Text::Kind::word, kTellingTexts);
   const bool few_numbers = numbers.size() <= kFewNumbers;
-  if (may_be_labels && ((statistics.words > statistics.numbers && few_numbers) ||
+  // As "4 doors" is, where the first rows did not show that "van" comes too.
+  const bool like_words = !own.texts->unit().empty() && !is_amounts_sign(own.texts->unit());
+  if (may_be_labels && (((statistics.words > statistics.numbers || like_words) && few_numbers) ||
                         are_names(words, numbers, statistics)))
     return;
   try {
