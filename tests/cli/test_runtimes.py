@@ -12,7 +12,7 @@ import pytest
 
 # Without this, importing OpenVINO reports the use to its makers.
 sys.modules["openvino_telemetry"] = None
-import openvino
+import openvino  # noqa: E402
 
 # Those of onnx2c's operators that a plain file may use.
 CORE = {
