@@ -2,12 +2,14 @@
 PRESET ?= default
 VENV := build/venv
 TABLES := build/tables
+PLATFORMS := build-platforms
+TOOLS := $(PLATFORMS)/tools
 JOBS := $(shell nproc)
 # These repeat the paths of quicker tests, and would take minutes under the sanitizers.
 SLOW_UNOPTIMISED := TaskByEvidence.(Counts|Rounded|ManyCodes|CodesWith)|(Shapes|Reference)/(baseline|avx512)
 install = cmake/install-packages.sh $$(grep -hv '^[^a-z]' $(patsubst %,cmake/packages/%.txt,$(1)))
 
-.PHONY: build portable demo test deb check-packages check-sources sanitize lint format packages all-packages configure
+.PHONY: build portable demo test deb wheel zip check-packages check-platforms check-sources sanitize lint format packages all-packages configure
 
 build: configure $(TABLES)/.written
 	cmake --build build -j $(JOBS)
@@ -32,8 +34,30 @@ test: build
 deb: build
 	cpack --config build/CPackConfig.cmake -B dist
 
-check-packages: build
+# CUDA's libraries come from the machine's toolkit, or from the wheel's extra.
+wheel: $(TOOLS)/.installed $(PLATFORMS)/linux-libraries/.built
+	rm -f $(PLATFORMS)/*.whl dist/*.whl
+	GROWMLP_LIBRARIES=$(CURDIR)/$(PLATFORMS)/linux-libraries $(TOOLS)/bin/pip wheel --quiet --no-deps \
+	  --config-settings build-dir=$(PLATFORMS)/wheel --wheel-dir $(PLATFORMS) .
+	PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH" auditwheel repair --exclude 'libcu*' --wheel-dir dist $(PLATFORMS)/*.whl
+
+zip: $(PLATFORMS)/windows-libraries/.built $(PLATFORMS)/headers/.installed
+	cmake --preset windows
+	cmake --build $(PLATFORMS)/windows -j $(JOBS) --target growmlp_cli growmlp_shared
+	cd $(PLATFORMS)/windows && cpack && mkdir -p $(CURDIR)/dist && cp *.zip $(CURDIR)/dist
+
+check-packages: build wheel
 	tests/packages
+
+check-platforms: build zip $(PLATFORMS)/arm-root/.fetched $(PLATFORMS)/linux-libraries/.built $(TOOLS)/.installed
+	$(call install,platforms)
+	cmake --build $(PLATFORMS)/windows -j $(JOBS)
+	cmake --preset arm
+	cmake --build $(PLATFORMS)/arm -j $(JOBS)
+	cmake --preset macos
+	cmake --build $(PLATFORMS)/macos -j $(JOBS) --target growmlp_commands
+	test -x $(PLATFORMS)/actionlint/bin/actionlint || micromamba create -qy -p $(CURDIR)/$(PLATFORMS)/actionlint -c conda-forge actionlint
+	cd tests && ../$(VENV)/bin/python -m pytest -q -p no:cacheprovider platforms/check_*.py
 
 check-sources: packages $(VENV)/.installed
 	cmake --preset separate
@@ -68,6 +92,29 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/.installed: requirements-dev.txt | $(VENV)/pyvenv.cfg
 	$(VENV)/bin/pip install --quiet --no-compile --disable-pip-version-check -r $<
+	touch $@
+
+$(TOOLS)/.installed: cmake/platforms/requirements.txt | $(VENV)/pyvenv.cfg
+	python3 -m venv $(TOOLS)
+	$(TOOLS)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(PLATFORMS)/headers/.installed: | $(TOOLS)/.installed
+	$(TOOLS)/bin/pip install --quiet --no-deps --target $(@D) 'cmeel-eigen<4' cmeel-fmt nlohmann-json
+	touch $@
+
+$(PLATFORMS)/sources/.fetched:
+	cmake/install-packages.sh dpkg-dev
+	cmake/platforms/fetch.sh sources $(@D)
+
+$(PLATFORMS)/arm-root/.fetched:
+	cmake/platforms/fetch.sh arm $(@D)
+
+$(PLATFORMS)/%-libraries/.built: cmake/platforms/libraries/CMakeLists.txt $(PLATFORMS)/sources/.fetched
+	$(call install,program $*)
+	cmake -G Ninja -S $(<D) -B $(@D) -DSOURCES=$(CURDIR)/$(PLATFORMS)/sources --log-level=WARNING \
+	  $(addprefix --toolchain $(CURDIR)/,$(wildcard cmake/platforms/$*.cmake))
+	cmake --build $(@D)
 	touch $@
 
 $(TABLES)/.written: examples/write_tables.py $(VENV)/.installed

@@ -1,14 +1,15 @@
-find_package(CLI11 2.1 REQUIRED)
-
 add_library(growmlp_commands STATIC
-  arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp predict_commands.cpp
-  process.cpp)
+  arguments.cpp console.cpp fit_command.cpp inspect_commands.cpp predict_commands.cpp)
 compile_by_folder(growmlp_commands)
 optimise_lightly(growmlp_commands)
 target_include_directories(growmlp_commands PUBLIC .)
 target_link_libraries(growmlp_commands
-  PUBLIC growmlp_csv fmt::fmt
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PUBLIC growmlp_csv ${GROWMLP_FMT}
+  PRIVATE growmlp_reading_libraries nlohmann_json::nlohmann_json)
+
+if(SKBUILD)
+  return()
+endif()
 
 add_executable(growmlp_cli main.cpp)
 set_target_properties(growmlp_cli PROPERTIES OUTPUT_NAME growmlp)

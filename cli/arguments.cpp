@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "console.hpp"
 #include "frontend/column_lists.hpp"
 #include "frontend/method_options.hpp"
 #include "growmlp/error.hpp"
@@ -162,10 +163,11 @@ void describe_predict(CLI::App& predict, Arguments& arguments) {
 
 }  // namespace
 
-Command parse_arguments(int argc, char** argv, Arguments& arguments) {
+Command parse_arguments(const std::vector<std::string>& words, Arguments& arguments) {
   CLI::App app("Builds a small neural network for a table, by itself.", "growmlp");
   app.set_version_flag("--version", GROWMLP_VERSION);
   app.require_subcommand(1);
+  app.allow_windows_style_options(false);
   Command chosen = nullptr;
   const auto command = [&](const char* name, Command run, const char* help) -> CLI::App& {
     return *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
@@ -214,7 +216,7 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
       .add_flag("--check", arguments.check, "Compare each with the reference");
 
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
     if (fit.parsed()) choose_method(method, arguments);
   } catch (const CLI::Success& success) {
     app.exit(success);
@@ -226,6 +228,14 @@ Command parse_arguments(int argc, char** argv, Arguments& arguments) {
     return may_need_numbers(arguments.options, name);
   };
   return chosen;
+}
+
+int run_command_line(const std::vector<std::string>& words) {
+  const auto failure = attempt([&] {
+    Arguments arguments;
+    if (const Command command = parse_arguments(words, arguments)) command(arguments);
+  });
+  return failure ? failure->report() : 0;
 }
 
 }  // namespace growmlp::cli

@@ -43,7 +43,9 @@ struct Arguments {
 using Command = void (*)(const Arguments&);
 
 /// Returns null if it has answered by itself, as for --help. Throws InputError on bad usage.
-Command parse_arguments(int argc, char** argv, Arguments& arguments);
+Command parse_arguments(const std::vector<std::string>& words, Arguments& arguments);
+/// All that the program does, given the words after its name. Returns the exit status.
+int run_command_line(const std::vector<std::string>& words);
 
 void run_fit(const Arguments& arguments);
 void run_predict(const Arguments& arguments);

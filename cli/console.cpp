@@ -1,13 +1,12 @@
 #include "console.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "frontend/column_lists.hpp"
+#include "frontend/process.hpp"
 #include "growmlp/error.hpp"
-#include "process.hpp"
 
 namespace growmlp::cli {
 
@@ -15,23 +14,28 @@ namespace {
 
 bool silent = false;
 
+/// In one piece, since a Windows console garbles a character that comes in two.
+void tell(const std::string& message) {
+  // A message that cannot be shown is no reason to fail.
+  static_cast<void>(std::fputs(("growmlp: " + message + "\n").c_str(), stderr));
+}
+
 }  // namespace
 
 void warn(const std::string& message) {
-  // A warning that cannot be shown is no reason to fail.
-  if (!silent) static_cast<void>(std::fprintf(stderr, "growmlp: warning: %s\n", message.c_str()));
+  if (!silent) tell("warning: " + message);
 }
 void silence_warnings() { silent = true; }
 
 int Failure::report() const {
-  static_cast<void>(std::fprintf(stderr, "growmlp: %s\n", message.c_str()));
+  tell(message);
   return status;
 }
 
 std::optional<Failure> attempt(const std::function<void()>& work) {
   constexpr int kFailure = 1;
   constexpr int kBadInput = 2;
-  prepare_process();
+  os::prepare_process(discard_unfinished_file);
   try {
     work();
     if (std::fflush(stdout) == 0) return std::nullopt;
@@ -69,7 +73,7 @@ Table read_for(const Schema& schema, std::span<const std::string> paths, Layout 
   return read_files(paths, layout, joining);
 }
 
-ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(bool wanted) : visible_(wanted && os::errors_go_to_a_terminal()) {}
 
 void ProgressBar::show(const Progress& progress) const {
   if (!visible_) return;

@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 #include <atomic>
-#include <csignal>
 #include <map>
 
 #include "commands.hpp"
 #include "console.hpp"
 #include "frontend/column_lists.hpp"
 #include "frontend/prediction.hpp"
+#include "frontend/process.hpp"
 
 namespace growmlp::cli {
 namespace {
@@ -81,14 +81,6 @@ const char* describe(Validation validation) {
 }
 
 std::atomic<bool> interrupted = false;
-
-/// The first Ctrl-C ends the search, and a second one the program.
-void catch_one_interrupt() {
-  struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-}
 
 /// The lowest few, if there are many.
 void print_recalls(const Schema& schema, std::span<const double> recalls) {
@@ -194,7 +186,7 @@ void run_fit(const Arguments& arguments) {
     // mpirun takes Ctrl-C itself.
     if (cluster == nullptr) {
       automatic->interrupted = [] { return interrupted.load(); };
-      catch_one_interrupt();
+      os::catch_one_interrupt(interrupted);
     }
   }
   const Fitted fitted = fit(table, options);

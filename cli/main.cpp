@@ -1,11 +1,6 @@
 #include "commands.hpp"
-#include "console.hpp"
+#include "frontend/process.hpp"
 
 int main(int argc, char** argv) {
-  using namespace growmlp::cli;
-  const auto failure = attempt([&] {
-    Arguments arguments;
-    if (const Command command = parse_arguments(argc, argv, arguments)) command(arguments);
-  });
-  return failure ? failure->report() : 0;
+  return growmlp::cli::run_command_line(growmlp::os::command_line(argc, argv));
 }

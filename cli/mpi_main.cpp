@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "frontend/process.hpp"
 #include "frontend/ranks.hpp"
 #include "growmlp/error.hpp"
 #include "mpi_cluster.hpp"
@@ -16,7 +17,7 @@ void fit_together(int argc, char** argv, MpiCluster& cluster) {
     std::cout.setstate(std::ios::failbit);  // For --help.
   }
   Arguments arguments;
-  const Command command = parse_arguments(argc, argv, arguments);
+  const Command command = parse_arguments(os::command_line(argc, argv), arguments);
   if (command == nullptr) return;
   if (command != run_fit) throw InputError("growmlp-mpi only fits. Use growmlp for the rest.");
   if (std::ranges::count(arguments.data, "-") > 0)

@@ -12,6 +12,11 @@ function(leave_out_cuda reason)
   message(STATUS "Building without CUDA: ${reason}")
 endfunction()
 
+if(NOT LINUX)
+  leave_out_cuda("the plug-in is only for Linux")
+  return()
+endif()
+
 # A wheel's build may have NVIDIA's packages from PyPI, in place of the toolkit.
 if(SKBUILD)
   execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(*sys.path, sep=';', end='')"

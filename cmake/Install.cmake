@@ -1,4 +1,4 @@
-# `cmake --install` and the .deb. A wheel has its own rules, in python/.
+# `cmake --install` and the packages: a .deb, or on Windows a zip. A wheel has its own rules, in python/.
 include(CMakePackageConfigHelpers)
 
 set(programs growmlp_cli)
@@ -6,10 +6,11 @@ if(MPI_FOUND)
   list(APPEND programs growmlp-mpi)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
 endif()
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-set_target_properties(growmlp_shared PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH ${GROWMLP_OWN_FOLDER}/../lib)
+set_target_properties(growmlp_shared PROPERTIES INSTALL_RPATH ${GROWMLP_OWN_FOLDER})
 install(TARGETS ${programs} DESTINATION bin)
-install(TARGETS growmlp_shared EXPORT growmlp DESTINATION lib)
+install(TARGETS growmlp_shared EXPORT growmlp RUNTIME DESTINATION bin LIBRARY DESTINATION lib
+  ARCHIVE DESTINATION lib)
 if(GROWMLP_HAS_CUDA)
   install(TARGETS growmlp_cuda DESTINATION lib)
 endif()
@@ -19,20 +20,27 @@ endif()
 install(DIRECTORY core/include/growmlp DESTINATION include)
 install(DIRECTORY docs DESTINATION share/doc/growmlp)
 install(FILES LICENSE README.md DESTINATION share/doc/growmlp)
+if(GROWMLP_LIBRARIES)
+  install(DIRECTORY ${GROWMLP_LIBRARIES}/licenses DESTINATION share/doc/growmlp)
+endif()
 
 install(EXPORT growmlp NAMESPACE growmlp:: FILE growmlpConfig.cmake DESTINATION lib/cmake/growmlp)
 write_basic_package_version_file(growmlpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/growmlpConfigVersion.cmake DESTINATION lib/cmake/growmlp)
 
-set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The growmlp project")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The growmlp program, and its C++ library with headers.")
-# By hand, since dpkg-shlibdeps would also require CUDA and MPI.
-file(REAL_PATH ${GROWMLP_UTF8PROC} utf8proc_file)
-string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "\\1" utf8proc_abi ${utf8proc_file})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libc6, libstdc++6, libgomp1, libarchive13, zlib1g, libexpat1, libutf8proc${utf8proc_abi}, libfmt${fmt_VERSION_MAJOR}")
+if(LINUX AND NOT GROWMLP_LIBRARIES)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The growmlp project")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The growmlp program, and its C++ library with headers.")
+  # By hand, since dpkg-shlibdeps would also require CUDA and MPI.
+  file(REAL_PATH ${GROWMLP_UTF8PROC} utf8proc_file)
+  string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "\\1" utf8proc_abi ${utf8proc_file})
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libc6, libstdc++6, libgomp1, libarchive13, zlib1g, libexpat1, libutf8proc${utf8proc_abi}, libfmt${fmt_VERSION_MAJOR}")
+else()
+  set(CPACK_GENERATOR ZIP)
+endif()
 include(CPack)

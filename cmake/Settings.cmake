@@ -10,9 +10,25 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Programs find the CUDA plug-in in the lib folder beside their own.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+if(APPLE)
+  set(GROWMLP_OWN_FOLDER @loader_path)
+else()
+  set(GROWMLP_OWN_FOLDER $ORIGIN)
+endif()
+set(CMAKE_BUILD_RPATH ${GROWMLP_OWN_FOLDER}/../lib)
 
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>")
+if(LINUX)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+elseif(WIN32)
+  if(NOT MINGW OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    message(FATAL_ERROR "On Windows, growmlp needs MinGW's g++. See docs/platforms.md.")
+  endif()
+  # There g++ spills AVX registers with aligned moves, to a stack that it cannot align (its bug 54412).
+  add_compile_options(-Wa,-muse-unaligned-vector-move -Wa,-mbig-obj)
+  # No DLL of MinGW's is needed, and a thread has the stack that it has on Linux.
+  add_link_options(-static LINKER:--stack,8388608)
+endif()
 # A new enumerator, such as an activation, must not compile until every switch handles it.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror=switch>)
 # Only OpenMP's `simd` loops. Threads come from engine/threads.hpp.

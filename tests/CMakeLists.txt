@@ -1,5 +1,9 @@
-find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
+if(GROWMLP_GOOGLETEST_SOURCES)
+  set(INSTALL_GTEST OFF CACHE BOOL "")
+  add_subdirectory(${GROWMLP_GOOGLETEST_SOURCES} googletest EXCLUDE_FROM_ALL SYSTEM)
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
 
 # An object library, since a static one would drop the tests that nothing refers to.
@@ -26,9 +30,18 @@ endfunction()
 file(GLOB cpu_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   backends/*_test.cpp core/*_test.cpp)
 list(REMOVE_ITEM cpu_tests backends/emulated_test.cpp backends/gpu_test.cpp)
+if(WIN32)
+  # Debian has no RapidCheck for MinGW.
+  list(REMOVE_ITEM cpu_tests core/parsers_test.cpp core/properties_test.cpp)
+else()
+  find_package(rapidcheck REQUIRED)
+endif()
 add_test_program(growmlp-tests cpu ${cpu_tests})
-target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen fmt::fmt rapidcheck
-  LibArchive::LibArchive)
+target_link_libraries(growmlp-tests PRIVATE growmlp_csv Eigen3::Eigen ${GROWMLP_FMT}
+  $<TARGET_NAME_IF_EXISTS:rapidcheck> growmlp_reading_libraries)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 if(GROWMLP_SANITIZE)
   foreach(reader table packed sheet date npy model checkpoint)

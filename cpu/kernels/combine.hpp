@@ -63,7 +63,7 @@ void combine_units(const Combination<Real> job, const Real* weights, Real* outpu
 
 template <class Real>
 void combine(const Combination<Real>& job) {
-  constexpr size_t kUnits = kRegisters == 32 ? 6 : 3;
+  constexpr size_t kUnits = kRegisters == 32 ? kBlockRows : 3;
   for (size_t unit = 0; unit < job.output_count; unit += kUnits) {
     const size_t count = least(kUnits, job.output_count - unit);
     Real* outputs = job.outputs + unit * kStride<Real>;

@@ -30,13 +30,19 @@ struct VectorMath {
     return x;
   }
 
-  /// For x above zero. On x86, float32 has only 12 to 14 good bits: enough for the length of a
+  /// For x above zero. float32 may have only 12 good bits: enough for the length of a
   /// step.
   [[gnu::always_inline]] static V inverse_sqrt(V x) {
 #if defined(__AVX512F__)
     if constexpr (sizeof(Real) == sizeof(float)) return _mm512_maskz_rsqrt14_ps(0xFFFF, x);
 #elif defined(__AVX2__)
     if constexpr (sizeof(Real) == sizeof(float)) return _mm256_rsqrt_ps(x);
+#elif defined(__aarch64__)
+    if constexpr (sizeof(Real) == sizeof(float)) {
+      // The estimate has 8 bits, and one of Newton's steps doubles them.
+      const V estimate = vrsqrteq_f32(x);
+      return estimate * vrsqrtsq_f32(x * estimate, estimate);
+    }
 #endif
     return 1 / sqrt(x);
   }

@@ -77,7 +77,6 @@ template <class Real, size_t Rows, size_t Vectors>
 template <class Real>
 [[gnu::noinline]] void product(const Product<Real>& job) {
   // As many sums as leave registers for the factors.
-  constexpr size_t kRows = 6;
   constexpr size_t kWidest = kRegisters == 32 ? 4 : 2;
   const size_t vectors = (job.columns + kLanes<Real> - 1) / kLanes<Real>;
   for (size_t vector = 0; vector < vectors; vector += kWidest) {
@@ -85,8 +84,8 @@ template <class Real>
       for (size_t row = 0, height = 0; row < job.rows; row += height) {
         // Two middling blocks at the end are quicker than a full one and a thin one.
         const size_t left = job.rows - row;
-        height = left <= kRows ? left : least(kRows, (left + 1) / 2);
-        with_constant<1, kRows>(height, [&](auto rows) {
+        height = left <= kBlockRows ? left : least(kBlockRows, (left + 1) / 2);
+        with_constant<1, kBlockRows>(height, [&](auto rows) {
           product_block<Real, decltype(rows)::kValue, decltype(width)::kValue>(
               job, row, vector * kLanes<Real>);
         });

@@ -7,6 +7,8 @@
 #include <utility>
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "kernels.hpp"
@@ -25,6 +27,14 @@ inline constexpr size_t kVectorBytes = 16;
 inline constexpr size_t kRegisters = 32;
 #else
 inline constexpr size_t kRegisters = 16;
+#endif
+
+/// Of a product's block of sums. NEON keeps each row's factor in a register, and a sixth row would
+/// push sums out to the stack.
+#ifdef __aarch64__
+inline constexpr size_t kBlockRows = 5;
+#else
+inline constexpr size_t kBlockRows = 6;
 #endif
 
 template <class Real>
@@ -91,7 +101,8 @@ template <class Real>
   return fold_halves(x, std::make_index_sequence<kLanes<Real> / 2>{});
 }
 
-/// To within plus or minus `bound`. NaN stays NaN: x86's min and max return their second operand.
+/// To within plus or minus `bound`. NaN stays NaN: Arm's min and max keep it, and x86's return
+/// their second operand.
 template <class Real>
 [[gnu::always_inline]] inline Vector<Real> clamp(Vector<Real> x, Real bound) {
   const Vector<Real> high = Vector<Real>{} + bound;
@@ -104,6 +115,9 @@ template <class Real>
 #elif defined(__AVX2__)
   if constexpr (kWide) return _mm256_max_pd(-high, _mm256_min_pd(high, x));
   if constexpr (!kWide) return _mm256_max_ps(-high, _mm256_min_ps(high, x));
+#elif defined(__aarch64__)
+  if constexpr (kWide) return vmaxq_f64(-high, vminq_f64(high, x));
+  if constexpr (!kWide) return vmaxq_f32(-high, vminq_f32(high, x));
 #else
   return x > high ? high : (x < -high ? -high : x);
 #endif

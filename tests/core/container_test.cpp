@@ -82,9 +82,11 @@ TEST(Defaults, KeepWithinAContainersCoresUnlessTheUserSaysOtherwise) {
   // OpenMP reads the variable as it starts, so this needs a new process.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto exit_with_threads = [] { _exit(static_cast<int>(default_threads({.cores = 1}))); };
-  setenv("OMP_NUM_THREADS", "7", 1);
+  static std::string setting = "OMP_NUM_THREADS=7";
+  putenv(setting.data());
   EXPECT_EXIT(exit_with_threads(), testing::ExitedWithCode(7), "");
-  unsetenv("OMP_NUM_THREADS");
+  static std::string unsetting = "OMP_NUM_THREADS=";
+  putenv(unsetting.data());
   EXPECT_EQ(default_threads({.cores = 1}), 1);
 }
 

@@ -1,12 +1,16 @@
 #include "engine/threads.hpp"
 
 #include <gmock/gmock.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <numeric>
 #include <set>
 #include <thread>
+
+#include "support/system.hpp"
 
 namespace growmlp::test {
 namespace {
@@ -18,7 +22,7 @@ std::set<std::thread::id> threads_that_meet(size_t threads) {
   parallel_for(threads, threads, [&](size_t /*index*/, size_t thread) {
     ids.at(thread) = std::this_thread::get_id();
     ++arrived;
-    arrived.notify_all();
+    os::wake_all(arrived);
     for (std::uint32_t now = arrived; now < threads; now = arrived) wait_for_change(arrived, now);
   });
   return {ids.begin(), ids.end()};
@@ -65,7 +69,7 @@ TEST(ThreadPool, FinishesInOrderThoughTheFirstBodyEndsLater) {
         if (index == 0) wait_for_change(second_done, 0);
         held[thread] = index;
         if (index == 1) ++second_done;
-        second_done.notify_all();
+        os::wake_all(second_done);
       },
       [&](size_t /*index*/, size_t thread) { finished.push_back(held[thread]); });
   std::vector<size_t> expected(50);
@@ -93,7 +97,7 @@ TEST(ThreadPool, RunsATaskBesideLoopsAndPassesOnEitherException) {
         },
         [&](size_t /*threads*/) {
           ++begun;
-          begun.notify_all();
+          os::wake_all(begun);
         });
   }
   const auto fail = [](auto...) { throw std::runtime_error("failed"); };
@@ -112,6 +116,7 @@ TEST(ThreadPool, ServesTwoCallersAtOnce) {
   meet_often();
 }
 
+#ifndef _WIN32
 TEST(ThreadPool, HasThreadsAgainInAForkedChild) {
   threads_that_meet(3);
   const pid_t child = fork();
@@ -124,6 +129,7 @@ TEST(ThreadPool, HasThreadsAgainInAForkedChild) {
   ASSERT_TRUE(WIFEXITED(status));
   EXPECT_EQ(WEXITSTATUS(status), 3);
 }
+#endif
 
 }  // namespace
 }  // namespace growmlp::test

@@ -99,7 +99,7 @@ TEST(ForwardSelection, PassesOverNearCopiesAndStopsAtNoise) {
   for (const std::vector<ChosenInput>& chosen : select_forward(rows, folds, 10)) {
     // An idle signal may just pass.
     ASSERT_TRUE(chosen.size() == 2 || (chosen.size() == 3 && chosen[2].share < 0.04));
-    EXPECT_EQ(std::pair(chosen[0].input, chosen[1].input), std::pair(4UL, 9UL));
+    EXPECT_EQ(std::pair(chosen[0].input, chosen[1].input), std::pair(size_t{4}, size_t{9}));
     // The second leaves the noise's variance of 0.09, out of 4 (1 - 2 / pi) more.
     EXPECT_NEAR(chosen[1].share, 0.942, 0.02);
   }

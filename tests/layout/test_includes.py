@@ -83,6 +83,22 @@ def test_join_comes_with_the_header_that_a_wheels_newer_fmt_keeps_it_in(sources)
     assert [file for file, text in users.items() if "<fmt/ranges.h>" not in text] == []
 
 
+def test_no_bound_is_a_whole_number_which_a_wheels_newer_eigen_refuses(sources):
+    bound = re.compile(r"\.(max|min|cwiseMax|cwiseMin)\(-?\d+\)")
+    assert bound.search("x.array().max(0)")
+    assert [file for file, text in sources.items() if bound.search(text)] == []
+
+
+def test_only_support_calls_the_operating_system(sources):
+    system = re.compile(
+        r"<(sys/\w+|dlfcn|fcntl|iconv|io|omp|pthread|sched|unistd|windows)\.h>|<csignal>"
+    )
+    callers = {
+        str(PurePosixPath(file).parent) for file, text in sources.items() if system.search(text)
+    }
+    assert callers == {"core/src/support/posix", "core/src/support/win32"}
+
+
 @pytest.mark.parametrize(
     ("file", "include"),
     [

@@ -1,10 +1,8 @@
 #include "devices/choice.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <omp.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -12,6 +10,8 @@
 #include "devices/failover.hpp"
 #include "growmlp/error.hpp"
 #include "reference_backend.hpp"
+#include "support/system.hpp"
+#include "support/thread_variable.hpp"
 
 namespace growmlp {
 namespace {
@@ -31,10 +31,8 @@ PluginResult required_gpu(PluginResult loaded) {
 }  // namespace
 
 size_t default_threads(const ContainerLimits& limits) {
-  // OpenMP runs none of our threads. Its count is how OMP_NUM_THREADS, joblib and threadpoolctl
-  // tell a library its share of the machine, and it follows the cores that the process may use.
-  const size_t offered = omp_get_max_threads();
-  return std::getenv("OMP_NUM_THREADS") != nullptr ? offered : std::min(offered, limits.cores);
+  const size_t offered = os::threads_offered();
+  return threads_asked_for() ? offered : std::min(offered, limits.cores);
 }
 
 size_t default_memory_budget(const ContainerLimits& limits) {
@@ -65,16 +63,13 @@ std::string cpu_instruction_set() {
 }
 
 PluginResult load_cuda_plugin(const Hardware& hardware) {
-  // Neither library is ever closed, since the back end runs their code.
-  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {nullptr, kNoDriver};
-  void* plugin = dlopen("libgrowmlp_cuda.so", RTLD_NOW);
-  void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "growmlp_open_plugin");
-  if (entry == nullptr) {
-    return {nullptr, fmt::format("the CUDA plug-in did not load ({})", dlerror())};
-  }
+  if (!os::has_nvidia_driver()) return {nullptr, kNoDriver};
+  const os::PluginEntry entry = os::find_in_plugin("growmlp_cuda", "growmlp_open_plugin");
+  if (entry.address == nullptr)
+    return {nullptr, fmt::format("the CUDA plug-in did not load ({})", entry.fault)};
   PluginResult result;
-  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry)(hardware.thread_count(), hardware.gpu,
-                                                          result);
+  reinterpret_cast<decltype(&growmlp_open_plugin)>(entry.address)(hardware.thread_count(),
+                                                                  hardware.gpu, result);
   return result;
 }
 

@@ -8,7 +8,7 @@
 namespace growmlp {
 
 /// The one reason for having no GPU that needs no warning.
-inline constexpr const char* kNoDriver = "there is no NVIDIA driver";
+inline constexpr const char* kNoDriver = "there is no NVIDIA driver for Linux";
 
 /// What an unset Hardware::threads and Hardware::memory stand for.
 size_t default_threads(const ContainerLimits& limits);

@@ -1,10 +1,11 @@
 #include "engine/losses.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "engine/tile_reader.hpp"
 #include "growmlp/model.hpp"
+
+#include "support/read_double.hpp"
 
 namespace growmlp {
 namespace {
@@ -154,11 +155,8 @@ std::optional<Loss> loss_named(std::string_view text) {
   if (name == text) return loss.kind == Loss::quantile ? std::nullopt : std::optional(loss);
   // A parameter lies within a half of its usual value.
   const double usual = loss.parameter;
-  const char* end = text.data() + text.size();
-  const auto [stop, fault] = std::from_chars(text.data() + name.size() + 1, end, loss.parameter);
-  const bool valid =
-      fault == std::errc{} && stop == end && usual > 0 && std::abs(loss.parameter - usual) < 0.5;
-  return valid ? std::optional(loss) : std::nullopt;
+  loss.parameter = read_double(text.substr(name.size() + 1)).value_or(NAN);
+  return usual > 0 && std::abs(loss.parameter - usual) < 0.5 ? std::optional(loss) : std::nullopt;
 }
 
 double weighted_quantile(std::vector<std::pair<double, double>> values, double share) {

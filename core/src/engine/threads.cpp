@@ -1,15 +1,15 @@
 #include "engine/threads.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
 #include <exception>
 #include <future>
-#include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
+
+#include "support/system.hpp"
 
 namespace growmlp {
 namespace {
@@ -53,19 +53,10 @@ class Loop {
   size_t faulty_index_ = 0;
 };
 
-/// The helpers of one calling thread. The caller never waits for a helper that has not yet joined
+/// Helpers for one caller at a time. The caller never waits for a helper that has not yet joined
 /// the loop, so on a busy machine it simply does the work alone.
 class Pool {
  public:
-  Pool() = default;
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
-  ~Pool() {
-    closing_ = true;
-    announce();
-    for (std::thread& helper : helpers_) helper.join();
-  }
-
   void run(Loop& loop, size_t threads) {
     hire(threads);
     loop_ = &loop;
@@ -96,38 +87,38 @@ class Pool {
 
  private:
   void hire(size_t threads) {
-    while (helpers_.size() + 1 < threads)
-      helpers_.emplace_back(&Pool::serve, this, helpers_.size() + 1, announcements_.load());
+    for (; threads_ < threads; ++threads_)
+      std::thread(&Pool::serve, this, threads_, announcements_.load()).detach();
   }
 
   void announce() {
     ++announcements_;
-    announcements_.notify_all();
+    os::wake_all(announcements_);
   }
 
-  void serve(size_t thread, std::uint32_t seen) {
-    while (!closing_) {
+  [[noreturn]] void serve(size_t thread, std::uint32_t seen) {
+    while (true) {
       wait_for_change(announcements_, seen);
       seen = announcements_;
       if (std::packaged_task<void()>* task = thread == 1 ? task_.exchange(nullptr) : nullptr) {
         (*task)();
         ++tasks_done_;
-        tasks_done_.notify_all();
+        os::wake_all(tasks_done_);
       }
       ++visitors_;
       if (Loop* loop = loop_) loop->take_part(thread);
       --visitors_;
-      visitors_.notify_all();
+      os::wake_all(visitors_);
     }
   }
 
-  std::vector<std::thread> helpers_;
+  /// With the caller.
+  size_t threads_ = 1;
   std::atomic<Loop*> loop_ = nullptr;
-  /// Goes up for each new loop, and when the pool closes.
+  /// Goes up for each new loop or task.
   std::atomic<std::uint32_t> announcements_ = 0;
   /// Helpers that may be reading `loop_`, which lives on the caller's stack.
   std::atomic<std::uint32_t> visitors_ = 0;
-  std::atomic<bool> closing_ = false;
   std::atomic<std::packaged_task<void()>*> task_ = nullptr;
   std::atomic<std::uint32_t> tasks_done_ = 0;
   /// Only the caller reads these two.
@@ -135,16 +126,46 @@ class Pool {
   bool busy_ = false;
 };
 
-thread_local std::unique_ptr<Pool> own_pool;
+/// No pool is ever destroyed: on Windows, a thread that is ending cannot wait for its helpers.
+struct IdlePools {
+  std::mutex mutex;
+  std::vector<Pool*> pools;
+};
 
-/// A forked child has none of the helpers, so it can neither use nor join them.
-void abandon_pool() { [[maybe_unused]] const Pool* orphan = own_pool.release(); }
+IdlePools* idle = nullptr;
+thread_local Pool* own_pool = nullptr;
 
-Pool& pool() {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, abandon_pool);
-  if (!own_pool) own_pool = std::make_unique<Pool>();
-  return *own_pool;
+/// Also for a forked child, which has none of the helpers.
+void start_afresh() {
+  idle = new IdlePools;
+  own_pool = nullptr;
 }
+
+/// This thread's pool, which its outermost call borrows.
+class BorrowedPool {
+ public:
+  BorrowedPool() {
+    if (!outermost_) return;
+    [[maybe_unused]] static const bool started =
+        (start_afresh(), os::call_in_forked_child(start_afresh), true);
+    const std::lock_guard lock(idle->mutex);
+    if (idle->pools.empty()) idle->pools.push_back(new Pool);
+    own_pool = idle->pools.back();
+    idle->pools.pop_back();
+  }
+  BorrowedPool(const BorrowedPool&) = delete;
+  BorrowedPool& operator=(const BorrowedPool&) = delete;
+  ~BorrowedPool() {
+    if (!outermost_) return;
+    const std::lock_guard lock(idle->mutex);
+    idle->pools.push_back(std::exchange(own_pool, nullptr));
+  }
+
+  Pool* operator->() const { return own_pool; }
+
+ private:
+  bool outermost_ = own_pool == nullptr;
+};
 
 }  // namespace
 
@@ -159,7 +180,7 @@ void wait_for_change(const std::atomic<std::uint32_t>& counter, std::uint32_t ol
     }
     std::this_thread::yield();
   } while (std::chrono::steady_clock::now() - start < kLongestSpin);
-  counter.wait(old);
+  os::sleep_while(counter, old);
 }
 
 void parallel_for(size_t threads, size_t count, const std::function<void(size_t, size_t)>& body) {
@@ -169,7 +190,7 @@ void parallel_for(size_t threads, size_t count, const std::function<void(size_t,
     return;
   }
   Loop loop(threads, count, body);
-  pool().run(loop, threads);
+  BorrowedPool()->run(loop, threads);
   loop.rethrow();
 }
 
@@ -177,7 +198,8 @@ void side_by_side(size_t threads, const std::function<void()>& own,
                   const std::function<void(size_t)>& other) {
   // The helper's own helpers come on top of ours, so they are few.
   std::packaged_task<void()> task([&] { other(std::max<size_t>(threads / 4, 1)); });
-  if (threads <= 1 || inside_loop || !pool().offer(task)) {
+  const BorrowedPool pool;
+  if (threads <= 1 || inside_loop || !pool->offer(task)) {
     own();
     return other(threads);
   }
@@ -187,7 +209,7 @@ void side_by_side(size_t threads, const std::function<void()>& own,
   } catch (...) {
     fault = std::current_exception();
   }
-  pool().conclude();
+  pool->conclude();
   if (fault) std::rethrow_exception(fault);
   task.get_future().get();
 }
@@ -212,7 +234,7 @@ void parallel_for_ordered(size_t threads, size_t count,
       wait_for_turn();
     }
     ++turn;
-    turn.notify_all();
+    os::wake_all(turn);
     if (fault) std::rethrow_exception(fault);
   });
 }

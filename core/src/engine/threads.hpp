@@ -41,7 +41,7 @@ void side_by_side(std::size_t threads, const std::function<void()>& own,
                   const std::function<void(std::size_t)>& other);
 
 /// Returns once the counter differs from `old`. It spins only briefly before it sleeps, so whoever
-/// changes the counter must call notify_all.
+/// changes the counter must call os::wake_all.
 void wait_for_change(const std::atomic<std::uint32_t>& counter, std::uint32_t old);
 
 }  // namespace growmlp

@@ -59,7 +59,7 @@ struct Spreads {
     const auto freedom = static_cast<double>(sample.size() - 1);
     within /= rows - freedom - 1;
     between =
-        (between - sum.square() / rows - (freedom + 2 * std::sqrt(2 * freedom)) * within).max(0) /
+        (between - sum.square() / rows - (freedom + 2 * std::sqrt(2 * freedom)) * within).max(0.0) /
         rows;
   }
 };

@@ -1,8 +1,6 @@
 #include "features/encoding.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
@@ -13,6 +11,7 @@
 #include "features/exposure.hpp"
 #include "growmlp/error.hpp"
 #include "support/container.hpp"
+#include "support/system.hpp"
 #include "support/text.hpp"
 
 namespace growmlp {
@@ -221,11 +220,7 @@ void TableRows::read_classes(size_t first, size_t count, const RowTile& tile) co
 }
 
 void require_memory(double bytes, std::string_view purpose, std::string_view remedy) {
-  double room =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
-    room = std::min(room, static_cast<double>(limit.rlim_cur));
-  room = std::min(room, static_cast<double>(container_limits().memory));
+  const double room = std::min(os::usable_memory(), static_cast<double>(container_limits().memory));
   if (bytes <= room) return;
   throw InputError(
       fmt::format("{} would take about {:.1f} GB of memory, and there is {:.1f} GB. {}.", purpose,

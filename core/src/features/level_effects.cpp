@@ -177,7 +177,7 @@ std::vector<std::vector<double>> varying_slopes(const LevelTerm& term,
   while (directions.size() < std::min(most, inputs.size())) {
     // The shift makes the greatest eigenvalue the dominant one.
     const double shift = products.norm();
-    Eigen::VectorXd direction = products.diagonal().cwiseMax(0).array() + 1e-3 * shift;
+    Eigen::VectorXd direction = products.diagonal().cwiseMax(0.0).array() + 1e-3 * shift;
     for (size_t step = 0; step < 60; ++step)
       direction = (products.lazyProduct(direction) + shift * direction).normalized();
     double sum = 0;

@@ -9,10 +9,12 @@ namespace growmlp {
 
 void refuse_overwriting(const std::string& output, const std::string& input) {
   std::error_code absent;
-  const std::filesystem::path path = input == "-" ? "/dev/stdin" : input;
-  if (std::filesystem::equivalent(output, path, absent) ||
-      std::filesystem::absolute(output, absent).lexically_normal() ==
-          std::filesystem::absolute(path, absent).lexically_normal())
+  const auto whole = [&](const std::string& path) {
+    return std::filesystem::absolute(path, absent).lexically_normal();
+  };
+  if (input == "-"
+          ? os::is_standard_input(output)
+          : std::filesystem::equivalent(output, input, absent) || whole(output) == whole(input))
     throw InputError(fmt::format("{}: the output would overwrite an input.", output));
 }
 

@@ -7,9 +7,6 @@
 #include <string>
 #include <string_view>
 
-// For discard_unfinished_file.
-#include "support/files.hpp"
-
 namespace growmlp {
 
 /// Throws InputError if the output is one of the inputs, or cannot be written. Changes nothing.

@@ -1,29 +1,19 @@
 #include "frontend/ranks.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "support/container.hpp"
+#include "support/system.hpp"
 
 namespace growmlp {
-namespace {
-
-size_t cores_allowed(pid_t process) {
-  cpu_set_t cores;
-  return sched_getaffinity(process, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                               : sysconf(_SC_NPROCESSORS_ONLN);
-}
-
-}  // namespace
 
 size_t threads_for_rank(const Hardware& hardware, size_t ranks, const WarningHandler& warn) {
-  const size_t own = cores_allowed(getpid());
+  const size_t own = os::cores_allowed();
   // The launcher's cores are what an unbound rank would get. A scheduler may hold back the rest.
   const size_t machine =
-      std::min(std::max(own, cores_allowed(getppid())), container_limits().cores);
+      std::min(std::max(own, os::cores_allowed_to_parent()), container_limits().cores);
   const size_t share = std::max<size_t>(machine / ranks, 1);
   const size_t wanted = std::min(share, hardware.threads.value_or(share));
   if (own < wanted && warn) {

@@ -74,7 +74,7 @@ std::vector<SignalMoments> moments_of(const RowSource& rows, std::span<const Fol
 VectorXd gains_of(const SignalMoments& moments) {
   constexpr double kRidge = 1e-6;
   return moments.covariances.rowwise().squaredNorm().array() /
-         (moments.variances.array().max(0) + kRidge);
+         (moments.variances.array().max(0.0) + kRidge);
 }
 
 /// Whether the best of so many idle signals would hardly explain this share. For one target, that

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "methods/checks.hpp"
+#include "support/numbers.hpp"
 #include "validation/time_order.hpp"
 
 namespace growmlp {
@@ -77,8 +78,8 @@ std::optional<CrossValidated> cross_validate(const Job& job, const FitOptions& g
   }
   CrossValidated result{std::reduce(errors.begin(), errors.end()) / static_cast<double>(folds)};
   for (const double error : errors) {
-    result.spread = std::hypot(result.spread,
-                               (error - result.error) / std::sqrt(static_cast<double>(folds - 1)));
+    result.spread = in_quadrature(
+        result.spread, (error - result.error) / std::sqrt(static_cast<double>(folds - 1)));
   }
   return result;
 }

@@ -15,6 +15,7 @@
 #include "methods/windowed_fit.hpp"
 #include "model/blocks.hpp"
 #include "support/fingerprint.hpp"
+#include "support/numbers.hpp"
 #include "validation/time_order.hpp"
 
 namespace growmlp {
@@ -135,7 +136,7 @@ double training_error(const Job& job, const Model& model) {
         static_cast<double>(start(each + 1) - start(each)) / static_cast<double>(table.rows());
     error = model.schema.task == Task::classify
                 ? error + share * errors[each]
-                : std::hypot(error, std::sqrt(share) * errors[each]);
+                : in_quadrature(error, std::sqrt(share) * errors[each]);
   }
   return error;
 }

@@ -1,7 +1,6 @@
 #include "support/files.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -15,12 +14,12 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::atomic<const char*> unfinished = nullptr;
+std::atomic<const os::PathLetter*> unfinished = nullptr;
 
 }  // namespace
 
 void discard_unfinished_file() {
-  if (const char* path = unfinished) unlink(path);
+  if (const os::PathLetter* path = unfinished) os::remove_file(path);
 }
 
 void fail_on_file(const fs::path& path, std::string_view action, int error) {
@@ -37,11 +36,11 @@ Replacement::Replacement(const fs::path& path) : path_(path) {
     throw InputError(fmt::format("{}: cannot write: it is not a regular file.", path.string()));
   }
   if (destination_.empty()) fail_on_file(path, "write", ENOENT);
-  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) fail_on_file(path, "write");
+  if (fs::exists(status) && !os::may_write(path)) fail_on_file(path, "write");
   // Random, since a killed run may have left one with this process's number.
   temporary_ = destination_.parent_path() / fmt::format(".growmlp-{:x}", std::random_device()());
   unfinished = temporary_.c_str();
-  file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+  file_ = os::create_file(temporary_);
   if (!file_) {
     unfinished = nullptr;
     fail_on_file(path, "write");
@@ -50,7 +49,7 @@ Replacement::Replacement(const fs::path& path) : path_(path) {
 }
 
 Replacement::~Replacement() {
-  unlink(temporary_.c_str());
+  os::remove_file(temporary_.c_str());
   unfinished = nullptr;
 }
 
@@ -60,14 +59,11 @@ void Replacement::write(std::string_view contents) {
 }
 
 void Replacement::commit() {
-  if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0 ||
-      std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
-    fail_on_file(path_, "write");
-  }
+  if (!os::sync_and_rename(file_.get(), temporary_, destination_)) fail_on_file(path_, "write");
 }
 
 std::string read_file(const fs::path& path, size_t most) {
-  const File file(std::fopen(path.c_str(), "rb"));
+  const os::File file = os::open_to_read(path);
   if (!file) fail_on_file(path, "read");
   std::string contents;
   std::array<char, 1U << 16U> block{};

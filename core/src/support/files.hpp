@@ -2,18 +2,12 @@
 #pragma once
 
 #include <cerrno>
-#include <cstdio>
-#include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 
-namespace growmlp {
+#include "support/system.hpp"
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
+namespace growmlp {
 
 [[noreturn]] void fail_on_file(const std::filesystem::path& path, std::string_view action,
                                int error = errno);
@@ -37,7 +31,7 @@ class Replacement {
   std::filesystem::path path_;
   std::filesystem::path destination_;
   std::filesystem::path temporary_;
-  File file_;
+  os::File file_;
 };
 
 /// Removes the file of a Replacement that is being written. A signal's handler may call it.

@@ -1,20 +1,18 @@
 #include "support/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <complex>
 
+#include "support/read_double.hpp"
 #include "support/text.hpp"
 
 namespace growmlp {
 namespace {
 
 std::optional<double> parse_plain(std::string_view text) {
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || stop != text.data() + text.size() || std::isnan(value))
-    return std::nullopt;
-  return value;
+  const std::optional<double> value = read_double(text);
+  return value && std::isnan(*value) ? std::nullopt : value;
 }
 
 /// Such as 12,345,678.
@@ -51,5 +49,8 @@ std::optional<double> parse_number(std::string_view text) {
   const std::optional<double> value = parse_number(text, {});
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
+
+// The same as std::hypot, whose symbol would make a wheel need glibc 2.35.
+double in_quadrature(double a, double b) { return std::abs(std::complex(a, b)); }
 
 }  // namespace growmlp

@@ -20,4 +20,7 @@ std::optional<double> parse_number(std::string_view text, Notation notation);
 /// Empty unless the whole text, less spaces around it, is a finite number. No locale is involved.
 std::optional<double> parse_number(std::string_view text);
 
+/// The root of a² + b², with no overflow on the way.
+double in_quadrature(double a, double b);
+
 }  // namespace growmlp

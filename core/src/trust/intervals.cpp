@@ -11,6 +11,7 @@
 #include "growmlp/error.hpp"
 #include "growmlp/explain.hpp"
 #include "model/steps.hpp"
+#include "support/numbers.hpp"
 #include "trees/boosting.hpp"
 #include "trust/relations.hpp"
 #include "trust/signals.hpp"
@@ -95,7 +96,7 @@ std::vector<double> distances_outside(const Model& model, const Table& table) {
       double own = group.index && (*group.index)(cell) == LabelIndex::kUnknown ? kUnfamiliar : 0;
       if (most > least && (value < least || value > most))
         own = std::max(least - value, value - most) / (most - least);
-      distances[row] = std::hypot(distances[row], own);
+      distances[row] = in_quadrature(distances[row], own);
     });
   }
   for (const Relation& relation : model.relations) {
@@ -243,7 +244,7 @@ Intervals predict_intervals(const Model& model, const Table& table, double cover
       const double output = signals[decode.first_signal + c];
       const double answer = linked ? std::exp(output) : output;
       const double level = noise_level(own, signals.first(model.schema.inputs.size()), answer) *
-                           std::hypot(1, own.widening * outside[row]);
+                           in_quadrature(1, own.widening * outside[row]);
       const double rank = std::ceil(coverage * static_cast<double>(quantiles.size() + 1) - 1e-9);
       const double reach = quantiles[std::max<size_t>(static_cast<size_t>(rank), 1) - 1] * level;
       const auto decoded = [&](double end) {

@@ -8,6 +8,7 @@
 #include "features/encoding.hpp"
 #include "growmlp/explain.hpp"
 #include "model/steps.hpp"
+#include "support/numbers.hpp"
 #include "trust/signals.hpp"
 
 namespace growmlp {
@@ -150,7 +151,7 @@ double scaled_slope(const Variable& variable, double cell) {
   if (variable.kind != Variable::Kind::number || variable.spread == 0 || std::isnan(cell)) return 0;
   const std::optional<AsinhTransform>& asinh = variable.asinh;
   const double plain =
-      1 / variable.spread / (asinh ? std::hypot(cell - asinh->centre, asinh->width) : 1);
+      1 / variable.spread / (asinh ? in_quadrature(cell - asinh->centre, asinh->width) : 1);
   if (!variable.curve) return plain;
   const auto& [knots, heights] = *variable.curve;
   const double x = ((asinh ? (*asinh)(cell) : cell) - variable.offset) / variable.spread;

@@ -76,7 +76,7 @@ class Selection {
     std::bitset<kFeatureKinds.size()> has_code;
     while (chosen.size() < count) {
       const VectorXf gains = worths.array() * covariances.rowwise().squaredNorm().array() /
-                             (variances.array().max(0) + kChoosingRidge);
+                             (variances.array().max(0.0F) + kChoosingRidge);
       Index pivot = 0;
       if (!(gains.maxCoeff(&pivot) > 0)) break;
       VectorXf column = products_with(x_.col(pivot));

@@ -32,7 +32,7 @@ Archive::Archive(std::string_view bytes, const std::string& source, size_t& room
   check(archive_read_open_memory(reader_.get(), bytes.data(), bytes.size()));
 }
 
-void Archive::check(long status) const {
+void Archive::check(int status) const {
   if (status >= ARCHIVE_WARN) return;
   const char* cause = archive_error_string(reader_.get());
   throw InputError(fmt::format("{}: cannot unpack it: {}.", source_,
@@ -46,10 +46,11 @@ std::optional<std::string> Archive::next() {
     if (status == ARCHIVE_EOF) return std::nullopt;
     declared_size_ = static_cast<size_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
     const char* name = archive_entry_pathname(entry);
-    const std::filesystem::path path = name != nullptr ? name : "";
-    if (archive_entry_filetype(entry) == AE_IFREG && path.filename() != ".DS_Store" &&
-        !path.filename().string().starts_with("._"))
-      return path.string();
+    // Not a filesystem::path, which on Windows refuses a name that is not UTF-8.
+    const std::string path = name != nullptr ? name : "";
+    const std::string own = path.substr(path.rfind('/') + 1);
+    if (archive_entry_filetype(entry) == AE_IFREG && own != ".DS_Store" && !own.starts_with("._"))
+      return path;
   }
 }
 

@@ -24,9 +24,9 @@ class Archive {
   void read(const std::function<void(std::string_view)>& take);
 
  private:
-  void check(long status) const;
+  void check(int status) const;
 
-  PlainLocale locale_;
+  std::shared_ptr<void> locale_ = os::use_utf8_names();
   std::unique_ptr<archive, int (*)(archive*)> reader_;
   const std::string& source_;
   size_t& room_;

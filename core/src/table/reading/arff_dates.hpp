@@ -15,8 +15,13 @@ class DatePattern {
   std::optional<std::string> standard_form(const std::string& text) const;
 
  private:
-  /// For strptime, which has no fraction of a second: one lies between any two of these.
-  std::vector<std::string> formats_{""};
+  struct Step {
+    char letter;
+    /// How often the letter stands, or zero if it only stands for itself.
+    size_t count;
+  };
+
+  std::vector<Step> steps_;
   bool has_day_ = false;
   bool has_clock_ = false;
   bool has_zone_ = false;

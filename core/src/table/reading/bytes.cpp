@@ -1,10 +1,6 @@
 #include "table/reading/bytes.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -19,26 +15,17 @@ namespace {
 
 constexpr size_t kMostHeld = 8'000'000;
 constexpr size_t kBlock = 1U << 16U;
-constexpr const char* kWriteScratch = "write a scratch file there (TMPDIR chooses the folder)";
 
 Bytes map(std::FILE* file, size_t size, const std::filesystem::path& path) {
-  void* address = mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file), 0);
-  if (address == MAP_FAILED) fail_on_file(path, "map");  // NOLINT(performance-no-int-to-ptr)
-  return {{static_cast<const char*>(address), size},
-          std::shared_ptr<void>(address, [size](void* mapping) { munmap(mapping, size); }),
-          true};
-}
-
-/// Not /tmp, which is often held in memory.
-std::string scratch_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != 0 ? chosen : "/var/tmp";
+  const std::shared_ptr<const char> mapping = os::map_file(file, size);
+  if (!mapping) fail_on_file(path, "map");
+  return {{mapping.get(), size}, mapping, true};
 }
 
 }  // namespace
 
 void Bytes::release(size_t count) const {
-  if (mapped) madvise(const_cast<char*>(view.data()), count, MADV_DONTNEED);
+  if (mapped) os::release_pages(view.substr(0, count));
 }
 
 void Spool::append(std::string_view bytes) {
@@ -47,16 +34,14 @@ void Spool::append(std::string_view bytes) {
 }
 
 void Spool::spill() {
-  if (!file_) {
-    std::string name = scratch_folder() + "/growmlp-XXXXXX";
-    const int descriptor = mkstemp(name.data());
-    if (descriptor < 0) fail_on_file(scratch_folder(), kWriteScratch);
-    unlink(name.c_str());
-    file_.reset(fdopen(descriptor, "w+b"));
-  }
+  if (!file_) file_ = os::create_scratch_file();
   if (!file_ || std::fwrite(held_.data(), 1, held_.size(), file_.get()) != held_.size() ||
       std::fflush(file_.get()) != 0) {
-    fail_on_file(scratch_folder(), kWriteScratch);
+    const int error = errno;
+    fail_on_file(
+        os::scratch_folder(),
+        fmt::format("write a scratch file there ({} chooses the folder)", os::kScratchVariable),
+        error);
   }
   spilled_ += held_.size();
   held_.clear();
@@ -68,7 +53,7 @@ Bytes Spool::finish() {
     return {*owner, owner};
   }
   spill();
-  return map(file_.get(), spilled_, scratch_folder());
+  return map(file_.get(), spilled_, os::scratch_folder());
 }
 
 void TextSpool::append(std::string_view bytes) {
@@ -83,18 +68,11 @@ void TextSpool::append(std::string_view bytes) {
   spool_.append(bytes);
 }
 
-PlainLocale::PlainLocale() {
-  static const locale_t kPlain = newlocale(LC_ALL_MASK, "C.UTF-8", nullptr);
-  before_ = uselocale(kPlain);
-}
-
 Bytes open_bytes(const std::filesystem::path& path) {
-  const File opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"));
+  const os::File opened = path == "-" ? nullptr : os::open_to_read(path);
   std::FILE* file = path == "-" ? stdin : opened.get();
-  struct stat status {};
-  if (file == nullptr || fstat(fileno(file), &status) != 0) fail_on_file(path, "read");
-  if (opened && S_ISREG(status.st_mode) && status.st_size > 0)
-    return map(file, status.st_size, path);
+  if (file == nullptr) fail_on_file(path, "read");
+  if (const size_t size = opened ? os::mappable_size(file) : 0) return map(file, size, path);
   TextSpool spool(source_name(path));
   std::array<char, kBlock> block{};
   while (const size_t count = std::fread(block.data(), 1, block.size(), file))
@@ -104,23 +82,19 @@ Bytes open_bytes(const std::filesystem::path& path) {
 }
 
 Bytes to_utf8(const Bytes& bytes, const std::string& encoding, const std::string& source) {
-  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    throw InputError(
-        fmt::format("--encoding {} is not one that `iconv -l` lists.", quote(encoding)));
-  }
-  const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
   Spool spool;
-  std::array<char, kBlock> block{};
-  char* next = const_cast<char*>(bytes.view.data());
-  for (size_t left = bytes.view.size(); left > 0;) {
-    char* end = block.data();
-    size_t room = block.size();
-    if (iconv(opened, &next, &left, &end, &room) == SIZE_MAX && errno != E2BIG) {
-      throw InputError(fmt::format("{}, byte {}: this is not {} text.", source,
-                                   bytes.view.size() - left + 1, quote(encoding)));
-    }
-    spool.append({block.data(), end});
+  const os::Decoding decoding =
+      os::decode(bytes.view, encoding, [&](std::string_view block) { spool.append(block); });
+  if (!decoding.is_known) {
+    throw InputError(
+        fmt::format("--encoding {} is not one that this system has. Name it as `iconv -l` does, "
+                    "such as cp1252, "
+                    "shift_jis or utf-16.",
+                    quote(encoding)));
+  }
+  if (decoding.fault) {
+    throw InputError(fmt::format("{}, byte {}: this is not {} text.", source, *decoding.fault + 1,
+                                 quote(encoding)));
   }
   return spool.finish();
 }

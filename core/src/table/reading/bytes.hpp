@@ -1,6 +1,5 @@
 #pragma once
 
-#include <clocale>
 #include <optional>
 
 #include "support/files.hpp"
@@ -28,7 +27,7 @@ class Spool {
   void spill();
 
   std::string held_;
-  File file_;
+  os::File file_;
   size_t spilled_ = 0;
 };
 
@@ -47,18 +46,6 @@ class TextSpool {
   std::optional<bool> binary_;
   size_t lines_ = 0;
   size_t line_length_ = 0;
-};
-
-/// While it lives, the C library on this thread takes names as UTF-8 and months as English.
-class PlainLocale {
- public:
-  PlainLocale();
-  PlainLocale(const PlainLocale&) = delete;
-  PlainLocale& operator=(const PlainLocale&) = delete;
-  ~PlainLocale() { uselocale(before_); }
-
- private:
-  locale_t before_;
 };
 
 inline std::string source_name(const std::filesystem::path& path) {

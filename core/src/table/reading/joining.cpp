@@ -40,7 +40,18 @@ std::string class_of(const fs::path& within_folder) {
 
 /// A log's part 2 comes before its part 10.
 bool comes_before(const fs::path& one, const fs::path& other) {
-  return strverscmp(one.c_str(), other.c_str()) < 0;
+  const auto order_of = [](const fs::path& path) {
+    constexpr size_t kMostDigits = 32;
+    const std::string name = path.generic_string();
+    std::string padded;
+    for (size_t i = 0; i < name.size(); padded += name[i++]) {
+      if (!is_digit(name[i]) || (i > 0 && is_digit(name[i - 1]))) continue;
+      const size_t digits = std::min(name.find_first_not_of("0123456789", i), name.size()) - i;
+      padded.append(kMostDigits - std::min(digits, kMostDigits), '0');
+    }
+    return std::pair(padded, name);
+  };
+  return order_of(one) < order_of(other);
 }
 
 class Joiner {

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -14,21 +13,21 @@
 namespace growmlp::reading {
 namespace {
 
-std::unique_ptr<ParquetFile> open_parquet(std::string_view bytes, const std::string& source) {
-  // It is never closed, since the file runs its code.
-  void* plugin = dlopen("libgrowmlp_parquet.so", RTLD_NOW);
-  void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "growmlp_open_parquet");
-  if (entry == nullptr) {
-    throw InputError(
-        fmt::format("{}: it is a Parquet file, and this build lacks the part that reads those "
-                    "({}). `make build` adds "
-                    "it, with Arrow from pip. Or save the table as CSV.",
-                    source, dlerror()));
+std::unique_ptr<ParquetFile> open_by_plugin(std::string_view bytes, const std::string& source) {
+  const os::PluginEntry entry = os::find_in_plugin("growmlp_parquet", "growmlp_open_parquet");
+  if (entry.address == nullptr) {
+    throw InputError(fmt::format(
+        "{}: it is a Parquet file, and this build lacks the part that reads those ({}). `make "
+        "build` "
+        "adds it, and the wheel's command reads them with pyarrow. Or save the table as CSV.",
+        source, entry.fault));
   }
   std::unique_ptr<ParquetFile> file;
-  reinterpret_cast<decltype(&growmlp_open_parquet)>(entry)(bytes, file);
+  reinterpret_cast<decltype(&growmlp_open_parquet)>(entry.address)(bytes, file);
   return file;
 }
+
+ParquetOpener open_parquet = open_by_plugin;
 
 /// pandas stores its index last, where it would be the target. One with a name goes first, as in a
 /// CSV.
@@ -108,6 +107,8 @@ Table read_batches(const Bytes& bytes, const std::string& source, const WarningH
 }
 
 }  // namespace
+
+void open_parquet_by(ParquetOpener opener) { open_parquet = opener; }
 
 Table read_parquet(const Bytes& bytes, const std::string& source, const WarningHandler& warn) {
   try {

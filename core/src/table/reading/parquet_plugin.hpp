@@ -1,4 +1,4 @@
-// Between the library and the plug-in that links Arrow.
+// Between the library and Arrow, which a plug-in links, or which Python has as pyarrow.
 #pragma once
 
 #include <memory>
@@ -45,5 +45,10 @@ class ParquetFile {
 
 /// The bytes must outlast the result.
 extern "C" void growmlp_open_parquet(std::string_view bytes, std::unique_ptr<ParquetFile>& file);
+
+using ParquetOpener = std::unique_ptr<ParquetFile> (*)(std::string_view bytes,
+                                                       const std::string& source);
+/// In place of the plug-in, from now on.
+void open_parquet_by(ParquetOpener opener);
 
 }  // namespace growmlp::reading

@@ -5,6 +5,7 @@
 #include "engine/losses.hpp"
 #include "engine/tile_reader.hpp"
 #include "methods/auto/teacher/synthetic_rows.hpp"
+#include "support/numbers.hpp"
 
 namespace growmlp::automatic {
 
@@ -15,7 +16,7 @@ namespace {
 double added_pinball_loss(double miss, double quantile, double own_loss) {
   const double height = 1.8 * quantile * (1 - quantile);
   const double bend = own_loss / (4 * height * height);
-  return std::hypot(miss, bend) - bend;
+  return in_quadrature(miss, bend) - bend;
 }
 
 }  // namespace
@@ -125,7 +126,7 @@ Gap TransferSet::gap_of_numbers(std::span<const double> outputs) const {
   }
   for (size_t c = 0; c < width; ++c) {
     gap.errors[c] = schema_.targets[c].spread * std::sqrt(gap.errors[c]);
-    gap.error = std::hypot(gap.error, gap.errors[c] / std::sqrt(static_cast<double>(width)));
+    gap.error = in_quadrature(gap.error, gap.errors[c] / std::sqrt(static_cast<double>(width)));
   }
   return gap;
 }

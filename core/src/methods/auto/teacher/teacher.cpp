@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "methods/auto/teacher/user_teacher.hpp"
+#include "support/numbers.hpp"
 
 namespace growmlp::automatic {
 namespace {
@@ -50,9 +51,10 @@ class BlendTeacher final : public Teacher {
     const Evaluation& own = raced_.held_out;
     if (traits_.schema->task == Task::regress) {
       std::vector<double> errors = own.errors;
-      for (size_t c = 0; c < errors.size(); ++c) errors[c] = std::hypot(errors[c], gap.errors[c]);
+      for (size_t c = 0; c < errors.size(); ++c)
+        errors[c] = in_quadrature(errors[c], gap.errors[c]);
       return {.loss = own.loss + gap.loss,
-              .error = std::hypot(own.error, gap.error),
+              .error = in_quadrature(own.error, gap.error),
               .errors = std::move(errors),
               .usual_loss = own.usual_loss * (own.loss > 0 ? 1 + gap.loss / own.loss : 1)};
     }

@@ -1,33 +1,33 @@
-#include "process.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "frontend/output.hpp"
+#include "support/system.hpp"
 
-namespace growmlp::cli {
+namespace growmlp::os {
 namespace {
 
+void (*before_ending)() = nullptr;
+std::atomic<bool>* interrupt_flag = nullptr;
+
 void end_by(int number) {
-  discard_unfinished_file();
+  before_ending();
   static_cast<void>(std::signal(number, SIG_DFL));
   static_cast<void>(std::raise(number));
 }
 
 /// Tables are mapped, and a page that is no longer in its file raises SIGBUS.
 void end_on_lost_input(int /*number*/) {
-  constexpr std::string_view kMessage =
-      "growmlp: an input file was cut short, or lost, while it was being read.\n";
-  discard_unfinished_file();
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  before_ending();
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, kLostInput.data(), kLostInput.size());
   _exit(2);
 }
 
 }  // namespace
 
-void prepare_process() {
+void prepare_process(void (*clean_up)()) {
+  before_ending = clean_up;
   // Otherwise the next file to be opened would take a closed stream's place, and get its messages.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
@@ -41,4 +41,18 @@ void prepare_process() {
   }
 }
 
-}  // namespace growmlp::cli
+void catch_one_interrupt(std::atomic<bool>& interrupted) {
+  interrupt_flag = &interrupted;
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { *interrupt_flag = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+bool errors_go_to_a_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+std::vector<std::string> command_line(int argc, char** argv) {
+  return {argv + (argc > 0 ? 1 : 0), argv + argc};
+}
+
+}  // namespace growmlp::os
