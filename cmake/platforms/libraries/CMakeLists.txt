@@ -5,6 +5,8 @@ cmake_minimum_required(VERSION 3.25)
 project(growmlp_libraries LANGUAGES C)
 include(ExternalProject)
 
+find_package(ZLIB REQUIRED)
+get_filename_component(SOURCES ${SOURCES} ABSOLUTE BASE_DIR ${PROJECT_SOURCE_DIR}/../../..)
 set(CMAKE_BUILD_TYPE Release)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG -w")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
