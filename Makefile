@@ -1,5 +1,6 @@
 # Each target installs what it lacks. The build itself is CMake's.
 PRESET ?= default
+CUDA = OFF
 VENV := build/venv
 TABLES := build/tables
 PLATFORMS := build-platforms
@@ -34,11 +35,12 @@ test: build
 deb: build
 	cpack --config build/CPackConfig.cmake -B dist
 
-# CUDA's libraries come from the machine's toolkit, or from the wheel's extra.
+# With CUDA=ON, cuBLAS and cuSOLVER stay outside the wheel.
 wheel: $(TOOLS)/.installed $(PLATFORMS)/linux-libraries/.built
 	rm -f $(PLATFORMS)/*.whl dist/*.whl
 	GROWMLP_LIBRARIES=$(CURDIR)/$(PLATFORMS)/linux-libraries $(TOOLS)/bin/pip wheel --quiet --no-deps \
-	  --config-settings build-dir=$(PLATFORMS)/wheel --wheel-dir $(PLATFORMS) .
+	  --config-settings build-dir=$(PLATFORMS)/wheel --config-settings cmake.define.GROWMLP_CUDA=$(CUDA) \
+	  --wheel-dir $(PLATFORMS) .
 	PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH" auditwheel repair --exclude 'libcu*' --wheel-dir dist $(PLATFORMS)/*.whl
 
 zip: $(PLATFORMS)/windows-libraries/.built $(PLATFORMS)/headers/.installed

@@ -24,7 +24,7 @@ else:
     def __getattr__(name: str) -> object:
         for home in ("_estimators", "_criterion", "_growth") if name in __all__ else ():
             if found := getattr(importlib.import_module(f".{home}", __name__), name, None):
-                return found
+                return globals().setdefault(name, found)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -1,6 +1,5 @@
 import multiprocessing
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -23,15 +22,17 @@ def test_a_forked_child_can_fit_after_a_threaded_fit():
         assert pool.apply_async(predictions, kwds={"n_threads": 2}).get(timeout=120) == expected
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core")
-def test_threadpoolctl_sets_the_default_thread_count():
-    def helpers_started(**settings):
-        with threadpool_limits(1, user_api="openmp"):
-            before = set(os.listdir("/proc/self/task"))
-            predictions(**settings)
-            return len(set(os.listdir("/proc/self/task")) - before)
+def helpers_started(**settings):
+    with threadpool_limits(1, user_api="openmp"):
+        before = set(os.listdir("/proc/self/task"))
+        predictions(**settings)
+        return len(set(os.listdir("/proc/self/task")) - before)
 
-    # A new calling thread has no helpers yet.
-    with ThreadPoolExecutor(1) as caller:
-        assert caller.submit(helpers_started).result() == 0
-        assert caller.submit(helpers_started, n_threads=2).result() == 1
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_threadpoolctl_sets_the_default_thread_count():
+    # A forked child has no helpers yet.
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(helpers_started) == 0
+        assert pool.apply(helpers_started, kwds={"n_threads": 2}) == 1
