@@ -51,13 +51,14 @@ std::optional<Failure> attempt(const std::function<void()>& work) {
 }
 
 Table read_files(std::span<const std::string> paths, const Layout& layout, const Joining& joining) {
-  return read_tables(std::vector<std::filesystem::path>(paths.begin(), paths.end()), layout,
-                     joining, warn);
+  std::vector<std::filesystem::path> files(paths.size());
+  std::ranges::transform(paths, files.begin(), path_of);
+  return read_tables(files, layout, joining, warn);
 }
 
 void check_against_tables(const std::string& output, std::span<const std::string> paths) {
   for (const std::string& path : paths) {
-    for (const std::filesystem::path& file : table_files(path))
+    for (const std::filesystem::path& file : table_files(path_of(path)))
       refuse_overwriting(output, file.string());
   }
 }

@@ -156,8 +156,9 @@ void run_fit(const Arguments& arguments) {
   const bool writes = cluster == nullptr || cluster->rank() == 0;
   if (writes) check_outputs(arguments);
   const auto* method = std::get_if<AutomaticMethod>(&arguments.options.method);
-  const bool folders = std::ranges::all_of(
-      arguments.data, [](const std::string& path) { return std::filesystem::is_directory(path); });
+  const bool folders = std::ranges::all_of(arguments.data, [](const std::string& path) {
+    return std::filesystem::is_directory(path_of(path));
+  });
   const Table table = folders && method != nullptr && method->from
                           ? read_for(method->from->schema, arguments.data, arguments.layout)
                           : read_for_fit(arguments.data, arguments, arguments.layout);
@@ -192,11 +193,12 @@ void run_fit(const Arguments& arguments) {
   const Fitted fitted = fit(table, options);
   bar.erase();
   if (!writes) return;
-  if (arguments.output) save_model(fitted.model, *arguments.output);
+  if (arguments.output) save_model(fitted.model, path_of(*arguments.output));
 
   std::optional<Score> test;
   if (test_table) test = score(fitted.model, *test_table, options.hardware, warn);
-  if (arguments.report) write_report(fitted, test_table.value_or(table), *arguments.report);
+  if (arguments.report)
+    write_report(fitted, test_table.value_or(table), path_of(*arguments.report));
   if (arguments.json) {
     fmt::print("{}\n", summary_json(fitted, test));
   } else {

@@ -88,7 +88,7 @@ void run_criterion(const Arguments& arguments) {
 }
 
 void run_show(const Arguments& arguments) {
-  const Model model = load_model(arguments.model);
+  const Model model = load_model(path_of(arguments.model));
   const Schema& schema = model.schema;
   const Architecture& shape = model.network.shape;
   fmt::print("task     {}\nnetwork  {}\nlayers\n", choice_name(schema.task), describe_size(model));
@@ -130,22 +130,23 @@ void run_show(const Arguments& arguments) {
 
 void run_shrink(const Arguments& arguments) {
   check_output(arguments.output.value(), {arguments.model});
-  const Model smaller = smaller_model(load_model(arguments.model), arguments.max_parameters);
-  save_model(smaller, *arguments.output);
+  const Model smaller =
+      smaller_model(load_model(path_of(arguments.model)), arguments.max_parameters);
+  save_model(smaller, path_of(*arguments.output));
   fmt::print("network  {}\n", describe_size(smaller));
 }
 
 void run_export(const Arguments& arguments) {
   check_output(arguments.output.value(), {arguments.model, arguments.test});
-  const Model model = load_model(arguments.model);
+  const Model model = load_model(path_of(arguments.model));
   const bool classifies = model.schema.task == Task::classify;
   std::optional<ExportCheck> check;
   if (arguments.test) {
     check = check_export(model, read_for(model.schema, {&*arguments.test, 1}, {}),
                          arguments.number_type, warn);
   }
-  const Exported exported = export_model(model, *arguments.output, arguments.number_type, warn,
-                                         arguments.plain ? OnnxForm::plain : OnnxForm::full);
+  const Exported exported = export_model(model, path_of(*arguments.output), arguments.number_type,
+                                         warn, arguments.plain ? OnnxForm::plain : OnnxForm::full);
   const bool is_header = exported.flash_bytes > 0;
   if (arguments.json) {
     nlohmann::ordered_json json{{"bytes", exported.bytes},

@@ -138,7 +138,7 @@ std::string predictions_as_csv(const Arguments& arguments, const Model& model, c
 }
 
 Model model_for(const Arguments& arguments) {
-  Model model = load_model(arguments.model);
+  Model model = load_model(path_of(arguments.model));
   for (DateField& field : model.schema.date_fields) {
     if (arguments.options.roles.dates) field.order = arguments.options.roles.dates;
   }

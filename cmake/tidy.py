@@ -28,9 +28,19 @@ def host_commands(build: Path) -> dict[str, dict[str, str]]:
     }
 
 
+def windows_commands() -> dict[str, dict[str, str]]:
+    """For the files that a build on Linux leaves out."""
+    sources = Path("core/src").resolve()
+    compiler = f"x86_64-w64-mingw32-g++ -std=c++20 -I{sources} -c"
+    return {
+        str(file): {"file": str(file), "directory": str(sources), "command": f"{compiler} {file}"}
+        for file in sources.glob("support/win32/*.cpp")
+    }
+
+
 def main() -> int:
     build = Path(sys.argv[1])
-    commands = host_commands(build)
+    commands = host_commands(build) | windows_commands()
     database = build / "tidy"
     database.mkdir(exist_ok=True)
     (database / "compile_commands.json").write_text(json.dumps(list(commands.values())))

@@ -90,7 +90,9 @@ endif()
 add_library(growmlp::growmlp ALIAS growmlp_shared)
 
 if(GROWMLP_SANITIZE)
-  foreach(target growmlp growmlp_cold growmlp_csv)
-    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(growmlp_csv PRIVATE -fsanitize=fuzzer-no-link)
+  # Tracing each comparison helps a fuzzer into a format, and elsewhere only slows it.
+  foreach(target growmlp growmlp_cold)
+    target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endforeach()
 endif()

@@ -94,8 +94,9 @@ if(NOT GROWMLP_PYTHON)
   list(FILTER suites EXCLUDE REGEX ^python/)
 endif()
 set(environment GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+# With a cost they start first, and the many short tests fill the end.
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -m pytest -q -p no:cacheprovider ${suite})
-  set_tests_properties(${suite} PROPERTIES LABELS programs ENVIRONMENT "${environment}")
+  set_tests_properties(${suite} PROPERTIES LABELS programs ENVIRONMENT "${environment}" COST 1)
 endforeach()

@@ -44,6 +44,7 @@ jobs:
           msystem: UCRT64
           install: mingw-w64-ucrt-x86_64-gcc mingw-w64-ucrt-x86_64-zlib
       - if: runner.os == 'Windows'
+        shell: pwsh
         run: |
           Add-Content $env:GITHUB_PATH "${{ steps.mingw.outputs.msys2-location }}\ucrt64\bin"
           Add-Content $env:GITHUB_ENV "CMAKE_PREFIX_PATH=${{ steps.mingw.outputs.msys2-location }}\ucrt64"

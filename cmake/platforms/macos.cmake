@@ -5,6 +5,8 @@ set(CMAKE_SYSTEM_PROCESSOR arm64)
 get_filename_component(tools ${CMAKE_CURRENT_LIST_DIR}/../../build-platforms/tools ABSOLUTE)
 file(GLOB zig ${tools}/lib/python*/site-packages/ziglang/zig)
 set(CMAKE_CXX_COMPILER ${zig} c++ -target aarch64-macos.13.3)
+# Unoptimised, Zig would add a sanitizer.
+set(CMAKE_CXX_FLAGS_INIT "-g0 -fno-sanitize=undefined")
 set(CMAKE_INSTALL_NAME_TOOL false)
 set(ZLIB_LIBRARY z)
 file(COPY /usr/include/zconf.h /usr/include/zlib.h DESTINATION ${CMAKE_BINARY_DIR}/zlib)

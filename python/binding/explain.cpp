@@ -1,6 +1,7 @@
 #include "growmlp/explain.hpp"
 
 #include "arrays.hpp"
+#include "frontend/output.hpp"
 #include "frontend/summary.hpp"
 #include "growmlp/export.hpp"
 
@@ -42,7 +43,8 @@ void bind_explanations(nb::module_& module) {
       [](const Model& model, const std::string& summary, const std::string& path,
          const ArrayTable* cells) {
         const Fitted fitted{model, report_in(summary)};
-        cells != nullptr ? write_report(fitted, cells->table(), path) : write_report(fitted, path);
+        cells != nullptr ? write_report(fitted, cells->table(), path_of(path))
+                         : write_report(fitted, path_of(path));
       },
       nb::arg("model"), nb::arg("summary"), nb::arg("path"), nb::arg("cells").none());
 }

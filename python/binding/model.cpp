@@ -1,5 +1,6 @@
 #include "arrays.hpp"
 #include "frontend/column_lists.hpp"
+#include "frontend/output.hpp"
 #include "frontend/pickle.hpp"
 #include "frontend/prediction.hpp"
 #include "frontend/values.hpp"
@@ -41,7 +42,7 @@ nb::tuple export_to(const Model& model, const std::string& path, const std::stri
                     bool plain, const nb::callable& warn) {
   const auto type = Typed{"--precision", precision}.choice<NumberType>();
   const Exported exported = released(warn, [&](const WarningHandler& keep) {
-    return export_model(model, path, type, keep, plain ? OnnxForm::plain : OnnxForm::full);
+    return export_model(model, path_of(path), type, keep, plain ? OnnxForm::plain : OnnxForm::full);
   });
   return nb::make_tuple(exported.bytes, exported.largest_difference, exported.flash_bytes,
                         exported.stack_bytes, exported.stream_bytes);
@@ -51,8 +52,9 @@ nb::tuple export_to(const Model& model, const std::string& path, const std::stri
 
 void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
-      .def_static("load", [](const std::string& path) { return load_model(path); })
-      .def("save", [](const Model& model, const std::string& path) { save_model(model, path); })
+      .def_static("load", [](const std::string& path) { return load_model(path_of(path)); })
+      .def("save",
+           [](const Model& model, const std::string& path) { save_model(model, path_of(path)); })
       .def("export", export_to)
       .def("predict", predict_rows)
       .def("last_states", last_states)

@@ -19,12 +19,14 @@ class Files : public testing::Test {
   void SetUp() override { std::filesystem::create_directories(folder); }
   void TearDown() override { std::filesystem::remove_all(folder); }
 
-  std::filesystem::path folder = testing::TempDir() + "данные 数据 🌱 " +
-                                 testing::UnitTest::GetInstance()->current_test_info()->name();
+  std::filesystem::path folder =
+      path_of(testing::TempDir() + "данные 数据 🌱 " +
+              testing::UnitTest::GetInstance()->current_test_info()->name());
 };
 
 TEST_F(Files, AreReplacedWholeAndLeaveNothingBehind) {
-  const std::filesystem::path path = folder / "μοντέλο";
+  const std::filesystem::path path = folder / path_of("μοντέλο");
+  ASSERT_EQ(path.filename().u32string(), U"μοντέλο");
   const std::string bytes = "a\r\nb\n\x1a\0c"s;
   replace_file(path, "old");
   {
@@ -41,7 +43,7 @@ TEST_F(Files, AreReplacedWholeAndLeaveNothingBehind) {
 TEST_F(Files, OfAFolderComeInTheOrderOfTheirNumbers) {
   std::vector<std::filesystem::path> paths;
   for (const char* name : {"a", "a2", "a009", "a10", "a10b1", "a10b02", "b1", "é"})
-    replace_file(paths.emplace_back(folder / name), "");
+    replace_file(paths.emplace_back(folder / path_of(name)), "");
   EXPECT_EQ(table_files(folder), paths);
 }
 

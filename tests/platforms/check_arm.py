@@ -6,7 +6,8 @@ KERNELS = BUILDS / "arm/cpu/CMakeFiles/growmlp_cpu_baseline.dir/kernels/table.cp
 
 
 def test_the_back_ends_suite_passes(tmp_path):
-    chosen = "--gtest_filter=Cpu*:Reference*:*Minibatch*:ThreadPool*:Files*:Encodings*"
+    # qemu itself fails when a forked child starts a thread.
+    chosen = "--gtest_filter=Cpu*:Reference*:*Minibatch*:ThreadPool*:Files*:Encodings*-*Forked*"
     output = run(*QEMU, BUILDS / "arm/bin/growmlp-tests", chosen, cwd=tmp_path)
     assert "OK ] Cpu/EveryBackend.FitsAsWellAsTheReference/baseline" in output
 

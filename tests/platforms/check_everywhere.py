@@ -17,7 +17,11 @@ FITS = {
 def test_a_model_predicts_the_same_on_every_system(tmp_path, maker, table):
     stem, options = FITS[table]
     train, test, model = f"{stem}.train.csv", f"{stem}.test.csv", tmp_path / "m.json"
-    report = json.loads(run(*GROWMLP[maker], "fit", train, "--test", test, "-o", model, "--json"))
+    # qemu multiplies vectors hundreds of times more slowly.
+    effort = ["--effort", "quick"] if maker == "arm" else []
+    report = json.loads(
+        run(*GROWMLP[maker], "fit", train, "--test", test, "-o", model, *effort, "--json")
+    )
     # A linear model's RMSE on the demo is over 10, and a constant misses two irises in three.
     assert report["test_error"] < {"demo": 5.5, "classes": 0.15}[table]
     own, *others = (

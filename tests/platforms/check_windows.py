@@ -64,6 +64,17 @@ def test_paths_and_names_may_be_in_any_script(tmp_path):
     predict = ["predict", "मॉडल.json", f"{folder.name}/表1.csv"]
     ours, theirs = (run(*GROWMLP[s], *predict, cwd=tmp_path) for s in ("windows", "linux"))
     assert "цена" in ours.split("\n")[0] == theirs.split("\n")[0]
+    table = f"{folder.name}/表1.csv"
+    for line in [
+        ["fit", folder.name, "--target", "цена", "--checkpoint", "ж.json", "--report", "ж.html"],
+        ["fit", table, "--from", "मॉडल.json", "--test", table],
+        [*predict, "-o", "ж.csv"],
+        ["export", "मॉडल.json", "-o", "ж.onnx", "--check", table],
+        ["show", "मॉडल.json"],
+    ]:
+        run(*WINDOWS, *line, cwd=tmp_path)
+    assert {file.suffix for file in tmp_path.glob("ж.*")} == {".json", ".html", ".csv", ".onnx"}
+    assert "would overwrite" in run(*WINDOWS, *predict, "-o", "मॉडल.json", status=2, cwd=tmp_path)
     assert "нет.csv: cannot read" in run(*WINDOWS, "fit", "нет.csv", status=2)
 
 

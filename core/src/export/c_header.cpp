@@ -1,6 +1,6 @@
 // The C header in floating point. CText explains $ and @.
 #include <algorithm>
-#include <cfloat>
+#include <limits>
 
 #include "export/c_text.hpp"
 #include "export/code_sizes.hpp"
@@ -325,7 +325,8 @@ class HeaderWriter {
 
   void add(const DecodeStep& step) {
     std::vector<double> scalings;
-    const double largest = program_.float32 ? FLT_MAX : DBL_MAX;
+    const double largest =
+        program_.float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
     for (size_t c = 0; c < step.targets.size(); ++c) {
       const auto [low, high] = step.bounds(c, program_.float32);
       scalings.insert(scalings.end(), {step.targets[c].spread, step.targets[c].offset});

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cfloat>
+#include <limits>
 
 #include "export/probes.hpp"
 #include "export/spellings.hpp"
@@ -146,7 +146,8 @@ void CText::add_missing_numbers(const Program& program) {
 }
 
 void CText::add_range_check(const std::vector<const EncodeStep*>& columns) {
-  const double largest = float32_ ? FLT_MAX : DBL_MAX;
+  const double largest =
+      float32_ ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
   std::vector<double> ends;
   for (const EncodeStep* column : columns) {
     const Bounds own = ordinary_cells(*column);

@@ -11,7 +11,6 @@
 namespace growmlp::exporting {
 namespace {
 
-using Tensor = OnnxGraph::Tensor;
 using Integers = OnnxGraph::Integers;
 using Type = OnnxGraph::Type;
 using Columns = std::vector<const EncodeStep*>;
@@ -100,10 +99,6 @@ class OnnxWriter {
     Integers positions(steps.size());
     std::ranges::transform(steps, positions.begin(), &EncodeStep::position);
     return columns(all_cells_, positions);
-  }
-  Tensor whole(const Tensor& x) {
-    return graph_.node("Cast", {x},
-                       {OnnxGraph::attribute("to", static_cast<std::int64_t>(Type::int64))});
   }
   void add_block(const Tensor& block, const Integers& inputs) {
     blocks_.push_back(block);
@@ -230,7 +225,7 @@ class OnnxWriter {
     const Tensor other =
         graph_.node("Where", {graph_.node("Equal", {cells, cells}), graph_.reals({-1}),
                               graph_.reals({static_cast<double>(missing_code(step))})});
-    return whole(graph_.node("Where", {is_code, cells, other}));
+    return graph_.cast(graph_.node("Where", {is_code, cells, other}), Type::int64);
   }
 
   void add_categories(const Columns& steps) {
@@ -391,8 +386,9 @@ class OnnxWriter {
         graph_.node("Less", {values, graph_.node("ReduceMax", {values}, {along_rows})});
     const Tensor others_last = graph_.node(
         "Where", {is_less, graph_.reals({static_cast<double>(count)}), graph_.reals(places)});
-    return whole(
-        graph_.node("ReduceMin", {others_last}, {along_rows, OnnxGraph::attribute("keepdims", 0)}));
+    return graph_.cast(
+        graph_.node("ReduceMin", {others_last}, {along_rows, OnnxGraph::attribute("keepdims", 0)}),
+        Type::int64);
   }
 
   void add(const SoftmaxStep& step) {

@@ -4,9 +4,8 @@
 
 namespace growmlp::exporting {
 
-OnnxGraph::Tensor onnx_curves(OnnxGraph& graph, const OnnxGraph::Tensor& scaled,
-                              const std::vector<const CurveStep*>& steps) {
-  using Tensor = OnnxGraph::Tensor;
+Tensor onnx_curves(OnnxGraph& graph, const Tensor& scaled,
+                   const std::vector<const CurveStep*>& steps) {
   // All the knots lie in one vector and all the heights in another, so that the steps are searched
   // together. A curve's `shift` leads from the position of a knot to that of its height.
   std::vector<double> all_knots;

@@ -7,7 +7,7 @@
 namespace growmlp::exporting {
 
 /// `scaled` has a column for each step. The result has one for each curve of each step in turn.
-OnnxGraph::Tensor onnx_curves(OnnxGraph& graph, const OnnxGraph::Tensor& scaled,
-                              const std::vector<const CurveStep*>& steps);
+Tensor onnx_curves(OnnxGraph& graph, const Tensor& scaled,
+                   const std::vector<const CurveStep*>& steps);
 
 }  // namespace growmlp::exporting

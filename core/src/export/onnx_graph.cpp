@@ -24,8 +24,7 @@ Message value_info(const std::string& name, OnnxGraph::Type type,
 
 }  // namespace
 
-OnnxGraph::Tensor OnnxGraph::input(const std::string& name, Type type,
-                                   const std::vector<size_t>& sides) {
+Tensor OnnxGraph::input(const std::string& name, Type type, const std::vector<size_t>& sides) {
   graph_.add(11, value_info(name, type, sides));
   return name;
 }
@@ -38,7 +37,7 @@ void OnnxGraph::describe(std::string_view key, std::string_view value) {
   metadata_.add(14, Message().add(1, key).add(2, value));
 }
 
-OnnxGraph::Tensor OnnxGraph::constant(Message tensor, Type type, size_t size, size_t rows) {
+Tensor OnnxGraph::constant(Message tensor, Type type, size_t size, size_t rows) {
   Tensor name = new_name();
   if (rows > 0) tensor.add(1, rows);
   graph_.add(
@@ -46,25 +45,25 @@ OnnxGraph::Tensor OnnxGraph::constant(Message tensor, Type type, size_t size, si
   return name;
 }
 
-OnnxGraph::Tensor OnnxGraph::reals(const std::vector<double>& values, size_t rows) {
+Tensor OnnxGraph::reals(const std::vector<double>& values, size_t rows) {
   if (real_ == Type::float64) return doubles(values, rows);
   const std::vector<float> narrow(values.begin(), values.end());
   return constant(Message().add(9, raw(narrow)), real_, values.size(), rows);
 }
 
-OnnxGraph::Tensor OnnxGraph::doubles(const std::vector<double>& values, size_t rows) {
+Tensor OnnxGraph::doubles(const std::vector<double>& values, size_t rows) {
   return constant(Message().add(9, raw(values)), Type::float64, values.size(), rows);
 }
 
-OnnxGraph::Tensor OnnxGraph::integers(const Integers& values) {
+Tensor OnnxGraph::integers(const Integers& values) {
   return constant(Message().add(9, raw(values)), Type::int64, values.size(), 0);
 }
 
-OnnxGraph::Tensor OnnxGraph::indices(const std::vector<std::int32_t>& values) {
+Tensor OnnxGraph::indices(const std::vector<std::int32_t>& values) {
   return constant(Message().add(9, raw(values)), Type::int32, values.size(), 0);
 }
 
-OnnxGraph::Tensor OnnxGraph::texts(std::span<const std::string> values) {
+Tensor OnnxGraph::texts(std::span<const std::string> values) {
   Message tensor;
   for (const std::string& value : values) tensor.add(6, value);
   return constant(tensor, Type::text, values.size(), 0);
@@ -80,22 +79,22 @@ Message OnnxGraph::attribute(std::string_view name, const Integers& values) {
   return list;
 }
 
-OnnxGraph::Tensor OnnxGraph::add_node(Message node, std::string_view type,
-                                      const std::vector<Tensor>& inputs, Tensor result) {
+Tensor OnnxGraph::add_node(Message node, std::string_view type, const std::vector<Tensor>& inputs,
+                           Tensor result) {
   for (const Tensor& tensor : inputs) node.add(1, tensor);
   graph_.add(1, node.add(2, result).add(4, type));
   return result;
 }
 
-OnnxGraph::Tensor OnnxGraph::node(std::string_view type, const std::vector<Tensor>& inputs,
-                                  const std::vector<Message>& attributes) {
+Tensor OnnxGraph::node(std::string_view type, const std::vector<Tensor>& inputs,
+                       const std::vector<Message>& attributes) {
   Message node;
   for (const Message& each : attributes) node.add(5, each);
   return add_node(node, type, inputs, new_name());
 }
 
-OnnxGraph::Tensor OnnxGraph::codes(const Tensor& words, std::span<const std::string> keys,
-                                   const Integers& values) {
+Tensor OnnxGraph::codes(const Tensor& words, std::span<const std::string> keys,
+                        const Integers& values) {
   uses_labels_ = true;
   Message list = Message().add(1, "keys_strings").add(20, 8);
   for (const std::string& key : keys) list.add(9, key);

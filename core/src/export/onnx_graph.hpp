@@ -7,10 +7,12 @@
 
 namespace growmlp::exporting {
 
-/// Builds an ONNX model of operator set 13. A tensor is known by the name that its maker returns.
+/// Known by the name that its maker returns.
+using Tensor = std::string;
+
+/// Builds an ONNX model of operator set 13.
 class OnnxGraph {
  public:
-  using Tensor = std::string;
   using Integers = std::vector<std::int64_t>;
   /// TensorProto.DataType.
   enum class Type : std::uint8_t { float32 = 1, int32 = 6, int64 = 7, text = 8, float64 = 11 };
@@ -35,6 +37,9 @@ class OnnxGraph {
   static Message attribute(std::string_view name, const Integers& values);
   Tensor node(std::string_view type, const std::vector<Tensor>& inputs,
               const std::vector<Message>& attributes = {});
+  Tensor cast(const Tensor& x, Type type) {
+    return node("Cast", {x}, {attribute("to", static_cast<std::int64_t>(type))});
+  }
   /// Each key's code, and -1 for any other text.
   Tensor codes(const Tensor& words, std::span<const std::string> keys, const Integers& values);
 

@@ -11,7 +11,6 @@ namespace growmlp::exporting {
 namespace {
 
 class FeatureGraph {
-  using Tensor = OnnxGraph::Tensor;
   using Kind = WindowFeature::Kind;
 
  public:
@@ -20,8 +19,8 @@ class FeatureGraph {
     for (const Channel& channel : windowing.channels) names.push_back(channel.name);
     graph.describe("windows", names.dump());
     const Tensor windows =
-        cast(graph.input("windows", graph.real(), {names.size(), windowing.length}),
-             OnnxGraph::Type::float64);
+        graph_.cast(graph.input("windows", graph.real(), {names.size(), windowing.length}),
+                    OnnxGraph::Type::float64);
     for (const Channel& channel : windowing.channels) {
       const size_t c = channels_.size();
       Tensor x = graph.node("Flatten", {slice(windows, c, c + 1)});
@@ -31,10 +30,6 @@ class FeatureGraph {
       channels_.push_back(
           graph.node("Mul", {graph.node("Sign", {x}), with("Min", size, kMostSample)}));
     }
-  }
-
-  Tensor cast(const Tensor& x, OnnxGraph::Type type) {
-    return graph_.node("Cast", {x}, {OnnxGraph::attribute("to", static_cast<std::int64_t>(type))});
   }
 
   Tensor operator()(const WindowFeature& feature) {
@@ -87,7 +82,7 @@ class FeatureGraph {
     return graph_.node("Abs", {graph_.node("Sub", {a, b})});
   }
   Tensor above(const Tensor& a, const Tensor& b) {
-    return cast(graph_.node("Greater", {a, b}), OnnxGraph::Type::float64);
+    return graph_.cast(graph_.node("Greater", {a, b}), OnnxGraph::Type::float64);
   }
 
   Tensor octaves(const Tensor& sizes, size_t count) {
@@ -138,14 +133,13 @@ class FeatureGraph {
 
 }  // namespace
 
-OnnxGraph::Tensor window_features(OnnxGraph& graph, const Schema& schema) {
+Tensor window_features(OnnxGraph& graph, const Schema& schema) {
   const Windowing& windowing = schema.windowing.value();
   FeatureGraph features(graph, windowing);
-  std::vector<OnnxGraph::Tensor> columns;
+  std::vector<Tensor> columns;
   for (const std::string& name : schema.input_columns())
     columns.push_back(features(*std::ranges::find(windowing.features, name, &WindowFeature::name)));
-  return features.cast(graph.node("Concat", columns, {OnnxGraph::attribute("axis", 1)}),
-                       graph.real());
+  return graph.cast(graph.node("Concat", columns, {OnnxGraph::attribute("axis", 1)}), graph.real());
 }
 
 }  // namespace growmlp::exporting

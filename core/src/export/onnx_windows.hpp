@@ -7,6 +7,6 @@ namespace growmlp::exporting {
 
 /// Declares the input `windows`, of rows x channels x samples. Returns rows x the features that the
 /// schema's inputs read.
-OnnxGraph::Tensor window_features(OnnxGraph& graph, const Schema& schema);
+Tensor window_features(OnnxGraph& graph, const Schema& schema);
 
 }  // namespace growmlp::exporting

@@ -15,7 +15,8 @@ class Simulation {
       : program_(program), cells_(cells), signals_(program.signals) {}
 
   std::vector<double> run() {
-    for (const Step& step : program_.steps) std::visit([this](const auto& s) { take(s); }, step);
+    for (const Step& step : program_.steps)
+      std::visit([this](const auto& s) { this->take(s); }, step);
     return results_;
   }
 

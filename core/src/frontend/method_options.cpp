@@ -9,6 +9,7 @@
 #include "engine/losses.hpp"
 #include "frontend/column_lists.hpp"
 #include "growmlp/error.hpp"
+#include "support/files.hpp"
 #include "support/numbers.hpp"
 
 namespace growmlp {
@@ -67,8 +68,9 @@ struct Form<std::string> {
   static std::string read(const Typed& typed) { return typed.text; }
 };
 template <>
-struct Form<std::filesystem::path> : Form<std::string> {
+struct Form<std::filesystem::path> {
   static std::string name() { return "FILE"; }
+  static std::filesystem::path read(const Typed& typed) { return path_of(typed.text); }
 };
 template <>
 struct Form<std::vector<std::string>> {

@@ -10,11 +10,11 @@ namespace growmlp {
 void refuse_overwriting(const std::string& output, const std::string& input) {
   std::error_code absent;
   const auto whole = [&](const std::string& path) {
-    return std::filesystem::absolute(path, absent).lexically_normal();
+    return std::filesystem::absolute(path_of(path), absent).lexically_normal();
   };
-  if (input == "-"
-          ? os::is_standard_input(output)
-          : std::filesystem::equivalent(output, input, absent) || whole(output) == whole(input))
+  if (input == "-" ? os::is_standard_input(path_of(output))
+                   : std::filesystem::equivalent(path_of(output), path_of(input), absent) ||
+                         whole(output) == whole(input))
     throw InputError(fmt::format("{}: the output would overwrite an input.", output));
 }
 
@@ -23,7 +23,7 @@ void check_output(const std::string& output,
   for (const auto& input : inputs) {
     if (input) refuse_overwriting(output, *input);
   }
-  check_replaceable(output);
+  check_replaceable(path_of(output));
 }
 
 void write_output(const std::optional<std::string>& path,
@@ -32,7 +32,7 @@ void write_output(const std::optional<std::string>& path,
     produce([](std::string_view text) { fmt::print("{}", text); });
     return;
   }
-  Replacement file(*path);
+  Replacement file(path_of(*path));
   produce([&](std::string_view text) { file.write(text); });
   file.commit();
 }

@@ -7,6 +7,9 @@
 #include <string>
 #include <string_view>
 
+// For path_of.
+#include "support/files.hpp"
+
 namespace growmlp {
 
 /// Throws InputError if the output is one of the inputs, or cannot be written. Changes nothing.

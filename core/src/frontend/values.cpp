@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "growmlp/error.hpp"
 #include "support/text.hpp"
@@ -12,10 +11,7 @@
 namespace growmlp {
 
 std::uint64_t Typed::count() const {
-  std::uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error == std::errc{} && stop == end) return value;
+  if (const auto value = parse_count<std::uint64_t>(text)) return *value;
   throw InputError(fmt::format("{}: {} is not a whole number of zero or more.", flag, text));
 }
 

@@ -119,11 +119,10 @@ void write_report(const Fitted& fitted, const Table& table, const std::filesyste
         section(classes ? "Decision boundary" : "Prediction",
                 "Regions show the model, and dots the rows.", prediction_map(model, drawn).svg());
   }
-  write_page(
-      fitted,
-      fmt::format("{}: {} on {} rows", std::filesystem::path(kept.source()).filename().string(),
-                  describe_error(schema, scored.error), scored.rows),
-      sections, path);
+  write_page(fitted,
+             fmt::format("{}: {} on {} rows", path_of(kept.source()).filename().string(),
+                         describe_error(schema, scored.error), scored.rows),
+             sections, path);
 }
 
 void write_report(const Fitted& fitted, const std::filesystem::path& path) {

@@ -23,8 +23,10 @@ void discard_unfinished_file() {
 }
 
 void fail_on_file(const fs::path& path, std::string_view action, int error) {
-  throw InputError(fmt::format("{}: cannot {}: {}.", path.string(), action,
-                               std::generic_category().message(error)));
+  // Windows words it as "Resource device".
+  const std::string reason = error == EBUSY ? "it is in use, perhaps by another program"
+                                            : std::generic_category().message(error);
+  throw InputError(fmt::format("{}: cannot {}: {}.", path.string(), action, reason));
 }
 
 Replacement::Replacement(const fs::path& path) : path_(path) {

@@ -9,6 +9,11 @@
 
 namespace growmlp {
 
+/// Any text of a user's must become a path through this. MinGW 12 takes plain chars for Latin-1.
+inline std::filesystem::path path_of(std::string_view utf8) {
+  return std::u8string(utf8.begin(), utf8.end());
+}
+
 [[noreturn]] void fail_on_file(const std::filesystem::path& path, std::string_view action,
                                int error = errno);
 

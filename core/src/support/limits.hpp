@@ -2,10 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace growmlp {
 
 inline constexpr std::size_t kMostColumns = 100'000;
+inline std::string too_many_columns() {
+  return "a table may have at most " + std::to_string(kMostColumns) + " columns";
+}
 inline constexpr std::size_t kMostClasses = 1'000;
 /// Of a column whose levels are each an input, and of one whose levels are looked up.
 inline constexpr std::size_t kMostIndicators = 2'000;

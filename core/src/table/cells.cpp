@@ -36,8 +36,7 @@ void Cells::add(std::string name, Column column, size_t rows) {
   stored_rows_.for_each(0, rows, [&](size_t first, size_t count) {
     if (first != 0 || count != rows) refuse("it cannot be added to a selection of rows");
   });
-  if (columns_.size() == kMostColumns)
-    refuse(fmt::format("a table may have at most {} columns", kMostColumns));
+  if (columns_.size() == kMostColumns) refuse(too_many_columns());
   if (!is_text(name)) refuse("the name is not UTF-8 text");
   if (!positions_.emplace(name, columns_.size()).second) refuse("another column has this name");
   if (normal_form(name) != name) normal_positions_.emplace(normal_form(name), columns_.size());

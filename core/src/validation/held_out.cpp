@@ -1,7 +1,7 @@
 #include "validation/held_out.hpp"
 
 #include <algorithm>
-#include <cfloat>
+#include <limits>
 #include <numeric>
 
 #include "engine/tile_reader.hpp"
@@ -117,7 +117,7 @@ void HeldOutRows::add_regression_figures(std::span<const double> outputs,
                                          Evaluation& result) const {
   result.residuals = answers_of(outputs);
   // Errors are summed in units of the widest target, whose square may overflow.
-  const double unit = std::max(std::ranges::max(spreads_), DBL_MIN);
+  const double unit = std::max(std::ranges::max(spreads_), std::numeric_limits<double>::min());
   double all_squares = 0;
   double all_weights = 0;
   for (size_t c = 0; c < width_; ++c) {

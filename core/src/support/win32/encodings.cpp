@@ -66,8 +66,9 @@ Decoding decode_code_page(std::string_view bytes, UINT page, const Take& take) {
     if (!wide.empty()) {
       take(utf8_of(wide));
       done += count;
-    } else if ((block /= 2) < kLongestCharacter) {
-      return {.fault = done};
+    } else {
+      block /= 2;
+      if (block < kLongestCharacter) return {.fault = done};
     }
   }
   return {};
@@ -83,9 +84,10 @@ Decoding decode_units(std::string_view bytes, size_t width, std::string_view ord
   for (size_t done = 0; done < bytes.size(); done += width) {
     if (bytes.size() - done < width) return {.fault = done};
     std::uint32_t code = 0;
-    for (size_t i = 0; i < width; ++i)
-      code =
-          code << 8U | static_cast<unsigned char>(bytes[done + (big_endian ? i : width - 1 - i)]);
+    for (size_t i = 0; i < width; ++i) {
+      const unsigned char byte = bytes[done + (big_endian ? i : width - 1 - i)];
+      code = code << 8U | byte;
+    }
     if (code > 0x10FFFF || half_open != IS_LOW_SURROGATE(code)) return {.fault = done};
     half_open = IS_HIGH_SURROGATE(code);
     if (code > 0xFFFF) wide += static_cast<wchar_t>(0xD7C0 + (code >> 10U));

@@ -105,8 +105,7 @@ class ArffReader {
   }
 
   void read_attribute() {
-    if (names_.size() == kMostColumns)
-      fail(fmt::format("a table may have at most {} columns", kMostColumns));
+    if (names_.size() == kMostColumns) fail(too_many_columns());
     if (names_.emplace_back(take_value()).empty()) fail("the attribute has no name");
     using enum Column::Declared;
     const bool nominal = take('{');

@@ -218,8 +218,7 @@ std::list<JsonColumn> find_columns(JsonRecords records) {
       if (count <= kTellingCells) column->first_texts.push_back(cell.text);
       next = std::next(column);
     }
-    if (columns.size() > kMostColumns)
-      records.fail(fmt::format("a table may have at most {} columns", kMostColumns));
+    if (columns.size() > kMostColumns) records.fail(too_many_columns());
     given += records.cells().size();
     if (count * columns.size() - given > kMostSparseCells)
       records.fail(fmt::format("the records may leave out at most {} cells", kMostSparseCells));

@@ -1,8 +1,6 @@
 // LIBSVM's and SVMlight's format: the target, and then index:value for each input that is not zero.
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "growmlp/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -16,10 +14,7 @@ namespace {
 constexpr std::int64_t kQuery = -1;
 
 std::optional<std::int64_t> index_in(std::string_view text) {
-  std::uint32_t index = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  return error == std::errc{} && stop == text.data() + text.size() ? std::optional(index)
-                                                                   : std::nullopt;
+  return parse_count<std::uint32_t>(text);
 }
 
 struct SparseLine {
@@ -99,8 +94,7 @@ std::optional<Table> read_libsvm(std::string_view text, const std::string& sourc
       own.values.push_back(value);
     }
     targets.add(number, [&](size_t /*column*/) { return line.target; });
-    if (inputs.size() >= kMostColumns)
-      fail(fmt::format("a table may have at most {} columns", kMostColumns));
+    if (inputs.size() >= kMostColumns) fail(too_many_columns());
     if (targets.rows() * inputs.size() > kMostSparseCells)
       fail(fmt::format("sparse rows may stand for at most {} cells", kMostSparseCells));
   }

@@ -69,7 +69,7 @@ Table read_batches(const Bytes& bytes, const std::string& source, const WarningH
   const std::unique_ptr<ParquetFile> file = open_parquet(bytes.view, source);
   size_t room = most_unpacked(bytes.view.size());
   if (file->fields.size() > kMostColumns)
-    throw InputError(fmt::format("{}: a table may have at most {} columns.", source, kMostColumns));
+    throw InputError(fmt::format("{}: {}.", source, too_many_columns()));
   const std::vector<size_t> order = fields_in_order(*file, source, warn);
   if (file->rows > room / order.size() || file->unpacked_bytes > room) refuse_expansion(source);
   std::vector<std::string> names;

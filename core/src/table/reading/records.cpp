@@ -46,8 +46,7 @@ bool Records::next() {
     raw_ = without_line_end(line);
     if (comment_sign(raw_) > 0 && is_comment_ && is_comment()) continue;
     split(raw_);
-    if (size() > kMostColumns)
-      fail(kMostColumns, fmt::format("a table may have at most {} columns", kMostColumns));
+    if (size() > kMostColumns) fail(kMostColumns, too_many_columns());
     return true;
   }
   cells_.clear();

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstring>
 #include <utility>
 
@@ -21,9 +20,7 @@ constexpr std::string_view kNoSavedValue =
 
 /// SIZE_MAX unless the whole text is a count.
 size_t count_in(std::string_view text, int base = 10) {
-  size_t count = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count, base);
-  return error == std::errc{} && stop == text.data() + text.size() ? count : SIZE_MAX;
+  return parse_count<size_t>(text, base).value_or(SIZE_MAX);
 }
 
 std::string in_quotes(std::string_view text) {

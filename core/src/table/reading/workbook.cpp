@@ -74,7 +74,7 @@ class Workbook {
 
   void read_relations() {
     parse("xl/_rels/workbook.xml.rels", [&](const XmlElement& element) {
-      const std::string part = (std::filesystem::path("/xl") / element["Target"])
+      const std::string part = (std::filesystem::path("/xl") / path_of(element["Target"]))
                                    .lexically_normal()
                                    .relative_path()
                                    .generic_string();
