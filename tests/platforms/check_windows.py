@@ -93,7 +93,7 @@ WRITERS = {
     "zip": zipped,
     "xlsx": lambda path: pd.read_csv(path.parent / "t.csv").to_excel(path, index=False),
     "utf-16": lambda path: path.write_bytes(TABLE.encode("utf-16")),
-    "gb18030": lambda path: path.write_bytes(TABLE.encode("gb18030")),
+    "gbk": lambda path: path.write_bytes(TABLE.encode("gbk")),
 }
 
 
@@ -101,7 +101,7 @@ WRITERS = {
 def test_every_packing_and_encoding_is_read(tmp_path, form):
     (tmp_path / "t.csv").write_bytes(TABLE.encode())
     WRITERS[form](tmp_path / f"t.{form}")
-    encoding = ["--encoding", form] if form in ("utf-16", "gb18030") else []
+    encoding = ["--encoding", form] if form in ("utf-16", "gbk") else []
     read = run(*WINDOWS, "criterion", f"t.{form}", *encoding, cwd=tmp_path)
     assert read == run(*GROWMLP["linux"], "criterion", "t.csv", cwd=tmp_path)
 
@@ -112,8 +112,9 @@ def test_standard_input_is_binary_and_is_never_overwritten(tmp_path):
     packed = gzip.compress(TABLE.encode() + b"".join(b"%d,b,1\r\n" % i for i in range(3000)))
     assert b"\x1a" in packed
     assert "3060 rows" in run(*WINDOWS, "fit", "-", *LINEAR, input=packed)
-    with table.open("rb") as stream:
-        refusal = run(*WINDOWS, "fit", "-", "-o", table, stdin=stream, status=2)
-    assert "would overwrite" in refusal
+    # Wine's own shell, since a file that Linux opened is on no drive.
+    redirected = ["wine", "cmd", "/c", "growmlp.exe fit - -o t.csv < t.csv"]
+    how = {"cwd": tmp_path, "env": {"WINEPATH": str(BUILDS / "windows/bin")}}
+    assert "would overwrite" in run(*redirected, status=2, **how)
     assert "would overwrite" in run(*WINDOWS, "fit", "t.csv", "-o", "T.CSV", status=2, cwd=tmp_path)
     assert table.read_bytes() == TABLE.encode()

@@ -12,6 +12,18 @@
 
 namespace growmlp::reading {
 
+namespace {
+
+/// Not a filesystem::path, since a name need not be text.
+std::string name_of(archive_entry* entry) {
+  if (const char* name = archive_entry_pathname(entry)) return name;
+  // On Windows, a name beyond the locale is only to be had wide.
+  const wchar_t* wide = archive_entry_pathname_w(entry);
+  return wide == nullptr ? "" : std::filesystem::path(wide).generic_string();
+}
+
+}  // namespace
+
 size_t most_unpacked(size_t size) { return std::max(kAlwaysUnpacked, kMostExpansion * size); }
 
 void refuse_expansion(const std::string& source) {
@@ -45,9 +57,7 @@ std::optional<std::string> Archive::next() {
     check(status);
     if (status == ARCHIVE_EOF) return std::nullopt;
     declared_size_ = static_cast<size_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
-    const char* name = archive_entry_pathname(entry);
-    // Not a filesystem::path, which on Windows refuses a name that is not UTF-8.
-    const std::string path = name != nullptr ? name : "";
+    const std::string path = name_of(entry);
     const std::string own = path.substr(path.rfind('/') + 1);
     if (archive_entry_filetype(entry) == AE_IFREG && own != ".DS_Store" && !own.starts_with("._"))
       return path;
