@@ -40,7 +40,7 @@ endif()
 if(GROWMLP_SANITIZE)
   # Not optimised: that would treble the time to compile.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined -fuse-ld=gold)
+  add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
 endif()
 
 # For code that runs no faster when fully optimised. It then compiles in much less time.

@@ -78,15 +78,18 @@ TEST(Defaults, KeepWithinAContainersMemory) {
   EXPECT_EQ(default_memory_budget({.memory = 300'000'000}), 150'000'000);
 }
 
+#ifdef _WIN32
+void setenv(const char* name, const char* value, int /*overwrite*/) { _putenv_s(name, value); }
+void unsetenv(const char* name) { _putenv_s(name, ""); }
+#endif
+
 TEST(Defaults, KeepWithinAContainersCoresUnlessTheUserSaysOtherwise) {
   // OpenMP reads the variable as it starts, so this needs a new process.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto exit_with_threads = [] { _exit(static_cast<int>(default_threads({.cores = 1}))); };
-  static std::string setting = "OMP_NUM_THREADS=7";
-  putenv(setting.data());
+  setenv("OMP_NUM_THREADS", "7", 1);
   EXPECT_EXIT(exit_with_threads(), testing::ExitedWithCode(7), "");
-  static std::string unsetting = "OMP_NUM_THREADS=";
-  putenv(unsetting.data());
+  unsetenv("OMP_NUM_THREADS");
   EXPECT_EQ(default_threads({.cores = 1}), 1);
 }
 

@@ -57,7 +57,7 @@ std::optional<std::string> Archive::next() {
     check(status);
     if (status == ARCHIVE_EOF) return std::nullopt;
     declared_size_ = static_cast<size_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
-    const std::string path = name_of(entry);
+    std::string path = name_of(entry);
     const std::string own = path.substr(path.rfind('/') + 1);
     if (archive_entry_filetype(entry) == AE_IFREG && own != ".DS_Store" && !own.starts_with("._"))
       return path;
