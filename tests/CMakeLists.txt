@@ -93,7 +93,9 @@ file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*
 if(NOT GROWMLP_PYTHON)
   list(FILTER suites EXCLUDE REGEX ^python/)
 endif()
-set(environment GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+# Many containers forbid bytecode, and each suite would then compile pandas and scikit-learn again.
+set(environment GROWMLP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+  PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/bytecode)
 # With a cost they start first, and the many short tests fill the end.
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
