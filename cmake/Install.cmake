@@ -23,6 +23,10 @@ install(FILES LICENSE README.md DESTINATION share/doc/growmlp)
 if(GROWMLP_LIBRARIES)
   install(DIRECTORY ${GROWMLP_LIBRARIES}/licenses DESTINATION share/doc/growmlp)
 endif()
+if(WIN32)
+  install(FILES /usr/share/doc/mingw-w64-common/copyright OPTIONAL
+    DESTINATION share/doc/growmlp/licenses RENAME mingw-w64.txt)
+endif()
 
 install(EXPORT growmlp NAMESPACE growmlp:: FILE growmlpConfig.cmake DESTINATION lib/cmake/growmlp)
 write_basic_package_version_file(growmlpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -5,6 +5,7 @@ cmake_minimum_required(VERSION 3.25)
 project(growmlp_libraries LANGUAGES C)
 include(ExternalProject)
 
+set(ZLIB_USE_STATIC_LIBS ${WIN32})
 find_package(ZLIB REQUIRED)
 get_filename_component(SOURCES ${SOURCES} ABSOLUTE BASE_DIR ${PROJECT_SOURCE_DIR}/../../..)
 set(CMAKE_BUILD_TYPE Release)
@@ -55,6 +56,7 @@ foreach(folder BZIP2 LIBLZMA LZ4 ZSTD)
   list(APPEND found -D${folder}_INCLUDE_DIR=${prefix}/include)
 endforeach()
 add_cmake_library(archive libarchive ${unwanted} ${found} -DCMAKE_C_FLAGS=-DLZMA_API_STATIC
+  -DZLIB_LIBRARY=${ZLIB_LIBRARIES}
   -DBZIP2_LIBRARY_RELEASE=${prefix}/lib/libbz2.a -DLIBLZMA_LIBRARY=${prefix}/lib/liblzma.a
   -DLZ4_LIBRARY=${prefix}/lib/liblz4.a -DZSTD_LIBRARY=${prefix}/lib/libzstd.a
   # Its own installation would build a shared library too.
