@@ -1,8 +1,7 @@
-# Debian's MinGW, with Wine to run what it builds.
+# Debian's MinGW.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_FIND_ROOT_PATH /usr/x86_64-w64-mingw32)
 set(CMAKE_IGNORE_PREFIX_PATH /usr /usr/local)
-set(CMAKE_CROSSCOMPILING_EMULATOR wine)

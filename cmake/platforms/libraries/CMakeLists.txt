@@ -56,7 +56,8 @@ foreach(folder BZIP2 LIBLZMA LZ4 ZSTD)
   list(APPEND found -D${folder}_INCLUDE_DIR=${prefix}/include)
 endforeach()
 add_cmake_library(archive libarchive ${unwanted} ${found} -DCMAKE_C_FLAGS=-DLZMA_API_STATIC
-  -DZLIB_LIBRARY=${ZLIB_LIBRARIES}
+  # It would run a program to learn how zlib is called, and the usual way is right.
+  -DZLIB_LIBRARY=${ZLIB_LIBRARIES} -DCMAKE_CROSSCOMPILING_EMULATOR=false
   -DBZIP2_LIBRARY_RELEASE=${prefix}/lib/libbz2.a -DLIBLZMA_LIBRARY=${prefix}/lib/liblzma.a
   -DLZ4_LIBRARY=${prefix}/lib/liblz4.a -DZSTD_LIBRARY=${prefix}/lib/libzstd.a
   # Its own installation would build a shared library too.
