@@ -1,14 +1,15 @@
 // What a C++ program can add to a fit: a back end, a cluster, and a way to cancel.
 #include <gmock/gmock.h>
 
-#include <barrier>
 #include <future>
 #include <thread>
 
 #include "devices/forwarding.hpp"
 #include "devices/watch.hpp"
+#include "engine/threads.hpp"
 #include "growmlp/fit.hpp"
 #include "support/cases.hpp"
+#include "support/system.hpp"
 
 namespace growmlp::test {
 namespace {
@@ -42,11 +43,24 @@ class CountingBackend final : public Backend {
   std::unique_ptr<Backend> counted_ = watched(*cpu_, count_);
 };
 
+/// Of two threads. MinGW 12's std::barrier can sleep for ever.
+class Meeting {
+ public:
+  void arrive_and_wait() {
+    const std::uint32_t arrival = ++arrivals_;
+    if (arrival % 2 == 0) return os::wake_all(arrivals_);
+    wait_for_change(arrivals_, arrival);
+  }
+
+ private:
+  std::atomic<std::uint32_t> arrivals_ = 0;
+};
+
 /// One of two threads that stand in for processes.
 class ThreadRank final : public Cluster {
  public:
   struct Link {
-    std::barrier<> meeting{2};
+    Meeting meeting;
     std::array<std::vector<double>, 2> posted;
   };
 
@@ -138,7 +152,7 @@ TEST_F(FitInterface, AnotherThreadCancelsEveryMethod) {
   for (const Method& method :
        std::vector<Method>{AutomaticMethod{}, IroMethod{}, DiMethod{}, BackpropMethod{}}) {
     std::stop_source stop;
-    std::barrier<> midway(2);
+    Meeting midway;
     const std::jthread other([&] {
       midway.arrive_and_wait();
       stop.request_stop();

@@ -26,7 +26,7 @@ def run(*command, status=0, env=None, **how):
         list(map(str, command)),
         capture_output=True,
         env=ENVIRONMENT | (env or {}),
-        timeout=1500,
+        timeout=600,
         **how,
     )
     text = (result.stdout + result.stderr).decode()
