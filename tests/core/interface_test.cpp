@@ -169,7 +169,8 @@ TEST_F(FitInterface, AnotherThreadCancelsEveryMethod) {
     };
     EXPECT_THROW(fit(table_, {.method = method, .cancelled = cancelled}), Cancelled);
     EXPECT_EQ(asked, 2);
-    midway.arrive_and_drop();
+    // A fit that never came must not leave the other thread waiting.
+    for (int missed = asked < 2 ? 2 : 0; missed > 0; --missed) midway.arrive_and_wait();
   }
 }
 

@@ -21,7 +21,7 @@ GROWMLP = {
 
 
 def run(*command, status=0, env=None, **how):
-    """Its output and errors, with line ends as they were written."""
+    """Its output, with line ends as they were written, and its errors if it is to fail."""
     result = subprocess.run(
         list(map(str, command)),
         capture_output=True,
@@ -31,4 +31,4 @@ def run(*command, status=0, env=None, **how):
     )
     text = (result.stdout + result.stderr).decode()
     assert result.returncode == status, text[-3000:]
-    return text
+    return text if status else result.stdout.decode()
